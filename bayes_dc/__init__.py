@@ -1,0 +1,47 @@
+"""A Bayesian Dixon-Coles football model: prices and title chances, each with a credible band.
+
+Names load on first use, so that pricing never waits for PyMC and `--help` waits for nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bayes_dc.data.example import example_league as example_league
+    from bayes_dc.data.matches import read_matches as read_matches
+    from bayes_dc.errors import BayesDCError as BayesDCError
+    from bayes_dc.errors import BayesDCWarning as BayesDCWarning
+    from bayes_dc.maths.margins import remove_margin as remove_margin
+    from bayes_dc.model.spec import Model as Model
+    from bayes_dc.model.spec import Normal as Normal
+    from bayes_dc.model.spec import Priors as Priors
+    from bayes_dc.posterior.fitted import Fit as Fit
+    from bayes_dc.posterior.fitted import load as load
+    from bayes_dc.posterior.fitting import build_model as build_model
+    from bayes_dc.posterior.fitting import fit as fit
+    from bayes_dc.posterior.forecast import Forecast as Forecast
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "data.example": ["example_league"],
+    "data.matches": ["read_matches"],
+    "errors": ["BayesDCError", "BayesDCWarning"],
+    "maths.margins": ["remove_margin"],
+    "model.spec": ["Model", "Normal", "Priors"],
+    "posterior.fitted": ["Fit", "load"],
+    "posterior.fitting": ["build_model", "fit"],
+    "posterior.forecast": ["Forecast"],
+}
+__all__ = sorted(name for names in _HOMES.values() for name in names)
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,61 @@
+"""The `bayes-dc` command: a thin layer on the Python calls, and the only part that prints.
+
+Each command is a module with `add_arguments` and `run`. Those modules import the library inside
+`run`, so that `--help` loads none of it.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from bayes_dc import __version__
+from bayes_dc.errors import BayesDCError, BayesDCWarning
+
+COMMANDS = ("fit", "ratings", "price")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bayes-dc", description="Football prices and title chances, each with a credible band."
+    )
+    parser.add_argument("--version", action="version", version=f"bayes-dc {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        summary, _, example = (module.__doc__ or "").partition("\n\n")
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=example,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    parser = _parser()
+    args = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    from bayes_dc.cli.output import check_outputs, note
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", BayesDCWarning)
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            check_outputs(args)
+            args.run(args)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (BayesDCError, OSError) as error:
+        note(f"Error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        note("Interrupted. No file was left half written.")
+        return 130
+    return 0

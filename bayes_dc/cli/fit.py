@@ -1,0 +1,36 @@
+"""Fit the model to results, and save it.
+
+example:
+  bayes-dc fit 2324/E0.csv 2425/E0.csv --as-of 2025-03-01 -o epl.nc
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from bayes_dc.cli import options, output
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("matches", type=Path, nargs="+", help="files of results")
+    parser.add_argument("-o", "--output", type=Path, default=Path("fit.nc"), metavar="FILE", help="default fit.nc")
+    parser.add_argument("--as-of", metavar="DATE", help="use earlier days only (default: all results)")
+    options.add_model(parser)
+    options.add_reading(parser)
+    group = parser.add_argument_group("sampling")
+    group.add_argument("--method", choices=["nuts", "laplace"], default="nuts")
+    group.add_argument("--draws", type=int, default=1000, help="for each chain (default 1000)")
+    group.add_argument("--chains", type=int, default=4)
+    group.add_argument("--tune", type=int, default=150)
+    group.add_argument("--target-accept", type=float, default=0.8)
+    options.add_seed(parser)
+
+
+def run(args: Namespace) -> None:
+    import bayes_dc as dc
+
+    model = options.model(args)
+    matches = dc.read_matches(*args.matches, **options.reading(args))
+    sampling = {name: getattr(args, name) for name in ("method", "draws", "chains", "tune", "target_accept", "seed")}
+    fit = dc.fit(matches, model, as_of=args.as_of, **sampling)
+    fit.save(args.output)
+    output.say(*fit.describe(), f"Saved to {args.output}.")

@@ -1,0 +1,101 @@
+"""Tables for a terminal, a spreadsheet or a program. Users' text stays text in each."""
+
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bayes_dc.errors import BayesDCError
+from bayes_dc.files import write_atomically
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _printable(text: object) -> str:
+    """Text without the control characters by which a name could drive the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+def say(*lines: object) -> None:
+    """Print part of the result."""
+    for line in lines:
+        print(_printable(line))
+
+
+def note(*lines: object) -> None:
+    """Print a remark, away from output that a program may be reading."""
+    for line in lines:
+        print(_printable(line), file=sys.stderr)
+
+
+def check_outputs(args: Namespace) -> None:
+    """Before any work, refuse an `output` that is one of the inputs or has no folder to go in."""
+    if (output := getattr(args, "output", None)) is None:
+        return
+    if not output.parent.is_dir():
+        raise BayesDCError(f"The folder {output.parent} does not exist, so {output.name} cannot be written there.")
+    given = [value for name, value in vars(args).items() if name != "output"]
+    for value in (item for value in given for item in (value if isinstance(value, list) else [value])):
+        if isinstance(value, Path | str) and output.exists() and Path(value).is_file() and output.samefile(value):
+            raise BayesDCError(f"{output} is an input, and will not be overwritten. Name another output.")
+
+
+def with_band(table: "pd.DataFrame", value: str, lower: str, upper: str, style: str = ".1%") -> list[str]:
+    """Cells such as "48.2% (41.0% to 55.3%)"."""
+    rows = zip(table[value], table[lower], table[upper], strict=True)
+    return [f"{mid:{style}} ({low:{style}} to {high:{style}})" if mid == mid else "" for mid, low, high in rows]
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    """Aligned columns: text to the left and figures to the right. Nothing is cut or read as markup."""
+    import pandas as pd
+    from rich.cells import cell_len
+
+    columns = []
+    for name, values in table.items():
+        dates, fractions = pd.api.types.is_datetime64_dtype(values), pd.api.types.is_float_dtype(values)
+        style = "%Y-%m-%d" if dates else ".3f" if fractions else ""
+        cells = ["" if pd.isna(value) else _printable(format(value, style)) for value in values]
+        figures = all(re.match(r"[-+<>]?\d|$", cell) for cell in cells)
+        cells.insert(0, _printable(name))
+        width = max(map(cell_len, cells))
+        padding = [" " * (width - cell_len(cell)) for cell in cells]
+        padded = [pad + cell if figures else cell + pad for pad, cell in zip(padding, cells, strict=True)]
+        columns.append([padded[0], "-" * width, *padded[1:]])
+    print("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
+
+
+def to_csv(table: "pd.DataFrame") -> str:
+    """CSV in which no text can be taken for a formula."""
+    text = table.select_dtypes(["str", "object", "category"])
+    guarded = {name: text[name].astype("str").str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in text}
+    return str(table.assign(**guarded).to_csv(index=False, lineterminator="\n"))
+
+
+def to_json(table: "pd.DataFrame") -> str:
+    """A list of rows, with dates as YYYY-MM-DD."""
+    dates = {name: table[name].dt.strftime("%Y-%m-%d") for name in table.select_dtypes("datetime")}
+    return f"{table.assign(**dates).to_json(orient='records', force_ascii=False, double_precision=15)}\n"
+
+
+def emit(args: Namespace, table: "pd.DataFrame", show: Callable[[], None], notes: Iterable[str] = ()) -> None:
+    """Deliver a result as the options of `add_output` ask. `show` prints it for a person."""
+    kind = args.format or ("table" if args.output is None else args.output.suffix.lower().removeprefix("."))
+    if kind == "table" and args.output is None:
+        show()
+        say(*notes)
+        return
+    if kind not in ("csv", "json"):
+        raise BayesDCError(f"End {args.output} in .csv or .json, or choose one of the two with --format.")
+    text = to_csv(table) if kind == "csv" else to_json(table)
+    if args.output is None:
+        sys.stdout.write(text)
+    else:
+        write_atomically(args.output, text.encode())
+        note(f"Wrote {len(table):,} rows to {args.output}.")
+    note(*notes)

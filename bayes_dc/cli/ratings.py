@@ -1,0 +1,36 @@
+"""Show each team's strength, attack and defence.
+
+example:
+  bayes-dc ratings epl.nc --top 10
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from bayes_dc.cli import options, output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_saved_fit(parser)
+    parser.add_argument("--top", type=int, metavar="N", help="only the N strongest teams")
+    options.add_output(parser)
+
+
+def show(ratings: "pd.DataFrame") -> None:
+    bands = {
+        name: output.with_band(ratings, name, f"{name}_lower", f"{name}_upper", "+.2f")
+        for name in ("strength", "attack", "defence")
+    }
+    output.print_table(ratings[["team"]].assign(**bands, last_played=ratings["last_played"]))
+
+
+def run(args: Namespace) -> None:
+    import bayes_dc as dc
+
+    fit = dc.load(args.fit)
+    ratings = fit.ratings(args.ci_prob)[: args.top]
+    notes = [f"As of {fit.as_of:%Y-%m-%d}, in log goals with {args.ci_prob:.0%} bands. Higher is better."]
+    output.emit(args, ratings, lambda: show(ratings), notes)

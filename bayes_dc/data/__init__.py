@@ -1,0 +1,1 @@
+"""From files to validated tables; downloads; and the invented example league."""

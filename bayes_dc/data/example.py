@@ -1,0 +1,126 @@
+"""An invented league whose true ratings are known, for the demo and for testing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc import limits
+from bayes_dc.maths.markets import parse_markets
+from bayes_dc.maths.pricing import Grids, stakes
+from bayes_dc.maths.scores import Floats, draw_scores, limit_rho
+
+_STEMS = [
+    *("Aldervik", "Brackwater", "Corvane", "Dunmarrow", "Eskholt", "Fenwyke", "Garrowby", "Harnsea", "Ildersund"),
+    *("Jorvale", "Kestrelby", "Larkmouth", "Marrowgate", "Nethercombe", "Ottersby", "Pellham", "Quarrenden"),
+    *("Rookhaven", "Saltmere", "Thornwick"),
+]
+INTERCEPT, HOME_ADVANTAGE, RHO = 0.15, 0.25, -0.06
+STRENGTH_SD, STYLE_SD = 0.22, 0.07
+SHOTS_PER_GOAL, SHOTS_ON_TARGET_PER_GOAL, XG_SHAPE = 9.0, 3.2, 4.0
+MARGIN_POWER, EARLY_NOISE = 0.95, 0.04  # a margin of about 5%
+BOOKMAKER = "Invented Bookmaker"
+
+
+@dataclass(frozen=True)
+class ExampleLeague:
+    """Invented matches and odds, with the truth that generated them.
+
+    Attributes
+    ----------
+    matches
+        With shots, xG, and the true goal rates in `home_true_rate` and `away_true_rate`.
+    ratings
+        Each club's true attack and defence in the last season.
+    """
+
+    matches: pd.DataFrame
+    ratings: pd.DataFrame
+
+    def odds(self, home_bias: float = 0.0, seed: int = 1) -> pd.DataFrame:
+        """A bookmaker's 1X2 and over/under 2.5 prices, from the true rates plus a margin.
+
+        Early prices are a little noisy. `home_bias` is added to the log of the home side's rate, and
+        taken from the away side's, in the early prices alone.
+        """
+        rates = self.matches[["home_true_rate", "away_true_rate"]].to_numpy().T
+        error = np.random.default_rng(seed).normal(0, EARLY_NOISE, rates.shape) + np.array([[home_bias], [-home_bias]])
+        bets = parse_markets(["1x2", "total:2.5"])
+        rows = self.matches[["date", "home_team", "away_team"]].merge(pd.DataFrame(bets), how="cross")
+        books = []
+        for timing, (home, away) in {"early": rates * np.exp(error), "closing": rates}.items():
+            fair = stakes(Grids(home, away, limit_rho(home, away, RHO)), bets).probability().T.ravel()
+            odds = fair**-MARGIN_POWER
+            books.append(rows.assign(bookmaker=BOOKMAKER, timing=timing, odds=odds.round(2).clip(1.01)))
+        return pd.concat(books, ignore_index=True)
+
+
+def _double_round_robin(teams: int) -> list[list[tuple[int, int]]]:
+    """The rounds of a season, by the circle method. With an odd number, one team rests each round."""
+    seats = teams + teams % 2
+    rounds = []
+    for turn in range(seats - 1):
+        circle = [0, *np.roll(np.arange(1, seats), turn).tolist()]
+        pairs = zip(circle[: seats // 2], circle[::-1], strict=False)
+        rounds.append([pair[:: (-1) ** turn] for pair in pairs if max(pair) < teams])
+    return [*rounds, *[[(away, home) for home, away in pairs] for pairs in rounds]]  # type: ignore[list-item]
+
+
+def example_league(
+    teams: int = 20, seasons: int = 3, rounds: int = 38, drift: float = 0.06, seed: int = 1
+) -> ExampleLeague:
+    """Generate a league of invented clubs whose last season starts in August 2025.
+
+    Each season has weekly rounds of a double round robin, cut short at `rounds`. Between seasons a
+    club's strength moves by about `drift`.
+    """
+    limits.check_count("teams", teams, limits.TEAMS, least=2)
+    limits.check_count("seasons", seasons, 100)
+    limits.check_count("rounds", rounds, 52)
+    rng = np.random.default_rng(seed)
+    names = np.array([f"{_STEMS[team % 20]} {team // 20 + 1}".removesuffix(" 1") for team in range(teams)])
+    strength, style = rng.normal(0, [[STRENGTH_SD], [STYLE_SD]], (2, teams))
+    schedule = np.array(_double_round_robin(teams)[:rounds])
+    tables = []
+    for year in range(2026 - seasons, 2026):
+        strength = strength + rng.normal(0, drift, teams)
+        attack, defence = (rating - rating.mean() for rating in (strength + style, strength - style))
+        home, away = rng.permutation(teams)[schedule.reshape(-1, 2).T]
+        weeks = np.arange(len(schedule)).repeat(schedule.shape[1])
+        saturday = np.busday_offset(f"{year}-08-12", 0, roll="forward", weekmask="Sat")
+        rates = np.exp(
+            INTERCEPT + np.array([HOME_ADVANTAGE + attack[home] - defence[away], attack[away] - defence[home]])
+        )
+        fixtures = {
+            "date": (saturday + 7 * weeks).astype("datetime64[us]"),
+            "home_team": names[home],
+            "away_team": names[away],
+        }
+        tables.append(pd.DataFrame(fixtures | _play(rates, rng)))
+    ratings = pd.DataFrame({"team": names, "attack": attack, "defence": defence})
+    return ExampleLeague(pd.concat(tables, ignore_index=True), ratings)
+
+
+def _play(rates: Floats, rng: np.random.Generator) -> dict[str, object]:
+    home_goals, away_goals = draw_scores(rates[0], rates[1], np.array(RHO), rng)
+    goals = np.array([home_goals, away_goals])
+    # Goals are among the shots on target, and those among the shots. As in real leagues, the
+    # rest grow more slowly than the goal rate.
+    on_target = goals + rng.poisson((SHOTS_ON_TARGET_PER_GOAL - 1) * rates**0.5)
+    sides = {
+        "shots": on_target + rng.poisson((SHOTS_PER_GOAL - SHOTS_ON_TARGET_PER_GOAL) * rates**0.4),
+        "shots_on_target": on_target,
+        "xg": (0.2 * goals + 0.8 * rng.gamma(XG_SHAPE, rates / XG_SHAPE)).round(2),
+        "true_rate": rates,
+    }
+    return {
+        "home_goals": pd.array(home_goals, "Int64"),
+        "away_goals": pd.array(away_goals, "Int64"),
+        "neutral": False,
+        "competition": "Invented League",
+        **{
+            f"{side}_{name}": values[row].astype(float)
+            for name, values in sides.items()
+            for row, side in enumerate(("home", "away"))
+        },
+    }

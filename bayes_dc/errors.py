@@ -1,0 +1,59 @@
+"""The errors that a user can mend, and the one kind of warning."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+
+class BayesDCError(ValueError):
+    """Base of every error that comes from the input and not from a fault in the package."""
+
+
+class DataError(BayesDCError):
+    """A file or table cannot be read as it stands."""
+
+
+class UnknownTeamError(BayesDCError):
+    """A team has no rating and was not declared new."""
+
+
+class LimitError(BayesDCError):
+    """The input is past one of the limits in `bayes_dc.limits`."""
+
+
+class BayesDCWarning(UserWarning):
+    """The result stands, but there is something to know before relying on it."""
+
+
+def warn(message: str) -> None:
+    """Issue a `BayesDCWarning` that points at the caller's own line."""
+    warnings.warn(message, BayesDCWarning, skip_file_prefixes=(str(Path(__file__).parent),))
+
+
+def nearest(name: str, choices: Iterable[str], most: int = 3) -> list[str]:
+    """The choices that `name` may be a misspelling or short form of, best first."""
+    from rapidfuzz import fuzz, process, utils
+
+    found = process.extract(
+        name, list(choices), scorer=fuzz.WRatio, processor=utils.default_process, score_cutoff=72, limit=most
+    )
+    return [choice for choice, score, _ in found if score >= found[0][1] - 10]
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A clause to follow a quoted name in a message; empty if nothing is close."""
+    close = nearest(name, choices)
+    return f" (did you mean {' or '.join(map(repr, close))}?)" if close else ""
+
+
+def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a value that is not among the choices, and list them."""
+    choices = list(choices)
+    if value not in choices:
+        raise BayesDCError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def listing(items: Sequence[object], most: int = 8) -> str:
+    """The first few items, and a count of the rest."""
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + rest

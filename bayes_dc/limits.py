@@ -1,0 +1,34 @@
+"""Limits on input, each well above real use. Past one, work is refused before it starts."""
+
+from numbers import Integral
+
+from bayes_dc.errors import BayesDCError, LimitError
+
+FILE_BYTES = 500_000_000  # also after unpacking
+TEAMS = 3_000
+PARAMETERS = 10_000
+CHAINS = 64
+DRAWS = 1_000_000  # over all chains
+STORED_VALUES = 400_000_000  # draws times parameters, or draws times fixtures
+SIMULATIONS = 100_000_000
+GOAL_RATE = 100  # expected goals of one side in one match
+
+
+def check_limit(what: str, value: float, limit: int) -> None:
+    """Refuse a size past its limit."""
+    if value > limit:
+        raise LimitError(f"Too many {what}: {value:,.0f}, and the limit is {limit:,}.")
+
+
+def check_count(what: str, value: object, limit: int | None = None, least: int = 1) -> None:
+    """Refuse a count that is not a whole number from `least` to its limit."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise BayesDCError(f"{what} must be a whole number, at least {least}; got {value!r}.")
+    if limit is not None:
+        check_limit(what, int(value), limit)
+
+
+def check_seed(seed: object) -> None:
+    """Refuse a seed that is neither None nor a whole number that every generator takes."""
+    if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
+        raise BayesDCError(f"seed must be a whole number from 0 to 2**63 - 1, or None; got {seed!r}.")

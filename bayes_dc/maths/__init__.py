@@ -1,0 +1,1 @@
+"""Array arithmetic on scores, markets and odds. No files and no PyMC."""

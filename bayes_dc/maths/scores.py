@@ -1,0 +1,84 @@
+"""The Dixon-Coles distribution of a score, given two goal rates and rho.
+
+`rho_range`, `limit_rho` and `tau` use arithmetic operators only, so that NumPy, PyTensor and Numba
+all run the same lines.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.intp]
+type Bools = NDArray[np.bool_]
+type Tensor = Any  # a number, a NumPy array or a PyTensor variable
+
+TAIL = 1e-10  # the most probability that a grid leaves out, for each side
+INSIDE = 0.999  # at the very edge of rho's range a score has probability 0, and no logarithm
+
+
+def rho_range(home_rate: Tensor, away_rate: Tensor) -> tuple[Tensor, Tensor]:
+    """The least and greatest rho that leave all four low scores a non-negative probability."""
+    larger = home_rate + (away_rate - home_rate) * (away_rate > home_rate)
+    product = home_rate * away_rate
+    return -1 / larger, 1 / (1 + (product - 1) * (product > 1))
+
+
+def limit_rho(home_rate: Tensor, away_rate: Tensor, rho: Tensor) -> Tensor:
+    """Rho, held just inside the valid range of this fixture and otherwise untouched."""
+    least, greatest = rho_range(home_rate, away_rate)
+    least, greatest = INSIDE * least, INSIDE * greatest
+    return rho + (least - rho) * (rho < least) + (greatest - rho) * (rho > greatest)
+
+
+def tau(home_goals: Tensor, away_goals: Tensor, home_rate: Tensor, away_rate: Tensor, rho: Tensor) -> Tensor:
+    """The factor on the Poisson probability of a score.
+
+    It is `1 - home_rate * away_rate * rho` at 0-0, `1 + home_rate * rho` at 0-1,
+    `1 + away_rate * rho` at 1-0, `1 - rho` at 1-1, and 1 elsewhere.
+    """
+    home_part = (home_goals - home_rate * (1 - home_goals)) * (home_goals < 2)
+    away_part = (away_goals - away_rate * (1 - away_goals)) * (away_goals < 2)
+    return 1 - rho * home_part * away_part
+
+
+def log_probability(
+    home_goals: ArrayLike, away_goals: ArrayLike, home_rate: Tensor, away_rate: Tensor, rho: Tensor
+) -> Floats:
+    """The log probability of each score. Arguments broadcast, and rho is limited to its range."""
+    x, y = np.asarray(home_goals, dtype=int), np.asarray(away_goals, dtype=int)
+    log_factorial = np.log(np.arange(max(x.max(initial=1), y.max(initial=1)) + 1).clip(1)).cumsum()
+    factor = tau(x, y, home_rate, away_rate, limit_rho(home_rate, away_rate, rho))
+    poisson = x * np.log(home_rate) - home_rate + y * np.log(away_rate) - away_rate
+    return np.asarray(poisson + np.log(factor) - log_factorial[x] - log_factorial[y])
+
+
+def goal_counts_needed(rate: float) -> int:
+    """How many goal counts, from 0 up, hold all but `TAIL` of a Poisson distribution."""
+    probability = math.exp(-rate)
+    left, count = 1 - probability, 1
+    while left > TAIL or count < 2:
+        probability *= rate / count
+        left -= probability
+        count += 1
+    return count
+
+
+def poisson_table(rate: Floats, size: int) -> Floats:
+    """Poisson probabilities of 0 to `size - 1` goals, on a new first axis."""
+    table = np.empty((size, *rate.shape))
+    table[0] = np.exp(-rate)
+    for goals in range(1, size):
+        np.multiply(table[goals - 1], rate / goals, out=table[goals])
+    return table
+
+
+def draw_scores(home_rate: Floats, away_rate: Floats, rho: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """One random score for each pair of rates. Rho is limited to its range."""
+    x, y = rng.poisson(home_rate), rng.poisson(away_rate)
+    # Tau moves equal mass between 0-0 and 0-1, and between 1-0 and 1-1. So thinning the scores
+    # that it lowers, and handing each to its neighbour, is exact.
+    moved = rng.random(x.shape) > tau(x, y, home_rate, away_rate, limit_rho(home_rate, away_rate, rho))
+    return x, np.where(moved, 1 - y, y)

@@ -1,0 +1,39 @@
+"""Proper scoring rules, for which lower is better, and the standard error of a mean score."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayes_dc.maths.scores import Floats, Ints
+
+
+def outcome_1x2(home_goals: ArrayLike, away_goals: ArrayLike) -> Ints:
+    """0 for a home win, 1 for a draw and 2 for an away win."""
+    return np.asarray(1 - np.sign(np.subtract(home_goals, away_goals)), dtype=np.intp)
+
+
+def _errors(outcome: Ints, probabilities: Floats) -> Floats:
+    return probabilities - np.eye(probabilities.shape[-1])[outcome]
+
+
+def rps(outcome: Ints, probabilities: Floats) -> Floats:
+    """The ranked probability score, from 0 to 1. A home win forecast at 50/30/20 scores 0.145."""
+    return np.square(_errors(outcome, probabilities).cumsum(axis=-1)[..., :-1]).mean(axis=-1)
+
+
+def brier(outcome: Ints, probabilities: Floats) -> Floats:
+    """The squared error summed over outcomes, from 0 to 2. A home win at 50/30/20 scores 0.38."""
+    return np.square(_errors(outcome, probabilities)).sum(axis=-1)
+
+
+def log_loss(outcome: Ints, probabilities: Floats) -> Floats:
+    """Minus the natural logarithm of the probability given to what happened."""
+    return -np.log(np.take_along_axis(probabilities, outcome[..., None], axis=-1)[..., 0])
+
+
+def mean_and_error(values: ArrayLike) -> tuple[float, float]:
+    """The mean of the values that are not missing, and its standard error."""
+    known = np.asarray(values, dtype=float)
+    known = known[~np.isnan(known)]
+    if len(known) < 2:
+        return (float(known[0]) if len(known) else np.nan), np.nan
+    return float(known.mean()), float(known.std(ddof=1) / np.sqrt(len(known)))

@@ -1,0 +1,156 @@
+"""What `Model()` picks from the data: how fast to forget, and how far apart teams may be.
+
+The constants were chosen by walk-forward score on seasons up to 2021/22; docs/model.md has the reasons.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bayes_dc.maths.scores import Bools, Floats, Ints
+from bayes_dc.model.history import History
+from bayes_dc.model.spec import Model, Normal, Priors
+
+WEEKLY_HALF_LIFE = 260  # days, for teams that play once a week
+SHORTER_WITH = {"goals": 1.0, "shots": 0.66, "xg": 0.66, "odds": 0.4}  # more evidence, less need of the past
+LONG_MEMORY = 0.12
+OFF_SEASON_DAYS = 100
+MATCHES_KEPT = 260  # for a typical team
+HALF_LIVES_KEPT = 10
+ODDS_HALF_LIFE_MATCHES = 1.9
+
+NEWCOMER_DAYS = 1100
+LATE_START, LONG_GAP, DEPARTED = 120, 300, 200  # days
+USUAL_SPREAD = 0.22  # of strength in a league
+USUAL_NEWCOMER = Normal(-0.8, 0.5)  # in units of the established teams' spread
+USUAL_TEAMS = 6  # how many teams' worth of belief the usual values carry
+WIDENING, NEWCOMER_WIDENING = 1.6, 0.8
+WIDEST = 1.2  # wider gains nothing, and leaves teams with few matches hard to sample
+STYLE_SCALE = 0.15
+
+
+def _appearances(history: History) -> tuple[Ints, Ints]:
+    """Each side of each match as a team and a day, in order of team and then day."""
+    team = np.column_stack([history.home, history.away]).ravel()
+    order = np.argsort(team.astype(np.uint16), kind="stable")  # 16 bits get a radix sort
+    return team[order], history.day[order // 2]
+
+
+def days_between_matches(history: History) -> float:
+    """How long a typical team waits for its next match, over the year round."""
+    team, day = _appearances(history)
+    same_team = team[1:] == team[:-1]
+    waits = np.bincount(team[1:], same_team, len(history.teams))
+    waited = np.bincount(team[1:], np.diff(day) * same_team, len(history.teams))
+    typical = (waited / waits.clip(1))[team[1:][same_team]]
+    # Part of a season, or one tournament, says little about the year round.
+    return max(float(np.median(typical)) if typical.size else 0.0, 7.0)
+
+
+def choose_memory(history: History, model: Model) -> Model:
+    """Fill in the decay settings and how much history to keep."""
+    wait = days_between_matches(history.between(history.day[-1] - 8 * 365, math.inf))
+    half_life = model.half_life_days
+    if half_life is None:
+        shorter = min(SHORTER_WITH[kind] for kind in model.evidence)
+        chosen = {
+            "half_life_days": round(WEEKLY_HALF_LIFE * shorter * (wait / 7) ** (1 / 3)),
+            "long_memory": LONG_MEMORY,
+            "off_season_days": OFF_SEASON_DAYS,
+            "history_days": round(MATCHES_KEPT * wait),
+        }
+    else:
+        kept = max(HALF_LIVES_KEPT * half_life, round(MATCHES_KEPT * wait))
+        chosen = {"long_memory": 0, "off_season_days": 0, "history_days": kept}
+    chosen["odds_half_life_days"] = round(ODDS_HALF_LIFE_MATCHES * wait)
+    return replace(model, **{name: value for name, value in chosen.items() if getattr(model, name) is None})
+
+
+def find_newcomers(history: History) -> Bools:
+    """The teams that joined or came back in the last three years, or that have left."""
+    team, day = _appearances(history)
+    first = np.append(True, team[1:] != team[:-1])
+    last = np.append(first[1:], True)
+    joins = np.where(first, day - history.day[0] > LATE_START, np.diff(day, prepend=0) > LONG_GAP)
+    age = history.day[-1] - day
+    return np.bincount(team, (joins & (age < NEWCOMER_DAYS)) | (last & (age > DEPARTED))) > 0
+
+
+def _rough_strengths(history: History) -> tuple[Floats, Floats]:
+    """Least-squares strengths from goal margins, without decay, and the variance of each."""
+    size, weight = len(history.teams), history.weight
+    margin = (history.goals[:, 0] - history.goals[:, 1]) / max(history.goals.sum(axis=1).mean(), 1)
+    margin = margin - history.at_home * (weight * margin @ history.at_home) / (weight @ history.at_home + 1)
+    meetings = np.bincount(history.home * size + history.away, weight, size * size).reshape(size, size)
+    meetings = meetings + meetings.T
+    played = meetings.sum(axis=1) + 0.5
+    strength = np.linalg.solve(np.diag(played) - meetings, history.by_team(weight * margin, -weight * margin))
+    misses = margin - strength[history.home] + strength[history.away]
+    # A few matches fit too well, so each team lends one match of the usual noise.
+    noise = (weight @ misses**2 + 0.4 * size) / (weight.sum() + size)
+    return strength, noise / played
+
+
+class _Group(NamedTuple):
+    mean: float
+    spread: float
+    teams: float  # counting each by how well it is known
+
+
+def _describe(strength: Floats, noise: Floats, usual_spread: float) -> _Group:
+    """The mean and the noise-free spread of some teams, leaning on the usual spread when they are few."""
+    usual = usual_spread**2
+    trust = usual / (usual + noise)
+    mean = trust @ strength / max(trust.sum(), 1e-9)
+    variance = (trust**2 @ ((strength - mean) ** 2 - noise) + USUAL_TEAMS * usual) / (trust @ trust + USUAL_TEAMS)
+    return _Group(float(mean), math.sqrt(max(float(variance), usual / 4)), float(trust.sum()))
+
+
+def _widen(spread: float, factor: float) -> float:
+    return max(spread, min(factor * spread, WIDEST))
+
+
+def strength_and_style_sd(priors: Priors) -> tuple[float, float]:
+    """The prior sd of (attack + defence) / 2 and of (attack - defence) / 2, for equal scales."""
+    assert priors.attack_sd and priors.defence_sd and priors.correlation is not None
+    sd = (priors.attack_sd + priors.defence_sd) / 2
+    return sd * math.sqrt((1 + priors.correlation) / 2), sd * math.sqrt((1 - priors.correlation) / 2)
+
+
+def choose_priors(history: History, priors: Priors, decayed: Floats, newcomer: Bools, covariates: Floats) -> Priors:
+    """Fill in the priors on ratings.
+
+    Their scale comes from undecayed results. Learnt from the decayed likelihood it would collapse,
+    because decay thins the data while the prior keeps its force. For the same reason it is widened
+    by as much as decay has thinned the data.
+    """
+    strength, noise = _rough_strengths(history)
+    if covariates.size:
+        explained = np.linalg.lstsq(np.column_stack([covariates, newcomer, ~newcomer]), strength)[0][:-2]
+        strength = strength - covariates @ explained
+    old = _describe(strength[~newcomer], noise[~newcomer], USUAL_SPREAD)
+    new = _describe(strength[newcomer], noise[newcomer], USUAL_NEWCOMER.sd * old.spread)
+    seen = min(new.teams, old.teams * USUAL_TEAMS)
+    gap = (seen * (new.mean - old.mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * old.spread) / (seen + USUAL_TEAMS)
+    thinned = math.sqrt(history.weight.sum() / max(decayed.sum(), history.weight.sum() / 25, 1e-9))
+
+    strength_sd = _widen(old.spread, WIDENING * thinned)
+    style_sd = STYLE_SCALE * math.sqrt(old.spread)
+    sd = math.hypot(strength_sd, style_sd)
+    chosen = replace(
+        priors,
+        attack_sd=priors.attack_sd or round(sd, 3),
+        defence_sd=priors.defence_sd or round(sd, 3),
+    )
+    if priors.correlation is None:
+        # Style keeps its narrow prior at whatever scale the user has set.
+        scale = (chosen.attack_sd + chosen.defence_sd) / 2  # type: ignore[operator]
+        chosen = replace(chosen, correlation=round(max(1 - 2 * (style_sd / scale) ** 2, 0), 5))
+    if priors.newcomer is not None:
+        return chosen
+    if priors.attack_sd or priors.defence_sd:
+        return replace(chosen, newcomer=Normal(0, strength_and_style_sd(chosen)[0]))
+    newcomer_sd = _widen(new.spread, NEWCOMER_WIDENING * thinned)
+    return replace(chosen, newcomer=Normal(round(min(max(gap, -5), 5), 3), round(newcomer_sd, 3)))

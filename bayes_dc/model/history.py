@@ -1,0 +1,150 @@
+"""Matches as arrays in date order, so that a backtest can cut them at any day without pandas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import date
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayes_dc.errors import BayesDCError, DataError
+from bayes_dc.maths.scores import Bools, Floats, Ints
+
+type DateLike = str | date | np.datetime64
+type Names = NDArray[np.object_]
+
+
+def to_day(when: DateLike, name: str = "as_of") -> int:
+    """A date as days since 1970. Text must be in ISO order, since 01/02/2025 can be read two ways."""
+    try:
+        stamp = pd.to_datetime(when, format="ISO8601") if isinstance(when, str | date | np.datetime64) else None
+    except ValueError:
+        stamp = None
+    if pd.isna(stamp):
+        raise BayesDCError(f"{name} must be a date such as '2025-03-01'; got {when!r}.")
+    return int(np.datetime64(stamp.date(), "D").astype(int))
+
+
+def to_date(day: int) -> pd.Timestamp:
+    """The date that `to_day` numbers."""
+    return pd.Timestamp(np.datetime64(int(day), "D")).as_unit("us")
+
+
+def days_of(table: pd.DataFrame) -> Ints:
+    """The `date` column as days since 1970."""
+    return np.asarray(table["date"].to_numpy("datetime64[D]").astype(np.intp))
+
+
+def _numbers(table: pd.DataFrame, *columns: str) -> Floats:
+    """Columns side by side, with NaN for those that the table lacks."""
+    values = np.full((len(table), len(columns)), np.nan)
+    for position, column in enumerate(columns):
+        if column in table:
+            try:
+                values[:, position] = table[column].to_numpy(float, na_value=np.nan)
+            except (TypeError, ValueError) as error:
+                raise DataError(f"The column {column!r} must hold numbers: {error}.") from None
+    if np.isinf(values).any():
+        raise DataError(f"An infinite value stands in {' or '.join(map(repr, columns))}.")
+    return values
+
+
+def _both_sides(table: pd.DataFrame, name: str) -> Floats:
+    return _numbers(table, f"home_{name}", f"away_{name}")
+
+
+def _covariate(table: pd.DataFrame, name: str) -> Floats:
+    return _both_sides(table, name) if f"home_{name}" in table else _numbers(table, name)
+
+
+@dataclass(frozen=True)
+class Pairings:
+    """Who plays whom, and where. Teams and competitions are positions in the two lists of names."""
+
+    teams: Names
+    competitions: Names
+    home: Ints
+    away: Ints
+    at_home: Bools
+    competition: Ints  # -1 if not stated
+    covariates: dict[str, Floats]  # one column for the match, or one for each side
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, covariates: Sequence[str] = ()) -> "Pairings":
+        """Encode a table of matches or fixtures."""
+        sides, teams = pd.factorize(pd.concat([table["home_team"], table["away_team"]]), sort=True)
+        competition, competitions = np.full(len(table), -1), pd.Index([], dtype=object)
+        if "competition" in table:
+            competition, competitions = pd.factorize(table["competition"], sort=True)
+        home, away = sides.reshape(2, -1)
+        at_home = ~table["neutral"].to_numpy(bool)
+        values = {name: _covariate(table, name) for name in covariates}
+        return Pairings(teams.to_numpy(object), competitions.to_numpy(object), home, away, at_home, competition, values)
+
+    def __len__(self) -> int:
+        return len(self.home)
+
+    def take(self, rows: Any) -> Self:
+        """These rows alone, listing only the teams in them."""
+        names = [field.name for field in fields(self) if field.name not in ("teams", "competitions", "covariates")]
+        taken = {name: getattr(self, name)[rows] for name in names}
+        present = np.zeros(len(self.teams), bool)
+        present[taken["home"]] = present[taken["away"]] = True
+        position = present.cumsum() - 1
+        taken.update(home=position[taken["home"]], away=position[taken["away"]], teams=self.teams[present])
+        return replace(self, covariates={name: values[rows] for name, values in self.covariates.items()}, **taken)
+
+    def by_team(self, home_values: Floats, away_values: Floats) -> Floats:
+        """Each team's total, of one value in its home matches and another in its away matches."""
+        size = len(self.teams)
+        return np.asarray(np.bincount(self.home, home_values, size) + np.bincount(self.away, away_values, size))
+
+    def linked_groups(self) -> Ints:
+        """A label for each team, shared by the teams that some chain of matches links it to."""
+        label, previous = np.arange(len(self.teams)), np.arange(0)
+        while not np.array_equal(label, previous):
+            previous = label.copy()
+            np.minimum.at(label, self.home, label[self.away])
+            np.minimum.at(label, self.away, label[self.home])
+            label = label[label]
+        return label
+
+
+@dataclass(frozen=True)
+class History(Pairings):
+    """Played matches, oldest first. Each kind of evidence has a column for each side, NaN if unknown."""
+
+    row: Ints  # position in the table
+    day: Ints
+    weight: Floats
+    goals: Floats
+    shots: Floats
+    shots_on_target: Floats
+    xg: Floats
+    market_rate: Floats
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, covariates: Sequence[str] = ()) -> "History":
+        """Encode the results in a table of matches."""
+        weight = np.nan_to_num(_numbers(table, "weight")[:, 0], nan=1.0)
+        if (weight < 0).any():
+            raise DataError(f"A match's weight cannot be negative; found {weight.min():g}.")
+        evidence: dict[str, Any] = {
+            name: _both_sides(table, name) for name in ("goals", "shots", "shots_on_target", "xg", "market_rate")
+        }
+        every = History(
+            **vars(Pairings.of(table, covariates)),
+            row=np.arange(len(table)),
+            day=days_of(table),
+            weight=weight,
+            **evidence,
+        )
+        # Sorting within the day too makes every sum, and so every draw, independent of row order.
+        order = np.lexsort((every.away, every.home, every.day))
+        return every.take(order[~np.isnan(every.goals[order, 0])])
+
+    def between(self, first: float, end: float) -> "History":
+        """The results from day `first` up to, and not including, day `end`."""
+        return self.take(slice(*np.searchsorted(self.day, [first, end])))

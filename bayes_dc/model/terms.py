@@ -1,0 +1,171 @@
+"""The terms of the two linear predictors: one for a team's prior mean, one for a match's goal level."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.errors import BayesDCError, DataError, check_choice
+from bayes_dc.maths.scores import Floats, Ints
+from bayes_dc.model.history import History, Names, Pairings, days_of
+from bayes_dc.model.spec import Model, Normal, Priors
+
+OWN_LEVEL_WEIGHT = 20  # matches' worth, for a competition to get a level and home advantage of its own
+NEWCOMER_MEAN_ERROR = 0.3  # as a share of the spread among newcomers
+
+
+class Covariate(NamedTuple):
+    """How a match covariate is scaled, and whether each side has its own value."""
+
+    centre: float
+    spread: float
+    per_side: bool
+
+
+class Contexts(NamedTuple):
+    """The distinct circumstances of some matches."""
+
+    columns: Floats  # a row for each context's home side, then one for each away side
+    home_row: Ints
+    away_row: Ints
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Everything needed to turn a fixture into rows of the two predictors. Saved with a fit."""
+
+    teams: list[str]
+    competitions: list[str]  # those with a level of their own
+    latest_competition: dict[str, str]
+    hosts: list[str]  # the teams with a home advantage of their own
+    match_covariates: dict[str, Covariate]
+    team_spreads: dict[str, float]
+    team_values: dict[str, list[float]]  # centred
+
+    @classmethod
+    def of(
+        cls, history: History, model: Model, as_of: int, decayed: Floats, covariates: pd.DataFrame | None
+    ) -> "Terms":
+        """Lay out the terms for these results."""
+        teams = history.teams.tolist()
+        weights = np.bincount(history.competition + 1, decayed, len(history.competitions) + 1)
+        several = np.count_nonzero(weights) > 1
+        competitions = history.competitions[(weights[1:] >= OWN_LEVEL_WEIGHT) & several].tolist()
+        latest = np.full(len(teams), -1)
+        latest[np.column_stack([history.home, history.away]).ravel()] = history.competition.repeat(2)
+        names = np.append(history.competitions, "")[latest]
+        return cls(
+            teams,
+            competitions,
+            dict(zip(teams, names, strict=True)) if competitions else {},
+            teams if model.team_home_advantage else [],
+            {name: _scale(name, values) for name, values in history.covariates.items()},
+            *_team_covariates(covariates, model.team_covariates, teams, as_of),
+        )
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Terms":
+        """The inverse of `vars`, after a trip through JSON."""
+        scales = {name: Covariate(*scale) for name, scale in saved["match_covariates"].items()}
+        return cls(**{**saved, "match_covariates": scales})
+
+    def labels(self, priors: Priors) -> dict[str, list[str]]:
+        """The labels along each dimension of the model."""
+        return {
+            "team": self.teams,
+            "team_term": list(self.team_priors(priors)),
+            "match_term": list(self.match_priors(priors)),
+        }
+
+    def team_priors(self, priors: Priors) -> dict[str, Normal]:
+        """The name and prior of each term in a team's mean attack, and likewise defence."""
+        assert priors.newcomer is not None
+        effects = {name: Normal(0, priors.covariate_sd / spread) for name, spread in self.team_spreads.items()}
+        return {"newcomer": Normal(priors.newcomer.mean, NEWCOMER_MEAN_ERROR * priors.newcomer.sd), **effects}
+
+    def team_columns(self, teams: list[str]) -> Floats:
+        """The covariates of these teams. A team without any counts as average."""
+        average = [0.0] * len(self.team_spreads)
+        return np.array([self.team_values.get(team, average) for team in teams]).reshape(len(teams), len(average))
+
+    def match_priors(self, priors: Priors) -> dict[str, Normal]:
+        """The name and prior of each term in a side's log goal level, in the order of the columns."""
+        terms = {"intercept": priors.intercept, "home_advantage": priors.home_advantage}
+        for kind in ("level", "home_advantage"):
+            terms |= {f"{kind}: {name}": Normal(0, priors.competition_sd) for name in self.competitions}
+        terms |= {f"team_home_advantage: {team}": Normal(0, priors.team_home_sd) for team in self.hosts}
+        for name, scale in self.match_covariates.items():
+            for side in ("own", "opponent") if scale.per_side else ("home", "away"):
+                terms[f"{name}: {side} goals"] = Normal(0, priors.covariate_sd / scale.spread)
+        return terms
+
+    def contexts(self, pairings: Pairings) -> Contexts:
+        """The match terms of these pairings, each distinct set of circumstances once."""
+        competition = self._competition(pairings)
+        host = np.where(pairings.at_home, positions(pairings.teams, self.hosts)[pairings.home], -1)
+        key = ((host + 1) * (len(self.competitions) + 1) + competition + 1) * 2 + pairings.at_home
+        values = [self._centred(name, pairings) for name in self.match_covariates]
+        keys = np.column_stack([key, *values]) if values else key
+        _, first, context = np.unique(keys, axis=0 if values else None, return_index=True, return_inverse=True)
+
+        at_home = pairings.at_home[first, None].astype(float)
+        played_in = competition[first, None] == np.arange(len(self.competitions))
+        hosted_by = host[first, None] == np.arange(len(self.hosts))
+        home_side = [np.ones_like(at_home), at_home, played_in, played_in * at_home, hosted_by]
+        away_side = [np.ones_like(at_home), 0 * at_home, played_in, 0 * played_in, 0 * hosted_by]
+        for value, scale in zip(values, self.match_covariates.values(), strict=True):
+            home_side.append(value[first] if scale.per_side else value[first] * [1, 0])
+            away_side.append(value[first, ::-1] if scale.per_side else value[first] * [0, 1])
+        return Contexts(np.vstack([np.hstack(home_side), np.hstack(away_side)]), context, context + len(first))
+
+    def _competition(self, pairings: Pairings) -> Ints:
+        """Where none is stated, two teams that last played in the same competition are still in it."""
+        stated = np.append(positions(pairings.competitions, self.competitions), -1)[pairings.competition]
+        latest = positions([self.latest_competition.get(team, "") for team in pairings.teams], self.competitions)
+        shared = np.where(latest[pairings.home] == latest[pairings.away], latest[pairings.home], -1)
+        return np.where(pairings.competition >= 0, stated, shared)
+
+    def _centred(self, name: str, pairings: Pairings) -> Floats:
+        scale = self.match_covariates[name]
+        values = np.nan_to_num(pairings.covariates.get(name, np.nan) - scale.centre)
+        return np.broadcast_to(values, (len(pairings), 2))
+
+
+def positions(names: Names | list[str], among: list[str]) -> Ints:
+    """Where each name stands in a list, or -1."""
+    index = {name: position for position, name in enumerate(among)}
+    return np.array([index.get(name, -1) for name in names], dtype=np.intp)
+
+
+def _scale(name: str, values: Floats) -> Covariate:
+    if np.isnan(values).all():
+        raise DataError(
+            f"The match covariate {name!r} has no values. "
+            f"Give the matches a column {name!r}, or the columns 'home_{name}' and 'away_{name}'."
+        )
+    # The median makes an ordinary match the reference, and stands in for a missing value.
+    return Covariate(float(np.nanmedian(values)), float(np.nanstd(values)) or 1.0, values.shape[1] == 2)
+
+
+def _team_covariates(
+    table: pd.DataFrame | None, names: tuple[str, ...], teams: list[str], as_of: int
+) -> tuple[dict[str, float], dict[str, list[float]]]:
+    """Each covariate's spread, and each team's centred values as last recorded before `as_of`."""
+    if not names:
+        return {}, {}
+    if table is None:
+        raise BayesDCError(f"The model has team covariates, so pass covariates=, a table of team, {', '.join(names)}.")
+    for name in names:
+        check_choice("team covariate", name, table.columns.drop(["team", "date"], errors="ignore"))
+    if "date" in table:
+        table = table[days_of(table) < as_of].sort_values("date", kind="stable")
+    latest = table.groupby("team")[list(names)].last()
+    numeric = latest.select_dtypes(["number", "bool"]).columns
+    values = pd.get_dummies(latest, columns=list(latest.columns.difference(numeric)), prefix_sep=": ").astype(float)
+    rated = values.reindex(teams)
+    # A category's effect is that of belonging to it, not of a standard deviation.
+    spreads = {name: float(rated[name].std()) if name in numeric else 1.0 for name in values}
+    centred = (values - rated.mean()).fillna(0)
+    rows = dict(zip(centred.index, centred.to_numpy().tolist(), strict=True))
+    return {name: spread if spread > 0 else 1.0 for name, spread in spreads.items()}, rows

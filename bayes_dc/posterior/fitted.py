@@ -1,0 +1,262 @@
+"""A posterior together with the model and the data that gave it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc import __version__, limits
+from bayes_dc.data.matches import Source, as_fixtures
+from bayes_dc.display import Summarised
+from bayes_dc.errors import BayesDCError, UnknownTeamError, did_you_mean, listing, warn
+from bayes_dc.files import PathLike
+from bayes_dc.maths.bands import CI_PROB, band
+from bayes_dc.maths.scores import Floats
+from bayes_dc.model import formulas
+from bayes_dc.model.design import Arrays
+from bayes_dc.model.evidence import decay
+from bayes_dc.model.history import History, Pairings, to_day
+from bayes_dc.model.spec import Model
+from bayes_dc.model.terms import Terms, positions
+from bayes_dc.posterior import storage
+from bayes_dc.posterior.convergence import Convergence
+from bayes_dc.posterior.draws import Posterior
+from bayes_dc.posterior.forecast import Forecast
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit(Summarised):
+    """What `fit` and `load` return.
+
+    Attributes
+    ----------
+    as_of
+        Only results before this day were used.
+    matches
+        Those results.
+    fixtures
+        The rows that were unplayed on that day, without their scores.
+    convergence
+        R-hat, bulk ESS and divergences; None for a Laplace fit.
+    """
+
+    posterior: Posterior
+    mode: formulas.Parameters
+    as_of: pd.Timestamp
+    method: str
+    chains: int
+    matches: pd.DataFrame
+    fixtures: pd.DataFrame
+    covariates: pd.DataFrame | None = None
+    sample_stats: Arrays = field(default_factory=dict)
+    convergence: Convergence | None = None
+
+    @property
+    def model(self) -> Model:
+        """The model, with every setting that was chosen from the data filled in."""
+        return self.posterior.model
+
+    @property
+    def teams(self) -> list[str]:
+        """The teams that have a rating."""
+        return list(self.posterior.terms.teams)
+
+    @cached_property
+    def history(self) -> History:
+        """The results as arrays, in the order of `matches`."""
+        return History.of(self.matches, self.model.match_covariates)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The weight on each row of `matches`: its own, times its time decay."""
+        return decay(self.history, self.model, to_day(self.as_of))
+
+    @cached_property
+    def idata(self) -> "xr.DataTree":
+        """The draws and the sampler's statistics, as ArviZ takes them."""
+        import xarray as xr
+
+        return xr.DataTree.from_dict(self._datasets())
+
+    def at_mode(self) -> "Fit":
+        """This fit with the posterior mode as its only draw. Under vague priors, maximum likelihood."""
+        posterior = replace(self.posterior, values=self.mode)
+        return replace(self, posterior=posterior, method="mode", chains=1, sample_stats={}, convergence=None)
+
+    def ratings(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
+        """Each team's strength, attack and defence with bands, strongest first.
+
+        Strength is (attack + defence) / 2. `matches` counts the team's results, and `weight` sums
+        their weights.
+        """
+        attack, defence = self.posterior.values.attack, self.posterior.values.defence
+        columns: dict[str, Any] = {"team": self.teams}
+        for name, draws in {"strength": (attack + defence) / 2, "attack": attack, "defence": defence}.items():
+            columns[name] = draws.mean(axis=1)
+            columns[f"{name}_lower"], columns[f"{name}_upper"] = band(draws, ci_prob)
+        history, last = self.history, np.zeros(len(attack), int)
+        np.maximum.at(last, np.append(history.home, history.away), np.tile(history.day, 2))
+        columns["matches"] = np.bincount(np.append(history.home, history.away))
+        columns["weight"] = history.by_team(self.weights, self.weights)
+        columns["last_played"] = last.astype("datetime64[D]").astype("datetime64[us]")
+        return pd.DataFrame(columns).sort_values("strength", ascending=False, ignore_index=True)
+
+    def effects(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
+        """Every parameter other than the ratings, with its band. A covariate's effect is for one unit of it."""
+        values, labels = self.posterior.values, self._labels()
+        names = [*labels["match_term"], "rho"]
+        names += [f"{term}: {side}" for side in ("attack", "defence") for term in labels["team_term"]]
+        draws = np.vstack([values.match_effect, values.rho, values.attack_effect, values.defence_effect])
+        lower, upper = band(draws, ci_prob)
+        return pd.DataFrame({"term": names, "mean": draws.mean(axis=1), "lower": lower, "upper": upper})
+
+    def predict(
+        self,
+        fixtures: Source | None = None,
+        away_team: str | None = None,
+        neutral: bool | None = None,
+        *,
+        competition: str | None = None,
+        new_teams: Iterable[str] = (),
+    ) -> Forecast:
+        """Forecast a table or file of fixtures, one match given as two names, or by default `fit.fixtures`.
+
+        `neutral` and `competition` apply to every fixture, if given. A team with no results must be
+        listed in `new_teams`, and is then priced from the newcomer prior.
+        """
+        if away_team is not None:
+            fixtures = pd.DataFrame({"home_team": [fixtures], "away_team": [away_team]})
+        table = self.fixtures if fixtures is None else as_fixtures(fixtures)
+        if table.empty:
+            raise BayesDCError("There are no fixtures to forecast. Name two teams, or give a table of fixtures.")
+        if neutral not in (None, True, False):
+            raise BayesDCError(f"neutral must be True or False; got {neutral!r}.")
+        stated = {"neutral": neutral, "competition": competition}
+        table = table.assign(**{name: value for name, value in stated.items() if value is not None})
+        limits.check_limit("fixtures times draws", len(table) * len(self.posterior), limits.STORED_VALUES)
+
+        pairings = Pairings.of(table, self.model.match_covariates)
+        self.check_teams(pairings.teams.tolist(), new_teams)
+        self.warn_about(pairings)
+        if seen := (table["date"] < self.as_of).sum():
+            warn(f"{seen} fixtures are dated before {self.as_of:%Y-%m-%d}, so they are priced with hindsight.")
+        new = positions(pairings.teams, self.teams) < 0
+        table = table.assign(new_team=new[pairings.home] | new[pairings.away])
+        rates = self.posterior.rates(pairings)
+        return Forecast(table, *rates, self.posterior.values.rho, self.as_of, single=away_team is not None)
+
+    def check_teams(self, teams: Iterable[str], new_teams: Iterable[str] = ()) -> None:
+        """Refuse names that have no rating and are not declared new, suggesting the nearest."""
+        allowed = {*self.teams, *([new_teams] if isinstance(new_teams, str) else new_teams)}
+        unknown = [f"{team!r}{did_you_mean(team, self.teams)}" for team in dict.fromkeys(teams) if team not in allowed]
+        if unknown:
+            raise UnknownTeamError(
+                f"This fit has no results for {listing(unknown, 20)}. Mend the name, or declare a team that "
+                "really is new with new_teams=[...] (--new-team on the command line)."
+            )
+
+    def warn_about(self, pairings: Pairings) -> None:
+        """Warn where a price would rest on the prior alone."""
+        position = positions(pairings.teams, self.teams)
+        group = np.append(self.history.linked_groups(), -1)[position]
+        home, away = group[pairings.home], group[pairings.away]
+        if (apart := np.flatnonzero((home != away) & (home >= 0) & (away >= 0))).size:
+            names = [f"{pairings.teams[pairings.home[row]]} v {pairings.teams[pairings.away[row]]}" for row in apart]
+            warn(f"No result links the teams in {listing(names, 3)}, so only the prior compares them.")
+        if pairings.at_home.any() and not self.history.at_home.any():
+            warn("Every result was at a neutral venue, so home advantage comes from the prior alone.")
+
+    def save(self, path: PathLike) -> Path:
+        """Write the draws, model and data to one netCDF file, which `load` and ArviZ both open."""
+        import xarray as xr
+
+        datasets, columns = self._datasets(), {}
+        datasets["posterior_mode"] = self.at_mode()._datasets()["posterior"]
+        for name in ("matches", "fixtures", "covariates"):
+            if (table := getattr(self, name)) is not None:
+                group, columns[name] = storage.table_to_group(table)
+                dims = {key: f"{key}_byte" if key.endswith("values") else "row" for key in group}
+                datasets[name] = xr.Dataset({key: (dims[key], values) for key, values in group.items()})
+        settings = {
+            "saved_by": __version__,
+            "model": self.model.to_dict(),
+            "terms": vars(self.posterior.terms),
+            "as_of": f"{self.as_of:%Y-%m-%d}",
+            "method": self.method,
+            "seed": self.posterior.seed,
+            "convergence": self.convergence and vars(self.convergence),
+            "columns": columns,
+        }
+        return storage.write(path, xr.DataTree.from_dict(datasets), settings)
+
+    def _labels(self) -> dict[str, list[str]]:
+        return self.posterior.terms.labels(self.model.priors)
+
+    def _datasets(self) -> dict[str, "xr.Dataset"]:
+        import xarray as xr
+
+        shape = self.chains, len(self.posterior) // self.chains
+        samples = {"chain": np.arange(shape[0]), "draw": np.arange(shape[1])}
+        variables = {
+            name: (["chain", "draw", *filter(None, [dim])], draws.T.reshape(*shape, *draws.shape[:-1]))
+            for name, (draws, dim) in formulas.named(self.posterior.values).items()
+        }
+        labels = {dim: np.array(names, dtype=object) for dim, names in self._labels().items()}
+        datasets = {"posterior": xr.Dataset(variables, samples | labels)}
+        if self.sample_stats:
+            stats = {name: (["chain", "draw"], values) for name, values in self.sample_stats.items()}
+            datasets["sample_stats"] = xr.Dataset(stats, samples)
+        return datasets
+
+    def describe(self) -> list[str]:
+        """A few sentences on the data, the settings in force and whether the draws can be trusted."""
+        model, priors, dates = self.model, self.model.priors, self.matches["date"]
+        assert priors.newcomer is not None
+        memory = f"Half-life {model.half_life_days:,.0f} days" if model.half_life_days != np.inf else "No time decay"
+        if model.long_memory or model.off_season_days:
+            memory += (
+                f", {model.long_memory:.0%} long memory, {model.off_season_days:.0f} days more for each off-season"
+            )
+        return [
+            f"{len(self.matches):,} results of {len(self.teams)} teams, "
+            f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}, "
+            f"worth {self.weights.sum():,.0f} after decay. Evidence: {', '.join(model.evidence)}.",
+            f"{memory}.",
+            f"Prior sd {priors.attack_sd:.2f} for attack and {priors.defence_sd:.2f} for defence, correlation "
+            f"{priors.correlation:.3f}; newcomers {priors.newcomer.mean:+.2f} with sd {priors.newcomer.sd:.2f}.",
+            str(self.convergence or f"Laplace approximation, {len(self.posterior):,} draws."),
+        ]
+
+    def _summary(self) -> tuple[str, list[str], pd.DataFrame]:
+        table = self.ratings()[["team", "strength", "strength_lower", "strength_upper", "attack", "defence", "matches"]]
+        return f"Dixon-Coles fit as of {self.as_of:%Y-%m-%d}", self.describe(), table
+
+
+def load(path: PathLike) -> Fit:
+    """Open a fit that `Fit.save` wrote."""
+    groups, settings = storage.read(path)
+
+    def draws(group: str) -> formulas.Parameters:
+        arrays = (groups[group][name] for name in formulas.Parameters._fields)
+        return formulas.Parameters(*(np.ascontiguousarray(array.reshape(-1, *array.shape[2:]).T) for array in arrays))
+
+    model, terms = Model.from_dict(settings["model"]), Terms.from_dict(settings["terms"])
+    stats = groups.get("sample_stats", {})
+    return Fit(
+        Posterior(model, terms, draws("posterior"), settings["seed"]),
+        mode=draws("posterior_mode"),
+        as_of=pd.Timestamp(settings["as_of"]),
+        method=settings["method"],
+        chains=len(groups["posterior"]["rho"]),
+        # netCDF stores true and false as bytes.
+        sample_stats={name: values.astype(bool) if values.itemsize == 1 else values for name, values in stats.items()},
+        convergence=settings["convergence"] and Convergence(**settings["convergence"]),
+        **{name: storage.group_to_table(groups[name], columns) for name, columns in settings["columns"].items()},
+    )

@@ -1,0 +1,130 @@
+"""From a table of matches to a `Fit`."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.data.matches import Source, as_matches
+from bayes_dc.errors import BayesDCError, DataError, listing, warn
+from bayes_dc.model.design import Design
+from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
+from bayes_dc.model.sampling import Sampler
+from bayes_dc.model.spec import Model
+from bayes_dc.posterior.convergence import Convergence
+from bayes_dc.posterior.draws import Posterior
+from bayes_dc.posterior.fitted import Fit
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+KNOWN_BEFORE_KICK_OFF = ("date", "home_team", "away_team", "neutral", "competition")
+
+
+def fit(
+    matches: Source,
+    model: Model | None = None,
+    *,
+    as_of: DateLike | None = None,
+    odds: Source | None = None,
+    covariates: pd.DataFrame | None = None,
+    method: str = "nuts",
+    draws: int = 1000,
+    chains: int = 4,
+    tune: int = 150,
+    target_accept: float = 0.8,
+    seed: int | None = 1,
+    progress: bool = True,
+) -> Fit:
+    """Fit the model to the results before `as_of`.
+
+    Parameters
+    ----------
+    matches
+        A table from `read_matches`, or anything that it reads.
+    model
+        By default `Model()`.
+    as_of
+        Only earlier days count. By default, the day after the last result.
+    odds
+        A table from `read_odds`, for a model with "odds" among its evidence.
+    covariates
+        For a model with team covariates: a table of `team`, their values and optionally the `date`
+        on which those became known.
+    method
+        "nuts", or "laplace" for a normal approximation that is a hundred times quicker.
+    draws, chains
+        Either method gives `chains` times `draws` draws.
+    tune, target_accept
+        For NUTS: the tuning steps of each chain, and the acceptance rate to tune for.
+    seed
+        The same seed gives the same draws. None picks a fresh one.
+    """
+    sampler = Sampler(method, draws, chains, tune, target_accept, seed)
+    table, design = _design(matches, model, as_of, odds, covariates)
+    _warn_if_unlinked(design.history)
+    sample = sampler.run(design, progress)
+
+    convergence = None
+    if sample.stats:
+        convergence = Convergence.of(sample.values, chains, int(sample.stats["diverging"].sum()))
+        if convergence.problems():
+            warn(str(convergence))
+    return Fit(
+        Posterior(design.model, design.terms, sample.values, sample.seed),
+        mode=sample.mode,
+        as_of=to_date(design.as_of),
+        method=method,
+        chains=chains,
+        matches=table.take(design.history.row).reset_index(drop=True),
+        fixtures=_still_to_play(table, design),
+        covariates=covariates,
+        sample_stats=sample.stats,
+        convergence=convergence,
+    )
+
+
+def build_model(
+    matches: Source,
+    model: Model | None = None,
+    *,
+    as_of: DateLike | None = None,
+    odds: Source | None = None,
+    covariates: pd.DataFrame | None = None,
+) -> "pm.Model":
+    """The PyMC model that `fit` samples, to inspect, extend or pass to `pm.sample`."""
+    from bayes_dc.model.graph import build
+
+    return build(_design(matches, model, as_of, odds, covariates)[1])
+
+
+def check_model(model: object) -> Model:
+    """The model that a caller meant."""
+    if model is not None and not isinstance(model, Model):
+        raise BayesDCError(f"model must be a Model, such as Model(half_life_days=365); got {type(model).__name__}.")
+    return model or Model()
+
+
+def _design(
+    matches: Source, model: Model | None, as_of: DateLike | None, odds: Source | None, covariates: pd.DataFrame | None
+) -> tuple[pd.DataFrame, Design]:
+    model, table = check_model(model), as_matches(matches)
+    history = History.of(table, model.match_covariates)
+    if not len(history):
+        raise DataError("There are no results to fit: no match has a score.")
+    day = int(history.day[-1]) + 1 if as_of is None else to_day(as_of)
+    return table, Design.of(history, model, day, covariates)
+
+
+def _still_to_play(table: pd.DataFrame, design: Design) -> pd.DataFrame:
+    covariates = [f"{side}{name}" for name in design.model.match_covariates for side in ("", "home_", "away_")]
+    columns = [name for name in (*KNOWN_BEFORE_KICK_OFF, *covariates) if name in table]
+    return table[columns].take(np.flatnonzero(days_of(table) >= design.as_of)).reset_index(drop=True)
+
+
+def _warn_if_unlinked(history: History) -> None:
+    group = history.linked_groups()
+    if group.any():
+        members = sorted((history.teams[group == label].tolist() for label in np.unique(group)), key=len)
+        groups = listing([f"({listing(teams, 3)})" for teams in members], 4)
+        warn(f"No result links these {len(members)} groups of teams, so only the prior compares them: {groups}.")

@@ -1,0 +1,62 @@
+"""Cores, threads and progress bars, for the work that takes long enough to need them."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from typing import Any
+
+BAR_WIDTH = 30
+
+
+def cores() -> int:
+    """The number of cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread: on small matrices, or beside our own threads, more only contend."""
+    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return, unused-ignore]
+
+
+def map_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Apply a function that releases the GIL to every item, on all cores."""
+    if len(items) < 2:
+        return [function(item) for item in items]
+    with single_threaded_blas(), ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(function, items))
+
+
+@contextmanager
+def progress_bar(label: str, total: float, show: bool = True) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the amount done. The bar shows in a terminal or Jupyter, then clears."""
+    if not (show and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+        yield lambda done: None
+        return
+    drawn = ""
+
+    # A carriage return is the one means of redrawing that terminals and Jupyter share.
+    def draw(done: float) -> None:
+        nonlocal drawn
+        share = min(done / max(total, 1), 1)
+        line = f"{label} {'#' * round(BAR_WIDTH * share):.<{BAR_WIDTH}} {share:4.0%}"
+        if line != drawn:
+            drawn = line
+            sys.stderr.write(f"\r{line}")
+            sys.stderr.flush()
+
+    draw(0)
+    try:
+        yield draw
+    finally:
+        sys.stderr.write(f"\r{' ' * len(drawn)}\r")
+        sys.stderr.flush()
