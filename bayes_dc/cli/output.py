@@ -40,8 +40,8 @@ def check_outputs(args: Namespace) -> None:
     if not output.parent.is_dir():
         raise BayesDCError(f"The folder {output.parent} does not exist, so {output.name} cannot be written there.")
     given = [value for name, value in vars(args).items() if name != "output"]
-    for value in (item for value in given for item in (value if isinstance(value, list) else [value])):
-        if isinstance(value, Path | str) and output.exists() and Path(value).is_file() and output.samefile(value):
+    for path in (item for value in given for item in (value if isinstance(value, list) else [value])):
+        if isinstance(path, Path | str) and output.exists() and Path(path).is_file() and output.samefile(path):
             raise BayesDCError(f"{output} is an input, and will not be overwritten. Name another output.")
 
 

@@ -15,7 +15,7 @@ type Ints = NDArray[np.intp]
 type Bools = NDArray[np.bool_]
 type Tensor = Any  # a number, a NumPy array or a PyTensor variable
 
-TAIL = 1e-10  # the most probability that a grid leaves out, for each side
+TAIL = 1e-13  # the most probability that a grid leaves out, for each side
 INSIDE = 0.999  # at the very edge of rho's range a score has probability 0, and no logarithm
 
 
@@ -57,12 +57,11 @@ def log_probability(
 
 def goal_counts_needed(rate: float) -> int:
     """How many goal counts, from 0 up, hold all but `TAIL` of a Poisson distribution."""
-    probability = math.exp(-rate)
-    left, count = 1 - probability, 1
-    while left > TAIL or count < 2:
-        probability *= rate / count
-        left -= probability
+    count, probability = 2, math.exp(-rate) * rate**2 / 2
+    # Past the mean, the terms fall faster than a geometric series, which bounds their sum.
+    while probability > TAIL * (1 - rate / (count + 1)):
         count += 1
+        probability *= rate / count
     return count
 
 

@@ -115,7 +115,7 @@ class Forecast(Summarised):
         """The probability of every score, averaged over draws unless `draws` is true.
 
         The dimensions are `fixture` (unless one match was named), `home_goals`, `away_goals` and `draw`.
-        Each side runs until less than 1e-10 of its probability is left out.
+        Each side runs until less than 1e-13 of its probability is left out.
         """
         import xarray as xr
 
