@@ -22,10 +22,14 @@ class Gaussian(NamedTuple):
     mean: Floats
     scale: Floats
 
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        """Draws as columns. They come in mirrored pairs, which takes the noise out of their mean."""
-        steps = self.scale @ rng.standard_normal((len(self.mean), (count + 1) // 2))
-        return self.mean[:, None] + np.hstack([steps, -steps[:, : count // 2]])
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Draws as columns, and the log density of each up to a constant.
+
+        They come in mirrored pairs, which takes the noise out of their mean.
+        """
+        z = rng.standard_normal((len(self.mean), (count + 1) // 2))
+        steps, log_q = self.scale @ z, -0.5 * np.einsum("ij,ij->j", z, z)
+        return self.mean[:, None] + np.hstack([steps, -steps[:, : count // 2]]), np.tile(log_q, 2)[:count]
 
 
 def _curvature(density: Density, point: Floats) -> tuple[Floats, Floats, Floats]:

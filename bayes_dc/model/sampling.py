@@ -8,6 +8,7 @@ import numpy as np
 
 from bayes_dc import limits
 from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.maths.scores import Floats
 from bayes_dc.model.density import Density
 from bayes_dc.model.design import Arrays, Design
 from bayes_dc.model.formulas import Parameters
@@ -17,8 +18,9 @@ METHODS = ("nuts", "laplace")
 
 
 class Sample(NamedTuple):
-    """Draws chain after chain, the mode, the statistics of NUTS, and the seed that was used."""
+    """Draws chain after chain, the mode, the method's statistics, and the seed that was used."""
 
+    free: Floats
     values: Parameters
     mode: Parameters
     stats: Arrays
@@ -58,11 +60,11 @@ class Sampler:
             with single_threaded_blas():
                 gaussian = approximate(density)
                 if self.method == "laplace":
-                    points = gaussian.draw(self.draws * self.chains, np.random.default_rng(seed))
-                    stats: Arrays = {}
+                    points, log_q = gaussian.draw(self.draws * self.chains, np.random.default_rng(seed))
+                    stats: Arrays = {"log_q": log_q.reshape(self.chains, self.draws)}
                 else:
                     from bayes_dc.model.nuts import sample
 
                     settings = self.draws, self.tune, self.chains, self.target_accept, seed
                     points, stats = sample(density, gaussian, *settings, report)
-                return Sample(design.parameters(points), design.parameters(gaussian.mode[:, None]), stats, seed)
+                return Sample(points, design.parameters(points), design.parameters(gaussian.mode[:, None]), stats, seed)

@@ -37,6 +37,8 @@ class Fit(Summarised):
 
     Attributes
     ----------
+    free
+        The draws of the standard normal variables that the sampler moves, by variable and draw.
     as_of
         Only results before this day were used.
     matches
@@ -48,6 +50,7 @@ class Fit(Summarised):
     """
 
     posterior: Posterior
+    free: Floats
     mode: formulas.Parameters
     as_of: pd.Timestamp
     method: str
@@ -179,6 +182,7 @@ class Fit(Summarised):
 
         datasets, columns = self._datasets(), {}
         datasets["posterior_mode"] = self.at_mode()._datasets()["posterior"]
+        datasets["free_variables"] = xr.Dataset({"z": (["variable", "sample"], self.free)})
         for name in ("matches", "fixtures", "covariates"):
             if (table := getattr(self, name)) is not None:
                 group, columns[name] = storage.table_to_group(table)
@@ -251,6 +255,7 @@ def load(path: PathLike) -> Fit:
     stats = groups.get("sample_stats", {})
     return Fit(
         Posterior(model, terms, draws("posterior"), settings["seed"]),
+        free=groups["free_variables"]["z"],
         mode=draws("posterior_mode"),
         as_of=pd.Timestamp(settings["as_of"]),
         method=settings["method"],

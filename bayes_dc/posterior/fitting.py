@@ -66,12 +66,13 @@ def fit(
     sample = sampler.run(design, progress)
 
     convergence = None
-    if sample.stats:
+    if method == "nuts":
         convergence = Convergence.of(sample.values, chains, int(sample.stats["diverging"].sum()))
         if convergence.problems():
             warn(str(convergence))
     return Fit(
         Posterior(design.model, design.terms, sample.values, sample.seed),
+        free=sample.free,
         mode=sample.mode,
         as_of=to_date(design.as_of),
         method=method,
