@@ -2,13 +2,17 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 BAR_WIDTH = 30
+
+_lock = threading.Lock()
+_limits: list[Any] = []
 
 
 def cores() -> int:
@@ -17,15 +21,24 @@ def cores() -> int:
 
 
 @cache
-def _thread_pools() -> Any:
+def _thread_pools(scipy_is_loaded: bool) -> Any:
+    """Finding the libraries is slow, so it is done again only once SciPy has brought its own BLAS."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
-def single_threaded_blas() -> AbstractContextManager[object]:
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
     """Keep BLAS to one thread: on small matrices, or beside our own threads, more only contend."""
-    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return, unused-ignore]
+    # The setting is global, so threads undo their limits last in, first out, whichever finishes first.
+    with _lock:
+        _limits.append(_thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            _limits.pop().restore_original_limits()
 
 
 def map_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -36,6 +36,7 @@ class Market:
     rules: dict[str, Rule]
     lines: tuple[float, ...] = ()
     step: float = 0.25
+    winners: int | None = 1  # how many selections win; None if that varies, so that they form no book
 
 
 def _over_under(goals: Callable[[Tensor, Tensor], Tensor], *lines: float) -> Market:
@@ -59,7 +60,8 @@ MARKETS = {
             "home_or_draw": _margin(0, np.inf),
             "home_or_away": lambda x, y, _: x != y,
             "draw_or_away": _margin(-np.inf, 0),
-        }
+        },
+        winners=2,
     ),
     "draw_no_bet": Market({"home": lambda x, y, _: x - y, "away": lambda x, y, _: y - x}),
     "total": _over_under(lambda x, y: x + y, 0.5, 1.5, 2.5, 3.5, 4.5),
@@ -82,8 +84,10 @@ MARKETS = {
     "correct_score": Market(
         {f"{x}-{y}": _exactly(x, y) for x in range(5) for y in range(5)} | {"other": lambda x, y, _: (x > 4) | (y > 4)}
     ),
-    "clean_sheet": Market({"home": lambda x, y, _: y == 0, "away": lambda x, y, _: x == 0}),
-    "win_to_nil": Market({"home": lambda x, y, _: (x > 0) & (y == 0), "away": lambda x, y, _: (x == 0) & (y > 0)}),
+    "clean_sheet": Market({"home": lambda x, y, _: y == 0, "away": lambda x, y, _: x == 0}, winners=None),
+    "win_to_nil": Market(
+        {"home": lambda x, y, _: (x > 0) & (y == 0), "away": lambda x, y, _: (x == 0) & (y > 0)}, winners=None
+    ),
     "winning_margin": Market(
         {
             "home_by_4_or_more": _margin(4, np.inf),
@@ -135,6 +139,17 @@ def _parse(text: str) -> list[Bet]:
         for line in lines
         for selection in market.rules
     ]
+
+
+def mirror(bet: Bet) -> Bet:
+    """The same bet, in a listing that names the two teams the other way round."""
+    other = {"home": "away", "away": "home"}
+    market, selection = (re.sub("home|away", lambda side: other[side[0]], name) for name in bet[:2])
+    if market == "correct_score":
+        selection = "-".join(selection.split("-")[::-1])
+    elif market == "double_chance":
+        selection = "_or_".join(selection.split("_or_")[::-1])
+    return Bet(market, selection, 0.0 - bet.line if bet.line and selection == "draw" else bet.line)
 
 
 def _rule(market: str, selection: str) -> Rule:

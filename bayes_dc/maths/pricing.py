@@ -1,6 +1,6 @@
 """From draws of the two goal rates to the chance of each bet."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from bayes_dc.maths.bands import band
 from bayes_dc.maths.markets import RESULTS, Bet, payoff_table
 from bayes_dc.maths.scores import Floats, Ints, goal_counts_needed, poisson_table, tau
 
+BAND_TAIL = 1e-10
 BLOCK = 256  # draws at a time, so that their grids stay in the processor's cache
 LOW_SCORES = np.arange(2.0)[:, None, None], np.arange(2.0)[:, None]
 
@@ -26,24 +27,32 @@ class Grids:
         self.shape = len(self.home), len(self.away)
         self.draws = len(home_rate)
 
-    def cells(self, draws: slice = slice(None)) -> Floats:
+    def cells(self, draws: slice = slice(None), shape: tuple[int, int] | None = None) -> Floats:
         """The probability of each score, by home goals, away goals and draw."""
-        grid = self.home[:, None, draws] * self.away[:, draws]
+        rows, columns = shape or self.shape
+        grid = self.home[:rows, None, draws] * self.away[:columns, draws]
         grid[:2, :2] = self.low_scores[..., draws]
         return grid
 
+    @cached_property
     def mean(self) -> Floats:
         """The posterior predictive grid."""
         grid = self.home @ self.away.T / self.draws
         grid[:2, :2] = self.low_scores.mean(axis=-1)
         return grid
 
+    @cached_property
+    def bulk(self) -> tuple[int, int]:
+        """The corner of the grid that holds all but `BAND_TAIL` of each side's goals."""
+        rows, columns = (np.count_nonzero(self.mean.sum(axis)[::-1].cumsum() > BAND_TAIL) for axis in (1, 0))
+        return max(int(rows), 2), max(int(columns), 2)
+
     def expectation(self, tables: Floats) -> Floats:
-        """The expected value of each flattened table, under each draw."""
+        """The expected value under each draw of each table, given flat over `bulk`."""
         values = np.empty((len(tables), self.draws))
         for start in range(0, self.draws, BLOCK):
             block = slice(start, start + BLOCK)
-            np.matmul(tables, self.cells(block).reshape(tables.shape[1], -1), out=values[:, block])
+            np.matmul(tables, self.cells(block, self.bulk).reshape(tables.shape[1], -1), out=values[:, block])
         return values
 
 
@@ -55,37 +64,46 @@ class Stakes(NamedTuple):
 
     def probability(self) -> Floats:
         """The break-even probability, 1 / fair odds. Without a push it is the chance of winning."""
-        return self.won / np.maximum(self.won + self.lost, np.finfo(float).tiny)
+        return self.won / (self.won + self.lost + np.finfo(float).tiny)
 
     def expected_return(self, odds: Floats) -> Floats:
         """The expected profit on a stake of 1 at decimal odds."""
         return self.won * (odds - 1) - self.lost
 
 
-@lru_cache(maxsize=256)
-def _stake_tables(bets: tuple[Bet, ...], shape: tuple[int, int]) -> tuple[Floats, Floats, Ints]:
-    """Each bet's results; the distinct tables of stake won or lost; and which two each bet uses."""
+@lru_cache(maxsize=512)
+def _stake_tables(bets: tuple[Bet, ...], shape: tuple[int, int]) -> tuple[Floats, Ints]:
+    """The distinct tables of stake won or lost, and which two of them each bet uses."""
     results = np.array([payoff_table(bet, shape) for bet in bets])
     shares = np.concatenate([results.clip(0), (-results).clip(0)]) + 0.0
     distinct: dict[bytes, int] = {}
     which = np.array([distinct.setdefault(share.tobytes(), len(distinct)) for share in shares])
-    return results, shares[np.unique(which, return_index=True)[1]], which.reshape(2, -1)
+    return shares[np.unique(which, return_index=True)[1]], which.reshape(2, -1)
 
 
 def stakes(grids: Grids, bets: tuple[Bet, ...]) -> Stakes:
     """What each bet wins and loses, by bet and draw."""
-    _, tables, which = _stake_tables(bets, grids.shape)
+    tables, which = _stake_tables(bets, grids.bulk)
     return Stakes(*grids.expectation(tables)[which])
 
 
-PRICE_COLUMNS = ("probability", "lower", "upper", *RESULTS)
+@lru_cache(maxsize=64)
+def _result_tables(bets: tuple[Bet, ...], shape: tuple[int, int]) -> Floats:
+    return np.array([payoff_table(bet, shape) for bet in bets])
+
+
+PRICE_COLUMNS = ("probability", "lower", "upper", "won", "lost", *RESULTS)
 
 
 def price(grids: Grids, bets: tuple[Bet, ...], ci_prob: float) -> Floats:
     """`PRICE_COLUMNS` for each bet. The grids are averaged first, and then priced."""
-    results = _stake_tables(bets, grids.shape)[0]
-    mean_grid = grids.mean().ravel()
-    mean = Stakes(results.clip(0) @ mean_grid, (-results).clip(0) @ mean_grid)
-    lower, upper = band(stakes(grids, bets).probability(), ci_prob)
-    chances = [(results == result) @ mean_grid for result in RESULTS.values()]
-    return np.column_stack([mean.probability(), lower, upper, *chances])
+    # Rounding the shape up lets fixtures share their tables.
+    size = -(-max(grids.shape) // 8) * 8
+    results = _result_tables(bets, (size, size)).reshape(-1, size, size)[:, : grids.shape[0], : grids.shape[1]]
+    values = np.array(list(RESULTS.values()))
+    chances = np.tensordot(results == values[:, None, None, None], grids.mean)
+    mean = Stakes(values.clip(0) @ chances, (-values).clip(0) @ chances)
+    probability = mean.probability()
+    ends = np.array(band(stakes(grids, bets).probability(), ci_prob))
+    ends = np.where(np.abs(ends - probability) < 10 * BAND_TAIL, probability, ends)  # no width from rounding alone
+    return np.vstack([probability, ends, *mean, chances]).T

@@ -5,6 +5,7 @@ all run the same lines.
 """
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ type Ints = NDArray[np.intp]
 type Bools = NDArray[np.bool_]
 type Tensor = Any  # a number, a NumPy array or a PyTensor variable
 
-TAIL = 1e-13  # the most probability that a grid leaves out, for each side
+TAIL = 1e-18  # the most probability that a grid leaves out, for each side; even long odds keep their digits
 INSIDE = 0.999  # at the very edge of rho's range a score has probability 0, and no logarithm
 
 
@@ -67,10 +68,10 @@ def goal_counts_needed(rate: float) -> int:
 
 def poisson_table(rate: Floats, size: int) -> Floats:
     """Poisson probabilities of 0 to `size - 1` goals, on a new first axis."""
-    table = np.empty((size, *rate.shape))
+    table = np.multiply.outer(1 / np.arange(size).clip(1), rate)
     table[0] = np.exp(-rate)
-    for goals in range(1, size):
-        np.multiply(table[goals - 1], rate / goals, out=table[goals])
+    for fewer, more in pairwise(table):
+        more *= fewer
     return table
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayes_dc import __version__, limits
+from bayes_dc import limits
 from bayes_dc.data.matches import Source, as_fixtures
 from bayes_dc.display import Summarised
 from bayes_dc.errors import BayesDCError, UnknownTeamError, did_you_mean, listing, warn
@@ -29,6 +29,8 @@ from bayes_dc.posterior.forecast import Forecast
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from bayes_dc.diagnostics import Diagnosis
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,6 +89,22 @@ class Fit(Summarised):
         import xarray as xr
 
         return xr.DataTree.from_dict(self._datasets())
+
+    def to_arviz(self) -> "xr.DataTree":
+        """`idata` with the log-likelihood, log prior, prior, both predictives and the observed data.
+
+        The log-likelihood is weighted, so for cross-validation use `dc.diagnostics.loo` and not `az.loo`.
+        Draws are thinned if matches times draws would pass 20 million.
+        """
+        from bayes_dc.diagnostics.groups import to_arviz
+
+        return to_arviz(self)
+
+    def diagnose(self) -> "Diagnosis":
+        """Check the sampler, the priors, the predictions and the data, each with a verdict and what to do."""
+        from bayes_dc.diagnostics import Diagnosis
+
+        return Diagnosis.of(self)
 
     def at_mode(self) -> "Fit":
         """This fit with the posterior mode as its only draw. Under vague priors, maximum likelihood."""
@@ -180,25 +198,21 @@ class Fit(Summarised):
         """Write the draws, model and data to one netCDF file, which `load` and ArviZ both open."""
         import xarray as xr
 
-        datasets, columns = self._datasets(), {}
+        datasets = self._datasets()
         datasets["posterior_mode"] = self.at_mode()._datasets()["posterior"]
         datasets["free_variables"] = xr.Dataset({"z": (["variable", "sample"], self.free)})
-        for name in ("matches", "fixtures", "covariates"):
-            if (table := getattr(self, name)) is not None:
-                group, columns[name] = storage.table_to_group(table)
-                dims = {key: f"{key}_byte" if key.endswith("values") else "row" for key in group}
-                datasets[name] = xr.Dataset({key: (dims[key], values) for key, values in group.items()})
+        tables = {"matches": self.matches, "fixtures": self.fixtures}
+        if self.covariates is not None:
+            tables["covariates"] = self.covariates
         settings = {
-            "saved_by": __version__,
             "model": self.model.to_dict(),
             "terms": vars(self.posterior.terms),
             "as_of": f"{self.as_of:%Y-%m-%d}",
             "method": self.method,
             "seed": self.posterior.seed,
             "convergence": self.convergence and vars(self.convergence),
-            "columns": columns,
         }
-        return storage.write(path, xr.DataTree.from_dict(datasets), settings)
+        return storage.write(path, "fit", settings, tables, datasets)
 
     def _labels(self) -> dict[str, list[str]]:
         return self.posterior.terms.labels(self.model.priors)
@@ -245,7 +259,7 @@ class Fit(Summarised):
 
 def load(path: PathLike) -> Fit:
     """Open a fit that `Fit.save` wrote."""
-    groups, settings = storage.read(path)
+    settings, tables, groups = storage.read(path, "fit")
 
     def draws(group: str) -> formulas.Parameters:
         arrays = (groups[group][name] for name in formulas.Parameters._fields)
@@ -263,5 +277,5 @@ def load(path: PathLike) -> Fit:
         # netCDF stores true and false as bytes.
         sample_stats={name: values.astype(bool) if values.itemsize == 1 else values for name, values in stats.items()},
         convergence=settings["convergence"] and Convergence(**settings["convergence"]),
-        **{name: storage.group_to_table(groups[name], columns) for name, columns in settings["columns"].items()},
+        **tables,
     )

@@ -12,7 +12,7 @@ from bayes_dc.display import Summarised
 from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.maths import pricing, scores
 from bayes_dc.maths.bands import CI_PROB, band, tails
-from bayes_dc.maths.markets import Bet, parse_markets
+from bayes_dc.maths.markets import RESULTS, Bet, parse_markets
 from bayes_dc.maths.scores import Floats
 from bayes_dc.runtime import map_threads
 
@@ -91,7 +91,8 @@ class Forecast(Summarised):
         tails(ci_prob)
         priced = map_threads(lambda row: pricing.price(self.grids(row), bets, ci_prob), range(len(self)))
         values = dict(zip(pricing.PRICE_COLUMNS, np.concatenate(priced).T, strict=True))
-        chance = {name: values.pop(name) for name in ("probability", "lower", "upper")}
+        chance = {name: values[name] for name in ("probability", "lower", "upper")}
+        results = {name: values[name] for name in RESULTS}
         with np.errstate(divide="ignore", over="ignore"):
             odds = {
                 "fair_odds": 1 / chance["probability"],
@@ -99,7 +100,7 @@ class Forecast(Summarised):
                 "fair_odds_upper": 1 / chance["lower"],
             }
         selections = pd.DataFrame(bets, columns=Bet._fields).astype({"line": float})
-        table = self.fixtures[[*KEY, "new_team"]].merge(selections, how="cross").assign(**chance, **odds, **values)
+        table = self.fixtures[[*KEY, "new_team"]].merge(selections, how="cross").assign(**chance, **odds, **results)
         return table.assign(new_team=table.pop("new_team"))
 
     def expected_goals(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
@@ -115,7 +116,7 @@ class Forecast(Summarised):
         """The probability of every score, averaged over draws unless `draws` is true.
 
         The dimensions are `fixture` (unless one match was named), `home_goals`, `away_goals` and `draw`.
-        Each side runs until less than 1e-13 of its probability is left out.
+        Each side runs until less than 1e-18 of its probability is left out.
         """
         import xarray as xr
 
@@ -123,7 +124,7 @@ class Forecast(Summarised):
         limits.check_limit("grid cells", size**2 * (self.rho.size if draws else len(self)), limits.STORED_VALUES)
         grids = (pricing.Grids(*rates, size) for rates in zip(self.home_rate, self.away_rate, self.rho, strict=True))
         grid = xr.DataArray(
-            np.stack([each.cells() if draws else each.mean() for each in grids]),
+            np.stack([each.cells() if draws else each.mean for each in grids]),
             dims=["fixture", "home_goals", "away_goals", *["draw"] * draws],
             coords={"home_goals": np.arange(size), "away_goals": np.arange(size)}
             | {name: ("fixture", self.fixtures[name].to_numpy()) for name in KEY},

@@ -1,4 +1,4 @@
-"""The file format of a fit: netCDF groups of labelled arrays, with the settings as one JSON attribute."""
+"""The file format of fits and backtests: netCDF groups of labelled arrays, with the settings as one JSON attribute."""
 
 import io
 import json
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayes_dc import limits
+from bayes_dc import __version__, limits
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.files import PathLike, write_atomically
 
@@ -21,14 +21,17 @@ FORMAT_VERSION = 1
 VERSION, SETTINGS, CHECKSUM = "bayes_dc_format_version", "bayes_dc_settings", "bayes_dc_checksum"
 
 type Group = dict[str, NDArray[Any]]
+type Tables = dict[str, pd.DataFrame]
 
 
-def table_to_group(table: pd.DataFrame) -> tuple[Group, list[tuple[str, str]]]:
-    """A table as arrays that netCDF can hold, and each column's name and type.
+def _table_to_dataset(table: pd.DataFrame) -> "xr.Dataset":
+    """A table as arrays that netCDF can hold.
 
     Text and other odd columns become codes, with their distinct values as JSON bytes. That keeps
     missing values, and is far quicker to read than netCDF's own strings.
     """
+    import xarray as xr
+
     group: Group = {}
     for position, (_, column) in enumerate(table.items()):
         name = f"column_{position}"
@@ -39,11 +42,10 @@ def table_to_group(table: pd.DataFrame) -> tuple[Group, list[tuple[str, str]]]:
         else:
             group[name], distinct = pd.factorize(column)
             group[f"{name}_values"] = np.frombuffer(json.dumps(distinct.tolist(), default=str).encode(), np.uint8)
-    return group, [(str(name), str(dtype)) for name, dtype in table.dtypes.items()]
+    return xr.Dataset({key: (f"{key}_byte" if key.endswith("values") else "row", group[key]) for key in group})
 
 
-def group_to_table(group: Group, columns: list[tuple[str, str]]) -> pd.DataFrame:
-    """The inverse of `table_to_group`."""
+def _group_to_table(group: Group, columns: list[tuple[str, str]]) -> pd.DataFrame:
     table = {}
     for position, (name, dtype) in enumerate(columns):
         values, distinct = group[f"column_{position}"], group.get(f"column_{position}_values")
@@ -63,27 +65,37 @@ def _checksum(settings: str, groups: dict[str, Group]) -> str:
     return f"{total:08x}"
 
 
-def write(path: PathLike, tree: "xr.DataTree", settings: dict[str, Any]) -> Path:
-    """Save a tree and its settings. The file is built in memory, so a full disk cannot leave half of one."""
-    groups = {
-        str(name): {str(key): array.to_numpy() for key, array in node.data_vars.items()}
-        for name, node in tree.children.items()
+def write(
+    path: PathLike, kind: str, settings: dict[str, Any], tables: Tables, datasets: dict[str, "xr.Dataset"]
+) -> Path:
+    """Save a fit or a backtest. The file is built in memory, so a full disk cannot leave half of one."""
+    import xarray as xr
+
+    datasets = datasets | {name: _table_to_dataset(table) for name, table in tables.items()}
+    groups = {name: {str(key): dataset[key].to_numpy() for key in dataset} for name, dataset in datasets.items()}
+    layout = {
+        "kind": kind,
+        "saved_by": __version__,
+        "contents": {name: list(group) for name, group in groups.items()},
+        "columns": {
+            name: [(str(key), str(dtype)) for key, dtype in table.dtypes.items()] for name, table in tables.items()
+        },
     }
-    text = json.dumps({**settings, "contents": {name: list(group) for name, group in groups.items()}})
+    text, tree = json.dumps(settings | layout), xr.DataTree.from_dict(datasets)
     tree.attrs = {VERSION: FORMAT_VERSION, SETTINGS: text, CHECKSUM: _checksum(text, groups)}
     buffer = io.BytesIO()
     tree.to_netcdf(buffer, engine="h5netcdf")
     return write_atomically(path, buffer.getbuffer())
 
 
-def read(path: PathLike) -> tuple[dict[str, Group], dict[str, Any]]:
-    """The groups and settings of a saved fit. Plain HDF5 calls spare a price the import of xarray."""
+def read(path: PathLike, kind: str) -> tuple[dict[str, Any], Tables, dict[str, Group]]:
+    """What `write` saved. Plain HDF5 calls spare a price the import of xarray."""
     import h5py
 
     location = Path(path).expanduser()
     if not location.is_file():
-        raise DataError(f"There is no saved fit at {path}.")
-    damaged = f"{path} is damaged, or is not a fit saved by bayes_dc. Restore it from a copy, or fit again."
+        raise DataError(f"There is no saved {kind} at {path}.")
+    damaged = f"{path} is damaged, or is not a {kind} saved by bayes_dc. Restore it from a copy, or run it again."
     try:
         with h5py.File(location, "r", locking=False) as file:
             if (version := int(np.ravel(file.attrs[VERSION])[0])) > FORMAT_VERSION:
@@ -103,4 +115,7 @@ def read(path: PathLike) -> tuple[dict[str, Group], dict[str, Any]]:
         raise DataError(damaged) from error
     if _checksum(text, groups) != checksum:
         raise DataError(damaged)
-    return groups, settings
+    if settings["kind"] != kind:
+        raise DataError(f"{path} holds a {settings['kind']}, and a {kind} is needed here.")
+    tables = {name: _group_to_table(groups.pop(name), columns) for name, columns in settings["columns"].items()}
+    return settings, tables, groups
