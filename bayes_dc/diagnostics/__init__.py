@@ -1,0 +1,8 @@
+"""Whether a fit can be trusted, and the further groups that ArviZ needs in order to say more."""
+
+from bayes_dc.diagnostics.checks import Check
+from bayes_dc.diagnostics.cross_validation import loo
+from bayes_dc.diagnostics.diagnosis import Diagnosis
+from bayes_dc.diagnostics.trajectory import rating_history
+
+__all__ = ["Check", "Diagnosis", "loo", "rating_history"]

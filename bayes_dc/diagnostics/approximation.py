@@ -1,0 +1,79 @@
+"""Whether the Laplace approximation is close enough, judged by what it does to prices.
+
+Importance ratios cannot tell: with hundreds of ratings, tiny errors add up to a hopeless Pareto k
+while every price is right. But the gradient of the true log density is known at each draw, and
+where it differs from the normal's it says which way that draw should have gone. So move the draws,
+price the latest matches again, and see what changes.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.diagnostics.checks import Check, grade
+from bayes_dc.diagnostics.sampler import check_ess
+from bayes_dc.maths.bands import CI_PROB
+from bayes_dc.maths.markets import parse_markets
+from bayes_dc.maths.pricing import Grids, price
+from bayes_dc.maths.scores import Floats, limit_rho
+from bayes_dc.model.density import Density
+from bayes_dc.model.design import Design
+from bayes_dc.model.laplace import approximate
+from bayes_dc.posterior.fitted import Fit
+from bayes_dc.runtime import single_threaded_blas
+
+DRAWS, MATCHES = 1000, 100
+LONGEST_MOVE = 2.0  # in posterior standard deviations; far out, the gradient grows exponentially
+HIGHEST_RATE = 20.0  # which keeps the grids of a wild fit small
+PRICE_NOTE, PRICE_ALARM = 0.005, 0.015
+BAND_NOTE, BAND_ALARM = 0.01, 0.03
+
+
+def check_laplace(fit: Fit, design: Design) -> list[Check]:
+    """The number of draws, and the estimated error in 1X2 probabilities and in the ends of their bands."""
+    with single_threaded_blas():
+        before, after = (_prices(fit, design, points) for points in _draws_and_corrected(design))
+    change = np.abs(after - before)
+    table = fit.matches[["date", "home_team", "away_team"]].tail(MATCHES).reset_index(drop=True)
+    table = table.assign(price_error=change[..., 0].max(axis=1), band_error=change[..., 1:].max(axis=(1, 2)))
+    return [
+        check_ess("draws", "Enough draws", "The number of draws", len(fit.posterior)),
+        _check_error("price", "a 1X2 probability", table, PRICE_NOTE, PRICE_ALARM),
+        _check_error("band", "the end of a band", table, BAND_NOTE, BAND_ALARM),
+    ]
+
+
+def _check_error(what: str, subject: str, table: pd.DataFrame, note: float, alarm: float) -> Check:
+    errors = table[f"{what}_error"]
+    typical = errors.mean(skipna=False)
+    return Check(
+        f"laplace_{what}s",
+        f"Approximation: {what}s",
+        grade(alarm=not typical <= alarm, note=typical > note),
+        typical,
+        f"Correcting the approximation moves {subject} by {100 * typical:.2f} percentage points on average "
+        f"over the last {len(errors)} matches, and by {100 * errors.max():.2f} at most.",
+        'Fit again with method="nuts".',
+        table,
+    )
+
+
+def _draws_and_corrected(design: Design) -> tuple[Floats, Floats]:
+    density = Density(design)
+    gaussian = approximate(density)
+    points, _ = gaussian.draw(DRAWS, np.random.default_rng(0))
+    z = np.linalg.solve(gaussian.scale, points - gaussian.mean[:, None])
+    # In these coordinates the normal's gradient is -z, so `gap` is 0 wherever the normal is exact.
+    gap = np.nan_to_num((density.gradients(points.T) @ gaussian.scale).T + z)
+    # To first order, a shift of the mean shows in the gap in full, and a change of scale twice over.
+    move = (gap + gap.mean(axis=1, keepdims=True)) / 2
+    return points, points + gaussian.scale @ move.clip(-LONGEST_MOVE, LONGEST_MOVE)
+
+
+def _prices(fit: Fit, design: Design, points: Floats) -> Floats:
+    """The probability and both ends of its band, by match and 1X2 selection."""
+    posterior = replace(fit.posterior, values=design.parameters(points))
+    rates = np.clip(posterior.rates(design.history.take(slice(-MATCHES, None))), 1e-9, HIGHEST_RATE)
+    grids = (Grids(home, away, limit_rho(home, away, posterior.values.rho)) for home, away in zip(*rates, strict=True))
+    return np.array([price(each, parse_markets("1x2"), CI_PROB)[:, :3] for each in grids])

@@ -1,0 +1,94 @@
+"""Whether scores simulated from the fit look like the real ones."""
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.diagnostics.checks import Check, grade
+from bayes_dc.diagnostics.pointwise import rates_by_block, replicate, thin
+from bayes_dc.maths.bands import band
+from bayes_dc.maths.scores import Floats, limit_rho
+from bayes_dc.posterior.fitted import Fit
+
+DRAWS = 500
+Z_NOTE, Z_ALARM = 3.0, 4.0
+MATERIAL = 0.15  # with thousands of matches, a gap too small to matter is still many standard deviations
+LIMITED_NOTE, LIMITED_ALARM = 0.02, 0.25
+LOW_SCORES = {f"{x}-{y}": (x, y) for x, y in ((0, 0), (1, 0), (0, 1), (1, 1))}
+
+# Each check's title, its statistics, and the likeliest remedy.
+GROUPS = {
+    "goals": (
+        "Goals",
+        ["home goals", "away goals", "winning margin"],
+        "Look at the priors on the intercept, home advantage and ratings, and for mistyped scores.",
+    ),
+    "results": (
+        "Home wins and draws",
+        ["home wins", "draws", "away wins"],
+        "Look at the priors on home advantage and rho, and whether neutral venues are marked.",
+    ),
+    "low_scores": (
+        "The four low scores",
+        list(LOW_SCORES),
+        "Free rho or widen its prior. If the gap stays, do not rely on correct-score prices for these.",
+    ),
+}
+
+
+def _statistics(x: Floats, y: Floats) -> dict[str, Floats]:
+    goals = {"home goals": x, "away goals": y, "winning margin": np.abs(x - y)}
+    results = {"home wins": x > y, "draws": x == y, "away wins": x < y}
+    return goals | results | {name: (x == home) & (y == away) for name, (home, away) in LOW_SCORES.items()}
+
+
+def check_predictions(fit: Fit) -> list[Check]:
+    """Replay the fit's own matches, weighted as it weights them. Also count how often rho was limited."""
+    posterior, share = thin(fit, DRAWS).posterior, fit.weights / max(fit.weights.sum(), np.finfo(float).tiny)
+    rho, rng = posterior.values.rho, np.random.default_rng(posterior.seed)
+    observed = {name: share @ values for name, values in _statistics(*fit.history.goals.T).items()}
+    simulated, limited = np.zeros((len(observed), len(posterior))), 0.0
+    for rows, home_rate, away_rate in rates_by_block(posterior, fit.history):
+        scores = replicate(home_rate, away_rate, rho, rng)
+        simulated += [share[rows] @ values for values in _statistics(*scores).values()]
+        limited += share[rows] @ (limit_rho(home_rate, away_rate, rho) != rho).mean(axis=1)
+
+    table = pd.DataFrame({"statistic": list(observed), "observed": list(observed.values())})
+    table["expected"], table["lower"], table["upper"] = simulated.mean(axis=1), *band(simulated)
+    table["z"] = (table["observed"] - table["expected"]) / np.maximum(simulated.std(axis=1), 1e-3)
+    checks = [
+        _check_group(name, title, table[table["statistic"].isin(statistics)].reset_index(drop=True), advice)
+        for name, (title, statistics, advice) in GROUPS.items()
+    ]
+    return [*checks, _check_limited(limited)]
+
+
+def shown(statistic: str, value: float) -> str:
+    """A statistic's value: goals for each match, or a share of matches."""
+    return format(value, ".2f" if statistic in GROUPS["goals"][1] else ".1%")
+
+
+def _check_group(name: str, title: str, table: pd.DataFrame, advice: str) -> Check:
+    size, gap = table["z"].abs(), (table["observed"] - table["expected"]).abs()
+    worst = table.loc[size.idxmax()]
+    observed, expected, lower, upper = (shown(worst["statistic"], value) for value in worst["observed":"upper"])
+    return Check(
+        name,
+        title,
+        grade(alarm=((size > Z_ALARM) & (gap > MATERIAL * table["expected"])).any(), note=size.max() > Z_NOTE),
+        size.max(),
+        f"The largest gap is in {worst['statistic']}: {observed} in the data and {expected} in the model "
+        f"({lower} to {upper}), {size.max():.1f} standard deviations apart.",
+        advice,
+        table,
+    )
+
+
+def _check_limited(share: float) -> Check:
+    return Check(
+        "rho_limited",
+        "Rho within its range",
+        grade(alarm=share > LIMITED_ALARM, note=share > LIMITED_NOTE),
+        share,
+        f"Rho had to be held inside a match's valid range in {share:.1%} of draws.",
+        "That is expected in very lopsided matches. If these are not, bring rho's prior nearer to 0.",
+    )

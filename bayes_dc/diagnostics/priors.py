@@ -1,0 +1,115 @@
+"""Whether the priors fight the data, and how much the answers lean on them."""
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+
+from bayes_dc.diagnostics.checks import Check, grade
+from bayes_dc.diagnostics.pointwise import log_prior
+from bayes_dc.errors import listing
+from bayes_dc.maths.scores import Floats
+from bayes_dc.model import formulas
+from bayes_dc.model.density import Density
+from bayes_dc.model.design import Design
+from bayes_dc.posterior.fitted import Fit
+
+SURPRISE_NOTE, SURPRISE_ALARM = 3.0, 4.0  # in standard deviations
+LEAST_LEARNT = 0.05  # a smaller fall in variance is lost in Monte Carlo noise
+ALPHAS = 0.99, 1.01
+SENSITIVE = 0.2
+MOST_TEAMS = 40  # enough for a median
+
+
+def _blocks(fit: Fit, design: Design) -> dict[str, tuple[Floats, Floats]]:
+    """For each prior that is not fixed: its free variables and the parameters they set, by row and draw."""
+    free, values = formulas.split(fit.free, *design.prior["team_columns"].shape), fit.posterior.values
+    blocks = {
+        "strength": (free["strength_z"], (values.attack + values.defence) / 2),
+        "style": (free["style_z"], (values.attack - values.defence) / 2),
+        "intercept": (free["match_effect_z"][:1], values.match_effect[:1]),
+        "home_advantage": (free["match_effect_z"][1:2], values.match_effect[1:2]),
+        "rho": (free["rho_z"][None], values.rho[None]),
+        "other match terms": (free["match_effect_z"][2:], values.match_effect[2:]),
+        "newcomer and team covariates": (
+            np.vstack([free["attack_effect_z"], free["defence_effect_z"]]),
+            np.vstack([values.attack_effect, values.defence_effect]),
+        ),
+    }
+    moving = {name: np.ptp(draws, axis=1) > 1e-12 for name, (_, draws) in blocks.items()}
+    return {name: (z[moving[name]], draws[moving[name]]) for name, (z, draws) in blocks.items() if moving[name].any()}
+
+
+def check_conflict(fit: Fit, design: Design) -> Check:
+    """How far the data pulled each prior, against how far data drawn from that prior would.
+
+    A free variable starts with mean 0 and variance 1. If the prior is right, the variance that it
+    loses is, on average, the square of the distance that its mean moves.
+    """
+    rows = []
+    for name, (z, _) in _blocks(fit, design).items():
+        learnt = (1 - z.var(axis=1)).clip(0)
+        expected = learnt + LEAST_LEARNT + 4 / z.shape[1]
+        pull = np.sqrt((z.mean(axis=1) ** 2).sum() / expected.sum())
+        # The root of a chi-squared variable is near normal. For one parameter this is its z-score.
+        terms = expected.sum() ** 2 / (expected @ expected)
+        surprise = pull if len(z) == 1 else max((pull - 1) * np.sqrt(2 * terms), 0)
+        rows.append((name, learnt.mean(), pull, surprise))
+    table = pd.DataFrame(rows, columns=["prior", "contraction", "pull", "surprise"])
+    worst = table.loc[table["surprise"].idxmax()]
+    # With hundreds of teams, a prior that is only slightly too narrow is already surprising.
+    fought = table[(table["surprise"] > SURPRISE_NOTE) & (table["pull"] > 1.5)]
+    if fought.empty:
+        finding = f"No prior is at odds with the data. The most stretched is {worst['prior']}"
+    else:
+        finding = f"The data fight the prior on {listing(fought['prior'].tolist())}. The worst is {worst['prior']}"
+    return Check(
+        "prior_conflict",
+        "Priors against the data",
+        grade(alarm=(fought["surprise"] > SURPRISE_ALARM).any(), note=len(fought)),
+        worst["surprise"],
+        f"{finding}, at {worst['surprise']:.1f} standard deviations.",
+        "Widen or move that prior in dc.Priors (attack_sd and defence_sd set strength; correlation sets style), "
+        "or leave it at its default.",
+        table,
+    )
+
+
+def _log_posterior(fit: Fit, design: Design) -> Floats:
+    if "logp" in fit.sample_stats:
+        return fit.sample_stats["logp"].ravel()
+    density = Density(design)
+    return np.array([density(point)[0] for point in np.ascontiguousarray(fit.free.T)])
+
+
+def _sensitivity(draws: Floats, log_density: Floats) -> float:
+    """ArviZ's power-scaling sensitivity, as a median over rows."""
+    draws = draws[:: -(-len(draws) // MOST_TEAMS), None]
+    lower, upper = (
+        np.broadcast_to(np.exp(array_stats.power_scale_lw(log_density, alpha)), draws.shape) for alpha in ALPHAS
+    )
+    return float(np.median(array_stats.power_scale_sense(draws, lower, upper, *ALPHAS)))
+
+
+def check_sensitivity(fit: Fit, design: Design) -> Check:
+    """Power scaling. Each prior is scaled alone, since the others would only add noise."""
+    likelihood = _log_posterior(fit, design) - log_prior(fit.free).sum(axis=0)
+    # A normal approximation can stray where the likelihood is nil, and one such draw would take all the weight.
+    likelihood = np.fmax(likelihood, np.nanquantile(likelihood, 0.001, method="higher"))
+    table = pd.DataFrame(
+        [
+            (name, _sensitivity(draws, log_prior(z).sum(axis=0)), _sensitivity(draws, likelihood))
+            for name, (z, draws) in _blocks(fit, design).items()
+        ],
+        columns=["prior", "to_prior", "to_likelihood"],
+    )
+    worst = table.loc[table["to_prior"].idxmax()]
+    return Check(
+        "prior_sensitivity",
+        "Sensitivity to the priors",
+        grade(note=worst["to_prior"] > SENSITIVE),
+        worst["to_prior"],
+        f"Under power scaling, {worst['prior']} leans most on its prior, with a sensitivity of "
+        f"{worst['to_prior']:.2f}. Up to {SENSITIVE} is usual for priors that are meant to inform.",
+        "Make sure that you believe this prior: fit again with a wider one, and compare the prices.",
+        table,
+    )

@@ -1,0 +1,55 @@
+"""Whether NUTS explored the posterior."""
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from bayes_dc.diagnostics.checks import Check, grade
+from bayes_dc.posterior.convergence import MAX_RHAT, MIN_ESS
+from bayes_dc.posterior.fitted import Fit
+
+MIN_BFMI = 0.3
+
+
+def check_nuts(fit: Fit) -> list[Check]:
+    """R-hat, bulk and tail ESS, divergences and energy, each at its worst over parameters or chains."""
+    assert fit.convergence is not None
+    rhat, bulk, divergences = fit.convergence.rhat, fit.convergence.ess_bulk, fit.convergence.divergences
+    rows = np.vstack(fit.posterior.values)
+    draws = rows.reshape(len(rows), fit.chains, -1)[np.ptp(rows, axis=1) > 0]
+    tail = array_stats.ess(draws, method="tail", prob=0.05).min() if len(draws) else np.nan
+    energy = fit.sample_stats["energy"]
+    bfmi = array_stats.bfmi(energy).min() if energy.shape[1] > 1 else np.nan
+    return [
+        Check(
+            "rhat",
+            "Chains agree",
+            grade(alarm=not rhat <= MAX_RHAT),
+            rhat,
+            f"The worst R-hat is {rhat:.3f}; it should be at most {MAX_RHAT}.",
+            "Fit again with more draws and more tuning steps.",
+        ),
+        check_ess("ess_bulk", "Draws for the prices", "The lowest bulk ESS", bulk),
+        check_ess("ess_tail", "Draws for the bands", "The lowest tail ESS", tail),
+        Check(
+            "divergences",
+            "Divergences",
+            grade(alarm=divergences),
+            divergences,
+            f"{divergences:,} of {len(fit.posterior):,} draws diverged.",
+            "Raise target_accept towards 0.95, or tighten the priors.",
+        ),
+        Check(
+            "energy",
+            "Energy",
+            grade(alarm=not bfmi >= MIN_BFMI),
+            bfmi,
+            f"The lowest BFMI of a chain is {bfmi:.2f}; it should be at least {MIN_BFMI}.",
+            "The chains may have missed the tails. Raise tune, or tighten the priors.",
+        ),
+    ]
+
+
+def check_ess(name: str, title: str, subject: str, ess: float) -> Check:
+    """Whether a number of independent draws is enough."""
+    finding = f"{subject} is {ess:,.0f}; it should be at least {MIN_ESS}."
+    return Check(name, title, grade(alarm=not ess >= MIN_ESS), ess, finding, "Fit again with more draws.")
