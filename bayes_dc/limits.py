@@ -5,12 +5,16 @@ from numbers import Integral
 from bayes_dc.errors import BayesDCError, LimitError
 
 FILE_BYTES = 500_000_000  # also after unpacking
+CELLS = 100_000_000  # rows times columns of one table
+GOALS = 200  # of one side in one match
 TEAMS = 3_000
 PARAMETERS = 10_000
 CHAINS = 64
 DRAWS = 1_000_000  # over all chains
 STORED_VALUES = 400_000_000  # draws times parameters, or draws times fixtures
 SIMULATIONS = 100_000_000
+CANDIDATES = 1_000  # settings tried by `tune`
+JOBS = 256
 GOAL_RATE = 100  # expected goals of one side in one match
 
 
