@@ -7,8 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bayes_dc.backtesting.results import Backtest as Backtest
+    from bayes_dc.backtesting.results import load_backtest as load_backtest
+    from bayes_dc.backtesting.running import backtest as backtest
+    from bayes_dc.backtesting.tuning import Tuning as Tuning
+    from bayes_dc.backtesting.tuning import tune as tune
+    from bayes_dc.betting.comparison import Comparison as Comparison
+    from bayes_dc.betting.comparison import compare as compare
     from bayes_dc.data.example import example_league as example_league
     from bayes_dc.data.matches import read_matches as read_matches
+    from bayes_dc.data.odds import read_odds as read_odds
     from bayes_dc.errors import BayesDCError as BayesDCError
     from bayes_dc.errors import BayesDCWarning as BayesDCWarning
     from bayes_dc.maths.margins import remove_margin as remove_margin
@@ -24,8 +32,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "backtesting.results": ["Backtest", "load_backtest"],
+    "backtesting.running": ["backtest"],
+    "backtesting.tuning": ["Tuning", "tune"],
+    "betting.comparison": ["Comparison", "compare"],
     "data.example": ["example_league"],
     "data.matches": ["read_matches"],
+    "data.odds": ["read_odds"],
     "errors": ["BayesDCError", "BayesDCWarning"],
     "maths.margins": ["remove_margin"],
     "model.spec": ["Model", "Normal", "Priors"],

@@ -14,7 +14,7 @@ from importlib import import_module
 from bayes_dc import __version__
 from bayes_dc.errors import BayesDCError, BayesDCWarning
 
-COMMANDS = ("fit", "ratings", "price")
+COMMANDS = ("fit", "ratings", "price", "compare", "backtest", "tune")
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, default=Path("fit.nc"), metavar="FILE", help="default fit.nc")
     parser.add_argument("--as-of", metavar="DATE", help="use earlier days only (default: all results)")
     options.add_model(parser)
+    options.add_odds(parser)
     options.add_reading(parser)
     group = parser.add_argument_group("sampling")
     group.add_argument("--method", choices=["nuts", "laplace"], default="nuts")
@@ -27,10 +28,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     import bayes_dc as dc
+    from bayes_dc.posterior.inputs import evidence_in
 
     model = options.model(args)
     matches = dc.read_matches(*args.matches, **options.reading(args))
     sampling = {name: getattr(args, name) for name in ("method", "draws", "chains", "tune", "target_accept", "seed")}
-    fit = dc.fit(matches, model, as_of=args.as_of, **sampling)
+    odds = options.odds(args)
+    fit = dc.fit(matches, model, as_of=args.as_of, odds=odds, covariates=options.covariates(args), **sampling)
     fit.save(args.output)
     output.say(*fit.describe(), f"Saved to {args.output}.")
+
+    held = dict.fromkeys([*evidence_in(fit.history), *["odds"] * (odds is not None)])
+    if unused := [kind for kind in held if kind not in model.evidence]:
+        output.note(
+            f"These files also hold {' and '.join(unused)}. For better forecasts, add --evidence {','.join(held)}."
+        )

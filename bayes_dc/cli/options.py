@@ -4,9 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, DataError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from bayes_dc.model.spec import Model
 
 
@@ -55,18 +57,59 @@ def add_model(parser: ArgumentParser) -> None:
     group.add_argument("--covariates", type=Path, metavar="FILE", help="a table of team covariates")
 
 
-def model(args: Namespace) -> "Model":
-    """The model that the options of `add_model` describe."""
+def read_model(path: Path | None, **overrides: Any) -> "Model":
+    """The model in a TOML file, or the default one, with any overrides that are set."""
     import tomllib
 
     from bayes_dc.model.spec import Model
 
     try:
-        settings = tomllib.loads(args.model.read_text("utf-8-sig")) if args.model else {}
+        settings = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
     except ValueError as error:
-        raise BayesDCError(f"{args.model} is not valid TOML in UTF-8: {error}.") from None
-    if args.half_life_days is not None:
-        settings["half_life_days"] = args.half_life_days
-    if args.evidence:
-        settings["evidence"] = args.evidence.lower().replace(",", " ").split()
-    return Model.from_dict(settings)
+        raise BayesDCError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    return Model.from_dict(settings | {name: value for name, value in overrides.items() if value is not None})
+
+
+def model(args: Namespace) -> "Model":
+    """The model that the options of `add_model` describe."""
+    evidence = args.evidence and args.evidence.lower().replace(",", " ").split()
+    return read_model(args.model, half_life_days=args.half_life_days, evidence=evidence)
+
+
+def covariates(args: Namespace) -> "pd.DataFrame | None":
+    """The table of team covariates that the options of `add_model` name."""
+    if args.covariates is None:
+        return None
+    from bayes_dc.data.covariates import read_covariates
+
+    return read_covariates(args.covariates, aliases=reading(args).get("aliases"))
+
+
+def add_odds_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--odds-format", choices=["decimal", "fractional", "american"], default="decimal")
+
+
+def add_odds(parser: ArgumentParser) -> None:
+    parser.add_argument("--odds", type=Path, nargs="+", metavar="FILE", help="default: any odds in the results files")
+    add_odds_format(parser)
+
+
+def odds(args: Namespace) -> "pd.DataFrame | None":
+    """The odds that the options of `add_odds` name, or else those that stand beside the results."""
+    from bayes_dc.data.odds import read_odds
+
+    try:
+        return read_odds(*args.odds or args.matches, odds_format=args.odds_format, **reading(args))
+    except DataError:
+        if args.odds:
+            raise
+        return None
+
+
+def add_market(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--bookmaker", metavar="NAME", help="default: Pinnacle, else the market average, else the keenest"
+    )
+    parser.add_argument(
+        "--margin-method", choices=["proportional", "additive", "power", "odds_ratio", "shin"], default="power"
+    )

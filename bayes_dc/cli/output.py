@@ -51,6 +51,11 @@ def with_band(table: "pd.DataFrame", value: str, lower: str, upper: str, style: 
     return [f"{mid:{style}} ({low:{style}} to {high:{style}})" if mid == mid else "" for mid, low, high in rows]
 
 
+def match_title(date: "pd.Timestamp", home_team: str, away_team: str) -> str:
+    """A heading such as "2025-03-01  Arsenal v Chelsea"."""
+    return f"{date:%Y-%m-%d}  {home_team} v {away_team}" if date == date else f"{home_team} v {away_team}"
+
+
 def print_table(table: "pd.DataFrame") -> None:
     """Aligned columns: text to the left and figures to the right. Nothing is cut or read as markup."""
     import pandas as pd
@@ -83,16 +88,21 @@ def to_json(table: "pd.DataFrame") -> str:
     return f"{table.assign(**dates).to_json(orient='records', force_ascii=False, double_precision=15)}\n"
 
 
+def kind(args: Namespace) -> str:
+    """One of table, csv and json, as the options of `add_output` ask."""
+    chosen = str(args.format or ("table" if args.output is None else args.output.suffix.lower().removeprefix(".")))
+    if args.output is not None and chosen not in ("csv", "json"):
+        raise BayesDCError(f"End {args.output} in .csv or .json, or choose one of the two with --format.")
+    return chosen
+
+
 def emit(args: Namespace, table: "pd.DataFrame", show: Callable[[], None], notes: Iterable[str] = ()) -> None:
     """Deliver a result as the options of `add_output` ask. `show` prints it for a person."""
-    kind = args.format or ("table" if args.output is None else args.output.suffix.lower().removeprefix("."))
-    if kind == "table" and args.output is None:
+    if kind(args) == "table":
         show()
         say(*notes)
         return
-    if kind not in ("csv", "json"):
-        raise BayesDCError(f"End {args.output} in .csv or .json, or choose one of the two with --format.")
-    text = to_csv(table) if kind == "csv" else to_json(table)
+    text = to_csv(table) if kind(args) == "csv" else to_json(table)
     if args.output is None:
         sys.stdout.write(text)
     else:

@@ -38,9 +38,8 @@ def show(prices: "pd.DataFrame", goals: "pd.DataFrame") -> None:
     )
     table = table.dropna(axis=1, how="all")
     for row, fixture in enumerate(goals.itertuples()):
-        day = f"{fixture.date:%Y-%m-%d}  " if fixture.date == fixture.date else ""
         new = "  (new team)" * bool(prices["new_team"].iloc[row * bets])
-        output.say(f"{day}{fixture.home_team} v {fixture.away_team}{new}")
+        output.say(output.match_title(fixture.date, fixture.home_team, fixture.away_team) + new)
         output.say(f"Expected goals {rates[0][row]} and {rates[1][row]}")
         output.print_table(table[row * bets : (row + 1) * bets])
         output.say("")

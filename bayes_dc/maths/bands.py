@@ -1,6 +1,7 @@
 """Equal-tailed credible bands."""
 
 from numbers import Real
+from statistics import NormalDist
 
 import numpy as np
 
@@ -24,3 +25,8 @@ def band(draws: Floats, ci_prob: float = CI_PROB) -> tuple[Floats, Floats]:
     below, above = ordered[..., np.floor(position).astype(int)], ordered[..., np.ceil(position).astype(int)]
     ends = below + (above - below) * (position % 1)
     return ends[..., 0], ends[..., 1]
+
+
+def normal_reach(ci_prob: float) -> float:
+    """How many standard errors an interval reaches to either side."""
+    return NormalDist().inv_cdf(tails(ci_prob)[1])

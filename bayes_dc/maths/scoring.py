@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayes_dc.maths.scores import Floats, Ints
+from bayes_dc.maths.scores import TAIL, Floats, Ints
 
 
 def outcome_1x2(home_goals: ArrayLike, away_goals: ArrayLike) -> Ints:
@@ -28,6 +28,23 @@ def brier(outcome: Ints, probabilities: Floats) -> Floats:
 def log_loss(outcome: Ints, probabilities: Floats) -> Floats:
     """Minus the natural logarithm of the probability given to what happened."""
     return -np.log(np.take_along_axis(probabilities, outcome[..., None], axis=-1)[..., 0])
+
+
+RULES = {"rps": rps, "log_loss": log_loss, "brier": brier}
+RANKED_GOALS = 10
+
+
+def exact_score_rules(home_goals: int, away_goals: int, grid: Floats) -> tuple[float, float, float]:
+    """`RULES` for one exact score.
+
+    Scores have no single order, so the RPS compares the chance of "at most x and at most y goals" with
+    what happened, and averages over x and y from 0 to 9.
+    """
+    happened = grid[home_goals, away_goals] if home_goals < len(grid) and away_goals < grid.shape[1] else TAIL
+    goals = np.arange(RANKED_GOALS)
+    at_most = grid.cumsum(0).take(goals, 0, mode="clip").cumsum(1).take(goals, 1, mode="clip")
+    ranked = np.square(at_most - np.outer(goals >= home_goals, goals >= away_goals)).mean()
+    return float(ranked), float(-np.log(happened)), float(np.square(grid).sum() - 2 * happened + 1)
 
 
 def mean_and_error(values: ArrayLike) -> tuple[float, float]:

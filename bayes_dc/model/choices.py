@@ -14,12 +14,12 @@ from bayes_dc.model.history import History
 from bayes_dc.model.spec import Model, Normal, Priors
 
 WEEKLY_HALF_LIFE = 260  # days, for teams that play once a week
-SHORTER_WITH = {"goals": 1.0, "shots": 0.66, "xg": 0.66, "odds": 0.4}  # more evidence, less need of the past
+SHORTER_WITH = {"goals": 1.0, "shots": 0.66, "xg": 0.66, "odds": 0.2}  # more evidence, less need of the past
 LONG_MEMORY = 0.12
-OFF_SEASON_DAYS = 100
+OFF_SEASON_DAYS = 120
 MATCHES_KEPT = 260  # for a typical team
 HALF_LIVES_KEPT = 10
-ODDS_HALF_LIFE_MATCHES = 1.9
+ODDS_HALF_LIFE_MATCHES = 1.7
 
 NEWCOMER_DAYS = 1100
 LATE_START, LONG_GAP, DEPARTED = 120, 300, 200  # days

@@ -15,9 +15,10 @@ from bayes_dc.model.spec import Model
 LONG_MEMORY_FACTOR = 7
 OFF_SEASON_GAP = 45  # days without any match
 ON_TARGET_SHARE = 0.6
-SHOTS_GAIN = 1.3  # good teams also take better shots, so counts understate the gaps between teams
+SHOTS_GAIN = 1.7  # good teams also take better shots, so counts understate the gaps between teams
 RESULT_SHARE = 0.06  # a match's odds were set before it, so they miss the news in its result
-ODDS_OFF_SEASON_SHARE = 0.2
+ODDS_LONG_MEMORY = 0.02
+ODDS_OFF_SEASON_SHARE = 0.3
 
 
 class Evidence(NamedTuple):
@@ -28,17 +29,17 @@ class Evidence(NamedTuple):
     goals: Floats  # weight times estimated goals, for each side
 
 
-def _age(history: History, as_of: int, off_season_days: float) -> Floats:
+def _fade(history: History, as_of: int, half_life: float, long_memory: float, off_season_days: float) -> Floats:
     breaks = np.diff(history.day, append=as_of) > OFF_SEASON_GAP
-    return as_of - history.day + float(off_season_days) * breaks[::-1].cumsum()[::-1]
+    half_lives = (as_of - history.day + off_season_days * breaks[::-1].cumsum()[::-1]) / half_life
+    fast, slow = np.exp2(-half_lives), np.exp2(-half_lives / LONG_MEMORY_FACTOR)
+    return history.weight * (fast + long_memory * (slow - fast))
 
 
 def decay(history: History, model: Model, as_of: int) -> Floats:
     """Each match's own weight times its time decay. Never rescaled: the sum sets every band's width."""
     assert model.half_life_days is not None
-    half_lives = _age(history, as_of, model.off_season_days or 0) / model.half_life_days
-    slow = model.long_memory or 0
-    return history.weight * ((1 - slow) * np.exp2(-half_lives) + slow * np.exp2(-half_lives / LONG_MEMORY_FACTOR))
+    return _fade(history, as_of, model.half_life_days, model.long_memory or 0, model.off_season_days or 0)
 
 
 def _on_goal_scale(counts: Floats, history: History, weight: Floats, gain: float = 1.0) -> Floats:
@@ -88,7 +89,7 @@ def weigh(history: History, model: Model, as_of: int) -> Evidence:
     if "odds" in model.evidence:
         assert model.odds_half_life_days is not None
         played = np.divide(goals, weight[:, None], out=history.market_rate.copy(), where=weight[:, None] > 0)
-        age = _age(history, as_of, ODDS_OFF_SEASON_SHARE * (model.off_season_days or 0))
-        fresh = history.weight * np.exp2(-age / model.odds_half_life_days)
+        off_season = ODDS_OFF_SEASON_SHARE * (model.off_season_days or 0)
+        fresh = _fade(history, as_of, model.odds_half_life_days, ODDS_LONG_MEMORY, off_season)
         add((1 - RESULT_SHARE) * history.market_rate + RESULT_SHARE * played, model.odds_weight * fresh)
     return Evidence(score_weight, weight, goals)

@@ -34,7 +34,8 @@ def _normal(name: str, value: Any) -> Normal:
 
 def _check_numbers(spec: object, **ranges: tuple[Any, ...]) -> None:
     for name, allowed in ranges.items():
-        if (value := getattr(spec, name)) is not None:
+        # None means "choose from the data", but only where that is the default.
+        if (value := getattr(spec, name)) is not None or getattr(type(spec), name) is not None:
             object.__setattr__(spec, name, _number(name, value, *allowed))
 
 
@@ -124,9 +125,9 @@ class Model:
     long_memory: float | None = None
     off_season_days: float | None = None
     history_days: float | None = None
-    shots_weight: float = 0.5
+    shots_weight: float = 0.8
     xg_weight: float = 1.5
-    odds_weight: float = 55.0
+    odds_weight: float = 60.0
     odds_half_life_days: float | None = None
     team_covariates: tuple[str, ...] = ()
     match_covariates: tuple[str, ...] = ()
@@ -152,6 +153,8 @@ class Model:
     def from_dict(cls, settings: dict[str, Any]) -> Self:
         """The model that `to_dict` describes. Settings that are left out keep their defaults."""
         priors = settings.get("priors", {})
+        if not isinstance(priors, dict):
+            raise BayesDCError(f"priors must be a table of settings, such as [priors] in TOML; got {priors!r}.")
         for name in settings:
             check_choice("model setting", name, cls.__dataclass_fields__)
         for name in priors:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayes_dc.maths.scores import Floats
-from bayes_dc.model.formulas import Parameters
+from bayes_dc.model.sampling import Sample
 from bayes_dc.runtime import map_threads
 
 MAX_RHAT = 1.01
@@ -21,8 +21,10 @@ class Convergence:
     divergences: int
 
     @classmethod
-    def of(cls, values: Parameters, chains: int, divergences: int) -> "Convergence":
-        """Measure the draws. Parameters that are fixed are left out."""
+    def of(cls, sample: Sample, chains: int) -> "Convergence | None":
+        """Measure a run of NUTS, leaving out fixed parameters. Laplace draws are independent, and give None."""
+        if "diverging" not in sample.stats:
+            return None
         from arviz_stats.base import array_stats
 
         def worst(rows: Floats) -> tuple[float, float]:
@@ -31,7 +33,7 @@ class Convergence:
             halves = draws if chains > 1 else draws[..., : draws.shape[-1] // 2 * 2].reshape(len(rows), 2, -1)
             return array_stats.rhat(halves).max(), array_stats.ess(draws, method="bulk").min()
 
-        rows = np.vstack(values)
+        rows, divergences = np.vstack(sample.values), int(sample.stats["diverging"].sum())
         rows = rows[np.ptp(rows, axis=1) > 0]
         if not len(rows):
             return cls(np.nan, np.nan, divergences)

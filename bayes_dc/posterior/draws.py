@@ -37,7 +37,8 @@ class Posterior:
         prior = over_draws(prior_arrays(self.model.priors, self.terms, teams, np.ones(len(teams), bool)))
         # Seeded by name, so that a team has the same draws whatever it is priced with.
         generators = [np.random.default_rng([self.seed, zlib.crc32(team.encode())]) for team in teams]
-        strength_z, style_z = np.stack([rng.standard_normal((2, len(self))) for rng in generators], axis=1)
+        z = np.stack([rng.standard_normal((2, len(self))) for rng in generators], axis=1)
+        strength_z, style_z = z - z.mean(axis=-1, keepdims=True)  # so that a lone draw is the prior mean
         attack, defence = formulas.deviations(strength_z, style_z, prior)
         values, columns = self.values, prior["team_columns"]
         return (

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.matches import Source, as_matches
-from bayes_dc.errors import BayesDCError, DataError, listing, warn
+from bayes_dc.data.matches import Source
+from bayes_dc.errors import listing, warn
 from bayes_dc.model.design import Design
 from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
 from bayes_dc.model.sampling import Sampler
@@ -14,6 +14,7 @@ from bayes_dc.model.spec import Model
 from bayes_dc.posterior.convergence import Convergence
 from bayes_dc.posterior.draws import Posterior
 from bayes_dc.posterior.fitted import Fit
+from bayes_dc.posterior.inputs import Inputs
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -27,7 +28,7 @@ def fit(
     *,
     as_of: DateLike | None = None,
     odds: Source | None = None,
-    covariates: pd.DataFrame | None = None,
+    covariates: Source | None = None,
     method: str = "nuts",
     draws: int = 1000,
     chains: int = 4,
@@ -61,15 +62,14 @@ def fit(
         The same seed gives the same draws. None picks a fresh one.
     """
     sampler = Sampler(method, draws, chains, tune, target_accept, seed)
-    table, design = _design(matches, model, as_of, odds, covariates)
+    inputs = Inputs.of(matches, model, odds, covariates)
+    design = _design(inputs, as_of)
     _warn_if_unlinked(design.history)
     sample = sampler.run(design, progress)
 
-    convergence = None
-    if method == "nuts":
-        convergence = Convergence.of(sample.values, chains, int(sample.stats["diverging"].sum()))
-        if convergence.problems():
-            warn(str(convergence))
+    convergence = Convergence.of(sample, chains)
+    if convergence and convergence.problems():
+        warn(str(convergence))
     return Fit(
         Posterior(design.model, design.terms, sample.values, sample.seed),
         free=sample.free,
@@ -77,9 +77,9 @@ def fit(
         as_of=to_date(design.as_of),
         method=method,
         chains=chains,
-        matches=table.take(design.history.row).reset_index(drop=True),
-        fixtures=_still_to_play(table, design),
-        covariates=covariates,
+        matches=inputs.matches.take(design.history.row).reset_index(drop=True),
+        fixtures=_still_to_play(inputs.matches, design),
+        covariates=inputs.covariates,
         sample_stats=sample.stats,
         convergence=convergence,
     )
@@ -91,30 +91,17 @@ def build_model(
     *,
     as_of: DateLike | None = None,
     odds: Source | None = None,
-    covariates: pd.DataFrame | None = None,
+    covariates: Source | None = None,
 ) -> "pm.Model":
     """The PyMC model that `fit` samples, to inspect, extend or pass to `pm.sample`."""
     from bayes_dc.model.graph import build
 
-    return build(_design(matches, model, as_of, odds, covariates)[1])
+    return build(_design(Inputs.of(matches, model, odds, covariates), as_of))
 
 
-def check_model(model: object) -> Model:
-    """The model that a caller meant."""
-    if model is not None and not isinstance(model, Model):
-        raise BayesDCError(f"model must be a Model, such as Model(half_life_days=365); got {type(model).__name__}.")
-    return model or Model()
-
-
-def _design(
-    matches: Source, model: Model | None, as_of: DateLike | None, odds: Source | None, covariates: pd.DataFrame | None
-) -> tuple[pd.DataFrame, Design]:
-    model, table = check_model(model), as_matches(matches)
-    history = History.of(table, model.match_covariates)
-    if not len(history):
-        raise DataError("There are no results to fit: no match has a score.")
-    day = int(history.day[-1]) + 1 if as_of is None else to_day(as_of)
-    return table, Design.of(history, model, day, covariates)
+def _design(inputs: Inputs, as_of: DateLike | None) -> Design:
+    day = int(inputs.history.day[-1]) + 1 if as_of is None else to_day(as_of)
+    return Design.of(inputs.history, inputs.model, day, inputs.covariates)
 
 
 def _still_to_play(table: pd.DataFrame, design: Design) -> pd.DataFrame:

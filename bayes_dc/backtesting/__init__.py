@@ -1,0 +1,1 @@
+"""Walk-forward forecasts, their scores, and what betting on them would have paid."""

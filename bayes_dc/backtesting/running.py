@@ -1,0 +1,206 @@
+"""Planning a walk-forward run, handing it to an executor, and gathering its tables."""
+
+import itertools
+import math
+import secrets
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, as_completed
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.backtesting.results import Backtest
+from bayes_dc.backtesting.walk import MATCH_COLUMNS, QUOTE_COLUMNS, Forecasts, Stretch
+from bayes_dc.betting.record import settle_quotes
+from bayes_dc.data.books import MATCH, as_bets, choose_books, join
+from bayes_dc.data.matches import Source, as_matches
+from bayes_dc.data.odds import as_odds
+from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
+from bayes_dc.maths.bands import CI_PROB, tails
+from bayes_dc.maths.margins import DEFAULT_METHOD
+from bayes_dc.maths.scores import Ints
+from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
+from bayes_dc.model.sampling import Sampler
+from bayes_dc.model.spec import Model
+from bayes_dc.posterior.inputs import Inputs
+from bayes_dc.runtime import progress_bar
+
+FITS_PER_STRETCH = {"laplace": 40, "nuts": 1}
+WARM_UP_DAYS = 365
+
+
+def backtest(
+    matches: Source,
+    model: Model | Mapping[str, Model] | None = None,
+    *,
+    odds: Source | None = None,
+    start: DateLike | None = None,
+    end: DateLike | None = None,
+    every: str | None = None,
+    by: str | None = None,
+    covariates: Source | None = None,
+    bookmaker: str | None = None,
+    margin_method: str = DEFAULT_METHOD,
+    method: str = "laplace",
+    ci_prob: float = CI_PROB,
+    seed: int | None = 1,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> Backtest:
+    """Forecast every result from `start` to `end`, each from a fit of earlier days alone.
+
+    Parameters
+    ----------
+    model
+        A model, or several by name to compare them on the same matches.
+    odds
+        Prices to score against and bet at. They are also evidence, for a model that asks for that.
+    start, end
+        The first and last day to forecast. By default from a year into the results (or half way, if
+        that is sooner) to their end.
+    every
+        How often to refit, as a pandas frequency such as "7D" or "QS". None refits before each match day.
+    by
+        A column, such as "competition", whose values are each fitted on their own.
+    bookmaker
+        Whose prices to use. By default Pinnacle's, or else the market average, or else the keenest.
+    executor
+        Any `concurrent.futures.Executor`. The result does not depend on it.
+    """
+    tails(ci_prob)
+    models = dict(model) if isinstance(model, Mapping) else {"model": model}
+    if not models or "market" in models:
+        raise BayesDCError("Give at least one model, under any name but 'market'.")
+    chains = 1 if method == "laplace" else 4
+    sampler = Sampler(method, chains=chains, seed=secrets.randbits(32) if seed is None else seed)
+    table = as_matches(matches).sort_values(MATCH, kind="stable", ignore_index=True)
+    prices = None if odds is None else as_odds(odds)
+    plan = _plan(table, start, end, every, by)
+    fixtures = table.loc[plan.rows, [name for name in _CARRIED if name in table]].reset_index(drop=True)
+    quotes = _quotes(fixtures, prices, bookmaker, margin_method)
+
+    stretches: list[Stretch] = []
+    bets, edges = as_bets(quotes), np.searchsorted(quotes["fixture"], np.arange(len(fixtures) + 1))
+    quoted = [tuple(bets[first:last]) for first, last in itertools.pairwise(edges)]
+    for each in models.values():
+        inputs = Inputs.of(table, each, prices, covariates)
+        table = inputs.matches  # keeps the market rates for the next model
+        if "home_market_rate" in table and "odds" in inputs.model.evidence:
+            prices = None
+        for history, part in plan.stretches(inputs.history, FITS_PER_STRETCH[method]):
+            targets = inputs.history.take(np.argsort(inputs.history.row)[plan.results[part]])
+            settings = inputs.model, inputs.covariates, sampler, ci_prob
+            stretches.append(Stretch(history, targets, plan.as_of[part], quoted[part], *settings))
+    done = _run(stretches, executor, progress)
+
+    def gather(rows: pd.DataFrame, values: list[np.ndarray], columns: tuple[str, ...]) -> pd.DataFrame:
+        repeated = pd.DataFrame({"model": list(models)}).merge(rows, how="cross")
+        return repeated.join(pd.DataFrame(np.concatenate(values), columns=list(columns)))
+
+    fixtures["as_of"] = plan.as_of.astype("datetime64[D]").astype("datetime64[us]")
+    predictions = gather(fixtures, [part.matches for part in done], MATCH_COLUMNS).astype({"new_team": bool})
+    if doubtful := int((predictions.pop("trusted") == 0).sum()):
+        warn(f"{doubtful:,} of {len(predictions):,} forecasts come from a NUTS run that did not converge.")
+    quotes = gather(quotes, [part.quotes for part in done], QUOTE_COLUMNS)
+    predictions.insert(1, "fixture", np.tile(np.arange(len(fixtures)), len(models)))
+    return Backtest(predictions, settle_quotes(quotes, fixtures), ci_prob)
+
+
+_CARRIED = (*MATCH, "competition", "neutral", "home_goals", "away_goals")
+
+
+class _Plan(NamedTuple):
+    """The matches to forecast, group after group and in date order within each."""
+
+    rows: Ints  # in the table
+    results: Ints  # the same, counting only rows with a result
+    as_of: Ints
+    group_of_row: Ints
+
+    def stretches(self, history: History, fits: int) -> Iterator[tuple[History, slice]]:
+        """Runs of at most `fits` refits, each with the results that it may see."""
+        group = self.group_of_row[self.rows]
+        for label in np.unique(group):
+            members = np.flatnonzero(group == label)
+            own = history.take(self.group_of_row[history.row] == label)
+            edges = [*members[np.unique(self.as_of[members], return_index=True)[1][::fits]], members[-1] + 1]
+            for first, last in itertools.pairwise(edges):
+                yield own.between(-math.inf, self.as_of[last - 1]), slice(first, last)
+
+
+def _plan(
+    table: pd.DataFrame, start: DateLike | None, end: DateLike | None, every: str | None, by: str | None
+) -> _Plan:
+    played = np.flatnonzero(table["home_goals"].notna())
+    if not played.size:
+        raise DataError("There are no results to forecast: no match has a score.")
+    day = days_of(table)[played]
+    first = day[0] + min(WARM_UP_DAYS, (day[-1] - day[0] + 1) // 2) if start is None else to_day(start, "start")
+    last = day[-1] if end is None else to_day(end, "end")
+    as_of = day if every is None else _refit_days(day, first, every)
+    if by is not None:
+        check_choice("column", by, table.columns)
+    group_of_row = np.zeros(len(table), int) if by is None else pd.factorize(table[by], sort=True)[0] + 1
+    group = group_of_row[played]
+    opening = np.full(group.max() + 1, day[-1])
+    np.minimum.at(opening, group, day)
+
+    wanted = (day >= first) & (day <= last)
+    results = np.flatnonzero(wanted & (as_of > opening[group]))
+    if not results.size:
+        raise DataError(
+            f"No result from {to_date(first):%Y-%m-%d} to {to_date(last):%Y-%m-%d} has earlier ones to be "
+            f"forecast from. The results run from {to_date(day[0]):%Y-%m-%d} to {to_date(day[-1]):%Y-%m-%d}."
+        )
+    if skipped := wanted.sum() - len(results):
+        warn(f"{skipped:,} matches are left out, because no result comes before their fit.")
+    results = results[np.argsort(group[results], kind="stable")]
+    return _Plan(played[results], results, as_of[results], group_of_row)
+
+
+def _refit_days(day: Ints, first: int, every: str) -> Ints:
+    """For each match, the last refit on or before its day."""
+    try:
+        dates = pd.date_range(to_date(first), to_date(max(day[-1], first)), freq=every, normalize=True)
+    except (ValueError, TypeError, ZeroDivisionError):
+        raise BayesDCError(f"every must be a pandas frequency such as '7D', 'MS' or 'QS'; got {every!r}.") from None
+    refits = np.union1d([first], dates.to_numpy("datetime64[D]").astype(int))
+    return refits[(np.searchsorted(refits, day, side="right") - 1).clip(0)]
+
+
+def _quotes(fixtures: pd.DataFrame, odds: pd.DataFrame | None, bookmaker: str | None, method: str) -> pd.DataFrame:
+    """The prices on these fixtures that belong to a whole book, in order of fixture."""
+    columns = ["fixture", *MATCH, "bookmaker", "timing", "market", "selection", "line", "odds", "market_probability"]
+    if odds is None:
+        return pd.DataFrame(columns=columns).astype({"fixture": int, "odds": float, "market_probability": float})
+    day = pd.Timedelta(days=1)
+    books = choose_books(
+        odds[odds["date"].between(fixtures["date"].min() - day, fixtures["date"].max() + day)], bookmaker, method=method
+    )
+    quotes = join(fixtures, books[books["market_probability"].notna()]).odds[columns]
+    if unpriced := len(fixtures) - quotes["fixture"].nunique():
+        warn(
+            f"{unpriced:,} of {len(fixtures):,} matches have no usable odds, so they are left out of every "
+            "comparison with the market. If that is unexpected, check the dates and team names."
+        )
+    return quotes
+
+
+def _run(stretches: list[Stretch], executor: Executor | None, progress: bool) -> list[Forecasts]:
+    with progress_bar("Backtesting", len(stretches), progress) as report:
+        if executor is None:
+            done = []
+            for stretch in stretches:
+                done.append(stretch.run())
+                report(len(done))
+            return done
+        futures = [executor.submit(Stretch.run, stretch) for stretch in stretches]
+        try:
+            for count, future in enumerate(as_completed(futures), 1):
+                future.result()
+                report(count)
+        finally:
+            for future in futures:
+                future.cancel()
+        return [future.result() for future in futures]

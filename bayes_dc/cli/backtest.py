@@ -1,0 +1,83 @@
+"""Forecast past matches from earlier days alone, and score the forecasts.
+
+examples:
+  bayes-dc backtest 2223/E0.csv 2324/E0.csv 2425/E0.csv --start 2024-08-01 -o record.nc
+  bayes-dc backtest */E0.csv */D1.csv --by competition --against poisson.toml --jobs 2
+
+Odds in the results files are used. An output ending in .nc keeps the whole backtest,
+for `compare` and `report`; .csv and .json take the predictions.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bayes_dc.cli import options, output, walking
+
+if TYPE_CHECKING:
+    from bayes_dc.backtesting.results import Backtest
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    walking.add_arguments(parser, every=None)
+    parser.add_argument(
+        "--against", type=Path, action="append", default=[], metavar="FILE", help="a further model, as a TOML file"
+    )
+    parser.add_argument("--method", choices=["laplace", "nuts"], default="laplace")
+    options.add_market(parser)
+    options.add_output(parser)
+
+
+def show(backtest: "Backtest") -> None:
+    scores = backtest.scores()
+    output.say("Scores (lower is better)")
+    output.print_table(scores.assign(**scores.select_dtypes(float).map("{:.4f}".format)))
+    if len(backtest.models) > 1:
+        pairs = backtest.differences(backtest.models[0]).query("score != 'brier'")
+        output.say("", f"Paired differences from {backtest.models[0]} (negative is better)")
+        difference = output.with_band(pairs, "difference", "lower", "upper", "+.5f")
+        output.print_table(pairs[["model", "market", "score"]].assign(difference=difference))
+    if not backtest.quotes.empty:
+        coverage = backtest.coverage()
+        coverage = coverage[coverage["timing"] == coverage["timing"].min()].query("market != 'asian_handicap'")
+        output.say("", "How often the band held the market's probability")
+        output.print_table(coverage.assign(**coverage[["held", "width"]].map("{:.1%}".format)))
+        betting = backtest.betting()
+        output.say("", "Betting record (stakes of 1, or shares of a bankroll if pooled)")
+        output.print_table(
+            betting[["model", "rule", "bets"]].assign(
+                promised=betting["promised"].map("{:+.1%}".format, na_action="ignore"),
+                realised=output.with_band(betting, "realised", "lower", "upper", "+.1%"),
+                closing_line_value=betting["closing_line_value"].map("{:+.1%}".format, na_action="ignore"),
+                drawdown=betting["drawdown"].map("{:.2f}".format),
+            )
+        )
+    output.say("")
+
+
+def run(args: Namespace) -> None:
+    import bayes_dc as dc
+
+    keep_whole = args.output is not None and args.output.suffix == ".nc"
+    if not keep_whole:
+        output.kind(args)
+    models = {"model": options.model(args)} | {path.name: options.read_model(path) for path in args.against}
+    matches = dc.read_matches(*args.matches, **options.reading(args))
+    with walking.executor(args) as executor:
+        backtest = dc.backtest(
+            matches,
+            models,
+            odds=options.odds(args),
+            bookmaker=args.bookmaker,
+            margin_method=args.margin_method,
+            method=args.method,
+            ci_prob=args.ci_prob,
+            executor=executor,
+            **walking.settings(args),
+        )
+    if keep_whole:
+        backtest.save(args.output)
+        show(backtest)
+        output.say(*backtest.describe(), f"Saved to {args.output}.")
+    else:
+        output.emit(args, backtest.predictions, lambda: show(backtest), backtest.describe())

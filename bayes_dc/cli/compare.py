@@ -1,0 +1,101 @@
+"""Hold our bands against a bookmaker's prices.
+
+examples:
+  bayes-dc compare ligue2.nc fixtures.csv --bookmaker Bet365 --backtest record.nc
+  bayes-dc compare fit.nc outrights.csv --competition world-cup-2026 --odds-format fractional
+
+Without --fixtures, it prices the listed matches from the fit's date on that involve a team it knows.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bayes_dc.cli import options, output
+from bayes_dc.errors import BayesDCError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayes_dc.betting.comparison import Comparison
+    from bayes_dc.posterior.fitted import Fit
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_saved_fit(parser)
+    parser.add_argument("odds", type=Path, nargs="+", help="files of odds")
+    subject = parser.add_mutually_exclusive_group()
+    subject.add_argument("--fixtures", type=Path, metavar="FILE", help="the matches to price")
+    subject.add_argument("--competition", metavar="NAME", help="simulate this, and compare with outright odds")
+    parser.add_argument("--neutral", action="store_true", default=None, help="no home advantage")
+    parser.add_argument("--backtest", type=Path, metavar="FILE", help="a saved backtest; needed for any stake")
+    parser.add_argument("--kelly-fraction", type=float, default=0.25, metavar="F", help="default 0.25")
+    parser.add_argument("--timing", choices=["early", "closing"], help="default: early, where there is a choice")
+    options.add_market(parser)
+    options.add_odds_format(parser)
+    options.add_new_teams(parser)
+    options.add_reading(parser)
+    options.add_output(parser)
+
+
+def show(comparison: "Comparison") -> None:
+    table = comparison.table()
+    line = table["line"].map(" {:g}".format, na_action="ignore").fillna("").astype("str")
+    shown = (
+        table[[]]
+        .assign(bet=table["market"].replace("asian_handicap", "ah") + " " + table["selection"] + line)
+        .assign(
+            odds=table["odds"].map("{:.2f}".format, na_action="ignore"),
+            market=table["market_probability"].map("{:.1%}".format, na_action="ignore"),
+            model=output.with_band(table, "probability", "lower", "upper"),
+            model_return=output.with_band(
+                table, "expected_return", "expected_return_lower", "expected_return_upper", "+.0%"
+            ),
+        )
+    )
+    if "stake" in table:
+        shown["such bets paid"] = output.with_band(table, "past_realised", "past_lower", "past_upper", "+.0%")
+        shown["stake"] = [f"{stake:.2%}" if stake else "" for stake in table["stake"]]
+    shown[""] = table["verdict"].replace("within band", "")
+    if "home_team" not in table:
+        output.print_table(shown)
+        output.say("")
+        return
+    for (date, home, away), rows in table.groupby(["date", "home_team", "away_team"], sort=False, dropna=False):
+        output.say(output.match_title(date, home, away))
+        output.print_table(shown.loc[rows.index])
+        output.say("")
+
+
+def _listed_fixtures(fit: "Fit", odds: "pd.DataFrame") -> "pd.DataFrame":
+    listed = odds.dropna(subset="home_team").drop_duplicates(["date", "home_team", "away_team"])
+    ours = listed[~(listed["date"] < fit.as_of) & listed[["home_team", "away_team"]].isin(fit.teams).any(axis=1)]
+    if ours.empty:
+        raise BayesDCError(
+            f"The odds list no match of this fit's teams from {fit.as_of:%Y-%m-%d} on. "
+            "For outright odds, name the --competition; for past matches, use backtest."
+        )
+    if len(ours) < len(listed):
+        output.note(
+            f"{len(listed) - len(ours):,} listed matches are before {fit.as_of:%Y-%m-%d}, or between other teams."
+        )
+    return ours.filter(["date", "home_team", "away_team", "competition", "neutral"])
+
+
+def run(args: Namespace) -> None:
+    import bayes_dc as dc
+
+    fit = dc.load(args.fit)
+    odds = dc.read_odds(*args.odds, odds_format=args.odds_format, **options.reading(args))
+    if args.competition:
+        forecast: dc.Forecast | dc.Simulation = dc.simulate(fit, args.competition, new_teams=args.new_teams)
+    else:
+        fixtures = (
+            dc.read_matches(args.fixtures, **options.reading(args)) if args.fixtures else _listed_fixtures(fit, odds)
+        )
+        forecast = fit.predict(fixtures, neutral=args.neutral, new_teams=args.new_teams)
+    settings = {
+        name: getattr(args, name) for name in ("bookmaker", "timing", "margin_method", "kelly_fraction", "ci_prob")
+    }
+    comparison = dc.compare(forecast, odds, backtest=args.backtest and dc.load_backtest(args.backtest), **settings)
+    output.emit(args, comparison.table(), lambda: show(comparison), comparison.describe())

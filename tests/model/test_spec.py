@@ -1,0 +1,60 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+import bayes_dc as dc
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"half_life_days": 0},
+        {"half_life_days": np.nan},
+        {"half_life_days": "a year"},
+        {"evidence": ("goal",)},
+        {"evidence": ()},
+        {"odds_weight": -1},
+        {"odds_weight": None},
+        {"halflife": 3},
+        {"priors": 3},
+        {"priors": {"attack": 1}},
+        {"priors": {"attack_sd": -1}},
+        {"priors": {"correlation": 2}},
+        {"priors": {"rho": (0, -1)}},
+        {"priors": {"home_advantage": "high"}},
+    ],
+)
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(dc.BayesDCError):
+        dc.Model.from_dict(settings)
+
+
+def test_a_model_is_frozen_and_survives_a_dict():
+    model = dc.Model(np.inf, dc.Priors(rho=0, newcomer=(-0.2, 0.1)), "xg")
+    assert dc.Model.from_dict(model.to_dict()) == model
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        model.half_life_days = 1
+
+
+def test_the_choices_shown_reproduce_the_fit(league, league_fit):
+    again = dc.fit(league.matches, league_fit.model, as_of="2026-01-01", method="laplace")
+    assert again.model == league_fit.model
+    assert np.array_equal(again.free, league_fit.free)
+
+
+def test_priors_set_by_hand_take_hold(league):
+    priors = dc.Priors(attack_sd=0.5, defence_sd=0.001, correlation=0, home_advantage=dc.Normal(1, 0.001), intercept=0)
+    posterior = dc.fit(league.matches, dc.Model(priors=priors), method="laplace").idata.posterior
+    assert posterior.defence.std() < 0.002
+    assert posterior.attack.std() > 0.1
+    assert posterior.home_advantage.mean().item() == pytest.approx(1, abs=0.01)
+    assert (posterior.intercept == 0).all()
+
+
+def test_teams_that_play_seldom_are_remembered_longer(league):
+    start = league.matches.date.min()
+    slow = league.matches.assign(date=start + 4 * (league.matches.date - start))
+    weekly, monthly = (dc.fit(matches, method="laplace").model for matches in (league.matches, slow))
+    assert monthly.half_life_days > 1.4 * weekly.half_life_days
+    assert monthly.history_days > 3 * weekly.history_days

@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayes_dc as dc
+
+
+@pytest.fixture(scope="module")
+def small(cases):
+    return dc.fit(cases / "league_small.csv", dc.Model(np.inf))
+
+
+def test_ratings_rank_by_results_and_sum_to_zero(small):
+    for name in ("attack", "defence"):
+        ranked = small.ratings().sort_values(name, ascending=False).team
+        assert list(ranked) == ["Dunmarrow", "Corvane", "Brackwater", "Aldervik"]
+        assert small.idata.posterior[name].sum("team").to_numpy() == pytest.approx(0, abs=1e-12)
+
+
+def test_fixtures_do_not_renumber_the_teams(small, cases):
+    forecast = small.predict(cases / "fixtures_subset.csv")
+    first, second = forecast.grid().to_numpy()
+    assert first == pytest.approx(second.T, abs=1e-12)
+    assert forecast.prices().probability[0] > 0.5
+
+
+def test_unknown_teams_are_refused_with_suggestions(small, cases):
+    with pytest.raises(dc.BayesDCError, match=r"'Dunmarow' \(did you mean 'Dunmarrow'\?\), 'Eskholt'\."):
+        small.predict(cases / "fixtures_unknown_team.csv")
+
+
+@pytest.mark.parametrize("name", ["small", "league_fit"])
+def test_a_new_team_is_marked_and_has_a_wider_band(name, request):
+    fit = request.getfixturevalue(name)
+    ratings = fit.posterior.ratings([*fit.teams, "Newcomers"])
+    spread = sum(ratings).std(axis=1)
+    assert spread[-1] > spread[:-1].mean()
+    fixtures = pd.DataFrame({"home_team": "Brackwater", "away_team": ["Corvane", "Newcomers"]})
+    prices = fit.predict(fixtures, new_teams=["Newcomers"]).prices()
+    assert list(prices.new_team) == [False] * 3 + [True] * 3
+    alone = fit.predict("Brackwater", "Newcomers", new_teams=["Newcomers"]).prices()
+    assert list(alone.upper) == pytest.approx(list(prices.upper[3:]))
+
+
+def test_unlinked_groups_are_reported(cases):
+    with pytest.warns(dc.BayesDCWarning, match=r"\(Aldervik, Brackwater, Corvane\), \(Eskholt, Fenwyke, Garrowby\)"):
+        fit = dc.fit(cases / "teams_disconnected.csv", method="laplace")
+    with pytest.warns(dc.BayesDCWarning, match="No result links the teams in Corvane v Eskholt"):
+        fit.predict("Corvane", "Eskholt")
+
+
+def test_later_results_change_nothing_and_are_not_kept(league, league_fit):
+    later = league.matches.date >= "2026-01-01"
+    earlier = dc.fit(league.matches[~later], as_of="2026-01-01", method="laplace")
+    assert np.array_equal(earlier.free, league_fit.free)
+    assert len(league_fit.fixtures) == later.sum()
+    assert set(league_fit.fixtures) == {"date", "home_team", "away_team", "neutral", "competition"}
+
+
+def test_pricing_a_fitted_match_warns_of_hindsight(league_fit):
+    with pytest.warns(dc.BayesDCWarning, match="hindsight"):
+        league_fit.predict(league_fit.matches.tail(1))
+
+
+def test_expected_goals_match_the_grid(league_fit):
+    forecast = league_fit.predict("Corvane", "Eskholt")
+    goals, grid = forecast.expected_goals().iloc[0], forecast.grid()
+    assert (grid * grid.home_goals).sum().item() == pytest.approx(goals.home_rate)
+    assert goals.home_rate_lower < goals.home_rate < goals.home_rate_upper
+
+
+def test_names_stay_text_in_jupyter(cases):
+    page = dc.fit(cases / "names_awkward.csv", method="laplace")._repr_html_()
+    assert "Hythe &amp; Holm &lt;B&gt;" in page
+    assert "<B>" not in page
