@@ -1,0 +1,1 @@
+"""Leagues and tournaments: their rules as data, and one engine that plays them."""
