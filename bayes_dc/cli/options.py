@@ -40,11 +40,32 @@ def add_seed(parser: ArgumentParser) -> None:
 
 def add_reading(parser: ArgumentParser) -> None:
     """How to read the user's tables."""
+    group = parser.add_argument_group("reading files")
+    group.add_argument("--column", action="append", metavar="HEADER=NAME", help="such as Heim=home_team; repeatable")
+    group.add_argument("--alias", action="append", metavar="OTHER=TEAM", help="another spelling of a team; repeatable")
+    group.add_argument("--aliases", type=Path, metavar="FILE", help="a table of alias and team")
+    group.add_argument("--date-order", choices=["day-first", "month-first", "year-first"], help="if dates do not tell")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a point or comma, if numbers do not tell")
+
+
+def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    for text in texts or []:
+        if "=" not in text:
+            raise BayesDCError(f'{option} takes two names joined by =, in quotes if either has a space; got {text!r}.')
+    return {left.strip(): right.strip() for left, right in (text.rsplit("=", 1) for text in texts or [])}
 
 
 def reading(args: Namespace) -> dict[str, Any]:
     """The keywords that the options of `add_reading` give to `read_matches` and `read_odds`."""
-    return {}
+    from bayes_dc.data.names import read_aliases
+
+    given = {
+        "columns": {header: name or None for header, name in _pairs("--column", args.column).items()},
+        "aliases": read_aliases(read_aliases(args.aliases) | _pairs("--alias", args.alias)),
+        "date_order": args.date_order,
+        "decimal": args.decimal,
+    }
+    return {name: value for name, value in given.items() if value}
 
 
 def add_model(parser: ArgumentParser) -> None:

@@ -41,8 +41,12 @@ CODES = {
 _NAMES = {
     **{key(name): name for name in CODES.values()},
     **{code: CODES[code] for code in ("avg", "b365", "bbav", "bbmx", "bfe", "max", "ps", "wh")},
-    **{"pinny": "Pinnacle", "pinnaclesports": "Pinnacle", "betfairexch": "Betfair Exchange"},
-    **{"average": "Market average", "maximum": "Market maximum", "best": "Market maximum"},
+    "pinny": "Pinnacle",
+    "pinnaclesports": "Pinnacle",
+    "betfairexch": "Betfair Exchange",
+    "average": "Market average",
+    "maximum": "Market maximum",
+    "best": "Market maximum",
 }
 TIMINGS = {
     **dict.fromkeys(["early", "open", "opening"], "early"),
@@ -52,14 +56,26 @@ SELECTIONS = {
     **dict.fromkeys(["home", "h", "1", "homewin"], "home"),
     **dict.fromkeys(["draw", "d", "x", "tie", "thedraw"], "draw"),
     **dict.fromkeys(["away", "a", "2", "awaywin"], "away"),
-    **{"over": "over", "o": "over", ">": "over", "under": "under", "u": "under", "<": "under"},
-    **{"yes": "yes", "no": "no", "1x": "home_or_draw", "12": "home_or_away", "x2": "draw_or_away"},
+    "over": "over",
+    "o": "over",
+    ">": "over",
+    "under": "under",
+    "u": "under",
+    "<": "under",
+    "yes": "yes",
+    "no": "no",
+    "1x": "home_or_draw",
+    "12": "home_or_away",
+    "x2": "draw_or_away",
 }
 MARKET_WORDS = {
     **dict.fromkeys(["1x2", "h2h", "matchodds", "matchresult", "matchwinner", "fulltimeresult", "moneyline"], "1x2"),
     **dict.fromkeys(["total", "totals", "totalgoals", "overunder", "ou", "goals"], "total"),
     **dict.fromkeys(["ah", "asian", "handicap", "asianhandicap", "spread", "spreads"], "asian_handicap"),
-    **{"btts": "btts", "bothteamstoscore": "btts", "dnb": "draw_no_bet", "dc": "double_chance"},
+    "btts": "btts",
+    "bothteamstoscore": "btts",
+    "dnb": "draw_no_bet",
+    "dc": "double_chance",
 }
 _FILLERS = {"odds", "odd", "price", "win", "ft", "decimal"}
 _NOT_PRICES = {"p", "prob", "probability", "chance", "pct", "implied", "forecast", "half", "ht", "corners", "cards"}
@@ -126,7 +142,8 @@ def _worded(header: str) -> Quote | None:
 @lru_cache(maxsize=256)
 def price_columns(headers: tuple[str, ...], coded: bool) -> dict[int, Quote]:
     """The columns that hold prices. If `coded`, a prefix that we do not know may be a new bookmaker's."""
-    sure, unsure = {}, {}
+    sure: dict[int, Quote] = {}
+    unsure: dict[int, Quote] = {}
     for position, header in enumerate(headers):
         if (found := _CODED.fullmatch(key(header))) and (coded or found["code"] != "p"):
             sure[position] = _coded(found)

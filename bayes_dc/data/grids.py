@@ -185,7 +185,10 @@ def _from_workbook(name: str, raw: bytes) -> list[Grid]:
             unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(raw)).infolist())
             limits.check_limit(f"bytes in {name}, unpacked", unpacked, limits.FILE_BYTES)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        sheets = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+            for title in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(f"{name} is not a workbook that opens ({error}). If it is a zip archive, unpack it.") from None
     return [

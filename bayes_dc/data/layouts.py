@@ -54,7 +54,7 @@ MATCH = {
     **_sides("pens", "*pens *penalties *shootout pens*"),
     **_sides("shots", "*shots shots*"),
     **_sides("shots_on_target", "*shotsontarget shotsontarget* *sot"),
-    **_sides("xg", "*xg xg* *expectedgoals", "xg1", "xg2"),
+    **_sides("xg", "*xg xg* *expectedgoals"),
     **vocabulary(
         score="score ft finalscore fulltime fulltimescore ftscore scoreline result ergebnis resultado",
         neutral="neutral neutralvenue neutralground neutralsite neutrallocation neutralfield isneutral",
@@ -142,6 +142,7 @@ LAYOUTS = (
         fields=vocabulary(home_xg="xg", away_xg="xg1"),
         unused="wk day time attendance venue referee matchreport notes",
     ),
+    Layout("numbered sides", signs=("xg1 xg2",), fields=vocabulary(home_xg="xg1", away_xg="xg2")),
     Layout(
         "fixturedownload.com",
         signs=("roundnumber location hometeam awayteam",),

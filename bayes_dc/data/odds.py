@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data import cells, prices
-from bayes_dc.data.bookmakers import MARKET_WORDS, SELECTIONS, TIMINGS, bookmaker_name, price_columns
+from bayes_dc.data.bookmakers import MARKET_WORDS, SELECTIONS, TIMINGS, Quote, bookmaker_name, price_columns
 from bayes_dc.data.dates import read_dates
 from bayes_dc.data.fixtures import TEAMS, Columns, are_clean, has_tidy_fixtures, read_fixtures, read_team
 from bayes_dc.data.grids import Array, Source
@@ -94,6 +94,15 @@ def as_odds(source: Source) -> pd.DataFrame:
     if "problem" not in source:
         source = source.assign(problem=_labels([None], np.zeros(len(source), int)))
     return _without_repeats(source)
+
+
+def has_odds(source: Source, columns: Mapping[str, str | None] | None = None) -> bool:
+    """Whether a table of matches has prices beside them."""
+    try:
+        sheets = read_sheets([source], PRICE, _NEEDS[:2], Reading(columns))
+    except DataError:
+        return False
+    return any(sheet.codes[:, list(_quotes(sheet))].any() for sheet in sheets)
 
 
 def _is_tidy(table: pd.DataFrame) -> bool:
@@ -208,12 +217,15 @@ def _flag_bets(bets: Columns, rows: Array | bool = True) -> None:
     bets["problem"] = np.where(rows & (bets["problem"] == prices.SOUND), found, bets["problem"])
 
 
-def _wide(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, Array, Columns] | None:
-    """A row for each match, and a column for each price."""
+def _quotes(sheet: Sheet) -> dict[int, Quote]:
     titles = dict.fromkeys(range(len(sheet.header)), "") | {at: sheet.header[at] for at in sheet.spare_columns()}
     titles |= {at: name for name, at in sheet.fields.items() if name not in PRICE}
-    found = price_columns(tuple(titles.values()), sheet.layout.has_odds)
-    if not found:
+    return price_columns(tuple(titles.values()), sheet.layout.has_odds)
+
+
+def _wide(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, Array, Columns] | None:
+    """A row for each match, and a column for each price."""
+    if not (found := _quotes(sheet)):
         return None
     quotes = list(found.values())
     row, column, bets = _present(sheet, list(found), declared)

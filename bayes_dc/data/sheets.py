@@ -137,6 +137,10 @@ class Sheet:
                 cells.number_or_flag(text)
             except ValueError:
                 return self.parse(position, cells.label, "str")
+        return self.numbers(position)
+
+    def numbers(self, position: int) -> Any:
+        """A column of numbers, with true as 1 and false as 0."""
         return self.parse(position, lambda text: cells.number_or_flag(text, self.marks))
 
     def _skip_remarks(self) -> None:
@@ -158,7 +162,7 @@ class Sheet:
     def _check_shape(self, words: Vocabulary) -> None:
         width = max(position for position, title in enumerate(self.header) if title) + 1
         surplus = self.codes[:, width:] > 0
-        if self.grid.delimiter and surplus.any() and not self.layout.has_odds:  # its old files carry stray cells
+        if self.grid.delimiter and surplus.any():
             why = f"more cells than the header has; put quotes around any text or number with {self.grid.delimiter!r}"
             self.refuse(surplus.any(axis=1), [width + int(surplus.any(axis=0).argmax())], why)
         for name, position in self.fields.items():
@@ -201,8 +205,8 @@ def _sections(grid: Grid, is_header: Callable[[list[str]], bool]) -> list[tuple[
     titles = {cells.key(text) for text in grid.row(top)} - {""}
     is_title = np.array([text[:1].isalpha() and cells.key(text) in titles for text in grid.texts])
     likeness = is_title[grid.codes].sum(axis=1)
-    alike = np.flatnonzero(likeness >= min(3, max(likeness[top], 1)))
-    heads = [top, *(int(row) for row in alike if row > top and is_header(grid.row(row)))]
+    alike = np.flatnonzero(likeness >= min(3, max(likeness[top], 1))).tolist()
+    heads = [top, *(row for row in alike if row > top and is_header(grid.row(row)))]
     has_content = grid.codes.any(axis=1)
     sections: dict[tuple[str, ...], tuple[int, list[Array]]] = {}
     for head, end in zip(heads, [*heads[1:], len(grid.codes)], strict=True):

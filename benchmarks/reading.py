@@ -1,0 +1,74 @@
+"""CPU time to read and check matches, beside a bare `pandas.read_csv` of the same file.
+
+    python benchmarks/reading.py [FILE ...]
+
+It always times invented files of 156,000 matches and of ten times as many, then any files that are named.
+"""
+
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import bayes_dc as dc
+from bayes_dc.data.matches import as_matches
+
+MATCHES, DAYS = 156_000, 7_800
+LIMIT = 10  # times the bare read
+
+
+def invented(matches: int) -> pd.DataFrame:
+    """A long history in which no team plays twice on one day."""
+    rng = np.random.default_rng(1)
+    names = dc.example_league(teams=700, seasons=1, rounds=1).ratings["team"].to_numpy()
+    daily = matches // DAYS
+    home, away = np.concatenate([rng.permutation(names)[: 2 * daily] for _ in range(DAYS)]).reshape(-1, 2).T
+    dates = pd.date_range("2000-01-01", periods=DAYS).repeat(daily)
+    return pd.DataFrame(
+        {
+            "date": dates,
+            "competition": rng.choice(["X1", "X2", "Y1", "Y2"], matches),
+            "season": dates.year,
+            "home_team": home,
+            "away_team": away,
+            "home_goals": rng.poisson(1.5, matches),
+            "away_goals": rng.poisson(1.1, matches),
+        }
+    )
+
+
+def seconds(function: Callable[..., object], argument: object, runs: int = 5) -> float:
+    """The least CPU time of several runs."""
+    times = []
+    for _ in range(runs):
+        start = time.process_time()
+        function(argument)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def main() -> int:
+    warnings.simplefilter("ignore", dc.BayesDCWarning)
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"invented_{size}.csv") for size in (MATCHES, 10 * MATCHES)]
+        for path, size in zip(paths, (MATCHES, 10 * MATCHES), strict=True):
+            invented(size).to_csv(path, index=False)
+        for path in [*paths, *map(Path, sys.argv[1:])]:
+            table = dc.read_matches(path)
+            times = seconds(pd.read_csv, path), seconds(dc.read_matches, path), seconds(as_matches, table)
+            rows.append((path.name, len(table), *times))
+    report = pd.DataFrame(rows, columns=["file", "matches", "read_csv", "read_matches", "as_matches"])
+    report["ratio"] = report["read_matches"] / report["read_csv"]
+    print(report.round(3).to_string(index=False))
+    print(f"Ten times the matches took {report['read_matches'][1] / report['read_matches'][0]:.1f} times as long.")
+    return int(report["ratio"][0] > LIMIT)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
