@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayes_dc.cli import options, output
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.errors import check_choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,19 +83,13 @@ def _only(table: "pd.DataFrame", teams: Sequence[str]) -> "pd.DataFrame":
     return table[table["team"].isin(teams)] if teams else table
 
 
-def _pairs(given: list[str], form: str) -> dict[str, str]:
-    for text in given:
-        if not all(text.rpartition("=")):
-            raise BayesDCError(f"Write {form}; got {text!r}.")
-    return dict(text.rsplit("=", 1) for text in given)
-
-
 def run(args: Namespace) -> None:
     import bayes_dc as dc
+    from bayes_dc.data.matches import as_fixtures
 
     reading = options.reading(args)
     files = {name: getattr(args, name) for name in ("results", "fixtures") if getattr(args, name)}
-    deductions: dict[str, Any] = _pairs(args.deduct, "--deduct TEAM=POINTS")
+    deductions: dict[str, Any] = options._pairs("--deduct", args.deduct)
     simulation = dc.simulate(
         dc.load(args.fit),
         args.competition,
@@ -106,10 +100,10 @@ def run(args: Namespace) -> None:
         start=args.start,
         deductions={team: int(points) if points.isdecimal() else points for team, points in deductions.items()},
         order=args.order,
-        events={name: places.split(",") for name, places in _pairs(args.event, "--event NAME=PLACES").items()},
+        events={name: places.split(",") for name, places in options._pairs("--event", args.event).items()},
         aliases=reading.get("aliases"),
         new_teams=args.new_teams,
-        **{name: dc.read_matches(path, **reading) for name, path in files.items()},
+        **{name: as_fixtures(path, **reading) for name, path in files.items()},
     )
     for team in args.only:
         check_choice("team", team, simulation.teams)

@@ -60,6 +60,7 @@ class Bracket:
         if twice := _repeated(self.teams):
             raise self.mistake("the teams", f"{listing(twice)} may be listed only once")
         self.edges = np.cumsum([0, *map(len, groups.values())])
+        self.group = np.arange(len(groups)).repeat(np.diff(self.edges))  # of each team, and so of each place
         self.number = {team: number for number, team in enumerate(self.teams)}
 
         self.slots: dict[str, int] = {}
@@ -170,9 +171,10 @@ class Bracket:
 
     def _overlap(self, slots: list[int]) -> bool:
         """Whether a slot is repeated, or is listed beside one that its team may move on to."""
-        moves: list[tuple[Ints, Ints]] = [self.qualifiers[1:3]] if self.qualifiers else []
+        moves: list[tuple[Ints, Ints]] = [(self.qualifiers.sources, self.qualifiers.slots)] if self.qualifiers else []
         for each in self.rounds:
-            moves += [*(pot[:2] for pot in each.pots), *zip(each.sides.T, each.outcomes.T, strict=True)]
+            moves += [(pot.sources, pot.slots) for pot in each.pots]
+            moves += zip(each.sides.T, each.outcomes.T, strict=True)
         later: set[int] = set()
         for sources, targets in moves:
             if later.union(slots).intersection(sources.tolist()):

@@ -110,7 +110,7 @@ class Runs:
         self._every = np.arange(len(draws))
         self.slots = np.empty((len(plan.bracket.slots), len(draws)), np.int32)
         self.rank = self.points = self.earned = np.zeros((len(plan.bracket.teams), len(draws)), np.int32)
-        self._way = rng.integers(len(next(iter(plan.settled.values()), [0])), size=len(draws))
+        self._way = rng.integers(min(map(len, plan.settled.values()), default=1), size=len(draws))
 
     def play(self) -> Self:
         """Play every stage."""
@@ -133,7 +133,7 @@ class Runs:
         self.rank = self._draw_lots(rank, teams, bracket.edges)
         self._fill(bracket.entries, line_up(self.rank, bracket.edges))
         if plan.settled:
-            place = teams - bracket.edges[:-1].repeat(np.diff(bracket.edges))[:, None]
+            place = teams - bracket.edges[bracket.group, None]
             self.rank[self.slots[bracket.entries], self._every] = place
         if bracket.qualifiers:
             self._qualify(bracket.qualifiers, standings)

@@ -31,14 +31,14 @@ def replay(plan: Plan, matches: list[Any], rng: np.random.Generator) -> tuple[Pl
     runs.play_table()
     decided = _decided_by_table(plan)[:, None].repeat(len(runs.draws), axis=1)
     settled: dict[int, Counts] = {}
-    drawn = [plan.bracket.entries, *(plan.bracket.qualifiers[2:3] if plan.bracket.qualifiers else ())]
+    by_lots = np.flatnonzero(decided[:, 0]).tolist()
     played: list[tuple[Round, Ties]] = []
 
     for each in plan.bracket.rounds:
         runs.deal(each.pots)
         for pot in each.pots:
             decided[pot.slots] = decided[pot.sources].all(axis=0)
-            drawn.append(pot.slots)
+            by_lots += pot.slots.tolist()
         ready, contested = decided[each.sides].all(axis=0), runs.contested(each)
         ties, possible, left = _place(each, runs, ready & contested, matches)
         runs.play_round(each, ties)
@@ -49,7 +49,7 @@ def replay(plan: Plan, matches: list[Any], rng: np.random.Generator) -> tuple[Pl
             kept = np.resize(np.flatnonzero(possible), len(possible))
             runs.keep(kept)
             decided, matches = decided[:, kept], left
-            settled = {slot: runs.slots[slot].copy() for slot in np.concatenate(drawn).tolist() if decided[slot].all()}
+            settled = {slot: runs.slots[slot].copy() for slot in by_lots if decided[slot].all()}
 
     for each, ties in played:
         _settle_shoot_outs(each, ties, runs)
@@ -59,10 +59,9 @@ def replay(plan: Plan, matches: list[Any], rng: np.random.Generator) -> tuple[Pl
 def _decided_by_table(plan: Plan) -> Bools:
     """Which slots have no match of the table still to wait for."""
     bracket = plan.bracket
-    group = np.arange(len(bracket.groups)).repeat(np.diff(bracket.edges))
-    waiting = group[plan.sides[0, plan.goals[0] < 0]]
+    waiting = bracket.group[plan.sides[0, plan.goals[0] < 0]]
     decided = np.zeros(len(bracket.slots), bool)
-    decided[bracket.entries] = ~np.isin(group, waiting)
+    decided[bracket.entries] = ~np.isin(bracket.group, waiting)
     if bracket.qualifiers:
         decided[bracket.qualifiers.slots] = not waiting.size
     return decided

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.matches import Source, as_fixtures
-from bayes_dc.errors import DataError, listing
+from bayes_dc.errors import DataError, listing, warn
 from bayes_dc.posterior.fitted import Fit
 
 TEAMS = ["home_team", "away_team"]
@@ -23,8 +23,7 @@ def known_matches(
     tables = [fit.matches.assign(given=False), fit.fixtures.assign(given=False)]
     if results is not None:
         tables.append(_given(results, aliases))
-        if not set(GOALS) <= set(tables[-1]):
-            raise DataError("results need home_goals and away_goals. Pass matches without scores as fixtures.")
+        _check_scores(tables[-1])
     if fixtures is not None:
         tables.append(_given(fixtures, aliases).drop(columns=[*SCORES, "winner"], errors="ignore"))
     table = pd.concat([table for table in tables if len(table)], ignore_index=True)
@@ -35,9 +34,17 @@ def known_matches(
 
 
 def _given(source: Source, aliases: Mapping[str, str]) -> pd.DataFrame:
-    table = as_fixtures(source)
-    renamed = {name: table[name].replace(dict(aliases)) for name in (*TEAMS, "winner") if name in table}
-    return table.assign(**renamed, given=True)
+    if isinstance(source, pd.DataFrame) and source.empty:
+        return pd.DataFrame(columns=GOALS)
+    return as_fixtures(source, aliases=aliases).assign(given=True)
+
+
+def _check_scores(results: pd.DataFrame) -> None:
+    unplayed = results["home_goals"].isna()
+    if "winner" in results and (winners := results["winner"][unplayed].dropna().tolist()):
+        raise DataError(f"A result needs its score as well as its winner; none is given for {listing(winners)}.")
+    if len(results) and unplayed.all():
+        warn("No row of results has a score in home_goals and away_goals, so all are taken as fixtures.")
 
 
 def teams_in(matches: pd.DataFrame) -> list[str]:

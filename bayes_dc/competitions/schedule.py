@@ -71,7 +71,7 @@ def _listed(bracket: Bracket, table: Table) -> list[Fixture]:
     for listed in table.fixtures:
         where = f"the fixture {listed[0]} v {listed[1]}"
         home, away = (bracket.team(name, where) for name in listed[:2])
-        if home == away or len(set(np.searchsorted(bracket.edges, [home, away], "right"))) > 1:
+        if home == away or bracket.group[home] != bracket.group[away]:
             raise bracket.mistake(where, "the sides must be two teams of one group")
         fixtures.append(Fixture(home, away, bracket.venue([*listed, None][2], where)))
     if idle := set(range(len(bracket.teams))) - {team for fixture in fixtures for team in fixture[:2]}:

@@ -35,8 +35,8 @@ def find_season(
 ) -> Season:
     """The edition in play on `as_of`. `teams` are those that the rules or the user name, as the fit spells them."""
     start = start or (rules.start and pd.Timestamp(rules.start))
-    own = matches[~matches["given"]]
-    names = _names_in_data(rules, own, teams or teams_in(matches[matches["given"]]), division)
+    given = matches[matches["given"]]
+    names = _names_in_data(rules, matches[~matches["given"]], teams or teams_in(given), division)
     ours = matches["competition"].isin(names)
     division = matches["competition"][ours].iloc[-1] if ours.any() else ""
     if teams:
@@ -44,6 +44,10 @@ def find_season(
         ours &= listed.all(axis=1) if start else listed.any(axis=1)
     if start:
         ours &= matches["date"].between(start, pd.Timestamp(rules.end or pd.Timestamp.max))
+    if _is_whole_draw(given, rules.table) and not _is_known(rules, division):
+        # Nothing else tells a league phase from the domestic matches of the same weeks.
+        unscored = pd.MultiIndex.from_frame(given.loc[~given["played"], TEAMS])
+        ours &= pd.MultiIndex.from_frame(matches[TEAMS]).isin(unscored)
 
     if rules.groups:
         # The fit's fixtures are left out: they would give away who reaches each round.
@@ -57,17 +61,26 @@ def find_season(
     return Season(rules, {"": _entrants(rules, teams, kept)}, kept, division)
 
 
+def _is_known(rules: Rules, name: str) -> bool:
+    """Whether the rules go by this name, which may end in a season."""
+    return re.sub(r"\s+\d{4}([/-]\d+)?$", "", name).casefold() in map(str.casefold, rules.known_as)
+
+
+def _is_whole_draw(matches: pd.DataFrame, table: Table | None) -> bool:
+    return bool(table and table.matches_each and _appearances(matches).min() >= table.matches_each)
+
+
 def _names_in_data(rules: Rules, own: pd.DataFrame, teams: list[str], division: str | None) -> list[str]:
     """The values of the `competition` column that stand for this competition."""
     present = own["competition"].unique().tolist()
     if division is not None:
         check_choice("division", division, present)
         return [division]
-    wanted = {name.casefold() for name in rules.known_as}
-    if known := [name for name in present if re.sub(r"\s+\d{4}([/-]\d+)?$", "", name).casefold() in wanted]:
+    if len(present) == 1:
+        return present
+    known = [name for name in present if _is_known(rules, name)]
+    if known or (rules.groups and rules.known_as):
         return known
-    if len(present) == 1 or (rules.groups and rules.known_as):
-        return present if len(present) == 1 else []
     if not teams:
         raise BayesDCError(
             f"The fit holds several competitions, and none is known as {rules.name}: {listing(sorted(present), 20)}. "
@@ -156,4 +169,11 @@ def _entrants(rules: Rules, named: list[str], matches: pd.DataFrame) -> list[str
         )
     if not (size or named) and appearances.max() == 1:
         raise BayesDCError(f"No team has a second match in the season in hand, so some may be missing. {SAY_WHO}")
+    # A few more are play-offs.
+    own, expected = (~matches["given"]).sum(), len(teams) * _matches_each(rules.table, len(teams)) // 2
+    if not rules.knockout and own > expected + len(teams):
+        raise BayesDCError(
+            f"The season in hand has {own} matches, and {rules.name} has {expected} for {len(teams)} teams. "
+            "Set its first day with start= (--start), or write rules with more meetings."
+        )
     return teams

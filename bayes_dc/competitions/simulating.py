@@ -15,9 +15,9 @@ from bayes_dc.competitions.engine import Plan
 from bayes_dc.competitions.kernels import Counts
 from bayes_dc.competitions.replay import replay
 from bayes_dc.competitions.results import describe, known_matches, teams_in
-from bayes_dc.competitions.rules import read_rules
+from bayes_dc.competitions.rules import Rules, read_rules
 from bayes_dc.competitions.schedule import schedule
-from bayes_dc.competitions.season import Season, find_season
+from bayes_dc.competitions.season import BREAK, Season, find_season
 from bayes_dc.competitions.simulation import Simulation
 from bayes_dc.data.matches import Source
 from bayes_dc.data.names import Aliases, clean_name, read_aliases
@@ -95,8 +95,7 @@ def simulate(
 
     first_day = None if start is None else to_date(to_day(start, "start"))
     season = find_season(rules, matches, fit.as_of, named, division, first_day)
-    extra = {name: [places] if isinstance(places, str) else places for name, places in (events or {}).items()}
-    rules = season.rules.changed("events=", events=season.rules.events | extra)
+    rules = season.rules if events is None else _with_events(season.rules, events)
     bracket = Bracket(rules, season.groups, renamed if rules.groups else {})
     fit.check_teams(bracket.teams, allowed)
 
@@ -105,20 +104,14 @@ def simulate(
         fit.warn_about(Pairings.of(unplayed))
     ranked = _spelt(order, renamed)
     priority = _by_team(bracket, "order", ranked, range(len(ranked), 0, -1))
+    deducted = _deductions(bracket, deductions, renamed)
     draws = tally.choose_draws(len(fit.posterior), n)
-    plan = Plan.of(
-        bracket, table, season.division, fit.posterior, draws, _deductions(bracket, deductions, renamed), priority
-    )
+    plan = Plan.of(bracket, table, season.division, fit.posterior, draws, deducted, priority)
     # The fit's own fixtures never reach the knockout rounds, where they would give away who gets there.
     plan, unfit = replay(plan, [match for match in left if match.played or match.given], np.random.default_rng(seed))
     _refuse_unfit(plan, unfit)
-    notes = _notes(
-        fit,
-        season,
-        plan,
-        new,
-        knockout_results=sum(match.played for match in left) - sum(match.played for match in unfit),
-    )
+    _warn_if_over(season, plan, fit.as_of)
+    notes = [*_taken_as_played(season, plan, bool(start)), *_newcomers(fit, bracket.teams, new)]
     return Simulation(plan, tally.play(plan, n, seed, progress), fit.as_of, seed, len(fit.posterior), notes)
 
 
@@ -126,6 +119,13 @@ def _spelt(names: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
     """Names as the fit spells them."""
     cleaned = [clean_name(str(name)) for name in ([names] if isinstance(names, str) else names)]
     return [aliases.get(name, name) for name in cleaned]
+
+
+def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rules:
+    if not isinstance(events, Mapping):
+        raise BayesDCError(f"events must give each event its places, such as {{'promoted': '1..2'}}; got {events!r}.")
+    stated = {name: [places] if isinstance(places, str) else places for name, places in events.items()}
+    return rules.changed("the events given", events=rules.events | stated)
 
 
 def _by_team(bracket: Bracket, what: str, teams: list[str], values: Iterable[int]) -> Counts:
@@ -159,22 +159,29 @@ def _refuse_unfit(plan: Plan, unfit: list[Any]) -> None:
         raise DataError(f"No fixture of {rules.name} fits {describe(wrong)}. {reason}.")
 
 
-def _notes(fit: Fit, season: Season, plan: Plan, declared: list[str], knockout_results: int) -> list[str]:
-    """Say what was taken as known, and warn of whatever the user may not expect."""
-    bracket, played = plan.bracket, plan.goals[0] >= 0
-    counts = [f"{played.sum()} of {len(played)} matches in the table"] * bool(bracket.rules.table)
-    counts += [f"{knockout_results} knockout matches"] * bool(bracket.rounds)
-    first = season.matches["date"].min()
-    edition = f"{len(bracket.teams)} teams" + f" of {season.division}" * bool(season.division)
-    edition += "" if pd.isna(first) else f", from {first:%Y-%m-%d}"
-    notes = [f"{edition}. Taken as played: {' and '.join(counts)}."]
+def _warn_if_over(season: Season, plan: Plan, as_of: pd.Timestamp) -> None:
+    rules = season.rules
+    decided = not plan.ties or (plan.ties[-1].legs_left == 0).any() or rules.knockout[-1].only_if_level
+    long_ago = season.matches["date"].max() + BREAK < as_of
+    if (plan.goals >= 0).all() and (decided or long_ago) and not season.matches["given"].any():
+        advice = "" if rules.groups else ", or name next season's teams with teams=[...] (--team)"
+        warn(f"{rules.name} was over by {as_of:%Y-%m-%d}. To forecast, fit with an earlier as_of{advice}.")
 
-    if new := [team for team in bracket.teams if team not in fit.teams]:
-        notes.append(f"Drawn from the newcomer prior: {listing(new)}.")
+
+def _taken_as_played(season: Season, plan: Plan, start_given: bool) -> list[str]:
+    rules, played, first = season.rules, plan.goals[0] >= 0, season.matches["date"].min()
+    edition = f"{len(plan.bracket.teams)} teams" + f" of {season.division}" * bool(season.division)
+    edition += "" if pd.isna(first) else f", from {first:%Y-%m-%d}"
+    counts = [f"{played.sum()} of {len(played)} matches in the table"] * bool(rules.table)
+    counts += [f"{sum(ties.visited.sum() for ties in plan.ties)} knockout matches"] * bool(plan.ties)
+    notes = [f"{edition}. Taken as played: {' and '.join(counts)}."]
+    if rules.groups and not (rules.start or start_given):
+        notes.append("The rules have no start, so none of the fit's own results count as played.")
+    return notes
+
+
+def _newcomers(fit: Fit, teams: list[str], declared: list[str]) -> list[str]:
+    new = sorted(set(teams).difference(fit.teams))
     if undeclared := [f"{team!r}{did_you_mean(team, fit.teams)}" for team in new if team not in declared]:
         warn(f"The fit has fixtures but no results for {listing(undeclared)}, so the newcomer prior stands in.")
-    last_round = (plan.ties[-1].legs_left == 0).any() if bracket.rounds else True
-    if played.all() and last_round and not season.matches["given"].any():
-        advice = "" if bracket.rules.groups else ", or name next season's teams with teams=[...] (--team)"
-        warn(f"{bracket.rules.name} was over by {fit.as_of:%Y-%m-%d}. To forecast, fit with an earlier as_of{advice}.")
-    return notes
+    return [f"Drawn from the newcomer prior: {listing(new)}."] * bool(new)

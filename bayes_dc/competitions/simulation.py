@@ -99,7 +99,7 @@ class Simulation(Summarised):
     def positions(self) -> pd.DataFrame:
         """The chance of each final position in the table, or in the team's group."""
         shares = self._shares(self._tally.places)[self._table_order]
-        sizes = np.diff(self._bracket.edges)[self._group][self._table_order]
+        sizes = np.diff(self._bracket.edges)[self._bracket.group][self._table_order]
         row, place = np.nonzero(np.arange(shares.shape[1]) < sizes[:, None])
         return self._by_team(self._table_order[row]).assign(position=place + 1, probability=shares[row, place])
 
@@ -139,17 +139,13 @@ class Simulation(Summarised):
         return map_threads(lambda pair: pair[0].sample(pair[1]), list(zip(self._chances, generators, strict=True)))
 
     @cached_property
-    def _group(self) -> Ints:
-        return np.arange(len(self._bracket.groups)).repeat(np.diff(self._bracket.edges))
-
-    @cached_property
     def _expected_position(self) -> Floats:
         places = self._tally.places
         return np.asarray(places @ np.arange(1, places.shape[1] + 1) / self.n)
 
     @cached_property
     def _table_order(self) -> Ints:
-        return np.lexsort((self._expected_position, self._group))
+        return np.lexsort((self._expected_position, self._bracket.group))
 
     @cached_property
     def _order(self) -> Ints:
@@ -168,7 +164,7 @@ class Simulation(Summarised):
     def _by_team(self, teams: Ints) -> pd.DataFrame:
         table = pd.DataFrame({"team": np.take(self.teams, teams)})
         groups = self._bracket.groups
-        return table if groups == [""] else table.assign(group=np.take(groups, self._group[teams]))
+        return table if groups == [""] else table.assign(group=np.take(groups, self._bracket.group[teams]))
 
     def _summary(self) -> tuple[str, list[str], pd.DataFrame]:
         chances = {name: each.probability for name, each in zip(self.events, self._chances, strict=True)}

@@ -1,0 +1,107 @@
+"""The speed and memory of simulation, and how little its bands owe to simulation noise.
+
+    uv run python -m benchmarks.simulation
+
+Reads BAYES_DC_REAL_DATA. Each timing is the best of three in a fresh process, after one small warm-up.
+"""
+
+import os
+import resource
+import tempfile
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+import bayes_dc as dc
+from bayes_dc.competitions.tally import RUNS_PER_DRAW
+from bayes_dc.runtime import cores
+from benchmarks.common import data_folder, show
+from tests.competitions.invented import with_draws
+
+WORLD_CUP = "world-cup-2026"
+MILLION = 1_000_000
+GOAL_COUNTS = 208  # in one World Cup
+
+
+def fresh(function, *args):
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(function, *args).result()
+
+
+def timed(work, repeats=3):
+    times = []
+    for _ in range(repeats):
+        clock, cpu = time.perf_counter(), time.process_time()
+        work()
+        times.append((time.perf_counter() - clock, time.process_time() - cpu))
+    clock, cpu = np.min(times, axis=0)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {"Clock, s": f"{clock:.2f}", "CPU, s": f"{cpu:.2f}", "Peak memory, MB": f"{megabytes:.0f}"}
+
+
+def time_poisson():
+    rng = np.random.default_rng(1)
+
+    def draw():
+        for _ in range(GOAL_COUNTS):
+            rng.poisson(1.3, MILLION)
+
+    return timed(draw)
+
+
+def time_world_cups(path, n, repeats=3):
+    fit = dc.load(path)
+    dc.simulate(fit, WORLD_CUP, n=100, progress=False)
+    return timed(lambda: dc.simulate(fit, WORLD_CUP, n=n, progress=False).table(), repeats)
+
+
+def time_first_run(path, empty_cache):
+    os.environ["NUMBA_CACHE_DIR"] = empty_cache
+    fit = dc.load(path)
+    return timed(lambda: dc.simulate(fit, WORLD_CUP, n=100, progress=False).table(), 1)
+
+
+def save_fit(path):
+    warnings.simplefilter("ignore", dc.BayesDCWarning)
+    matches = dc.read_matches(data_folder() / "internationals" / "results.csv")
+    dc.fit(matches, as_of="2026-06-11", method="laplace", progress=False).save(path)
+
+
+def bands(fit):
+    def table(fit, n):
+        return dc.simulate(fit, WORLD_CUP, n=n, progress=False).table().set_index(["team", "event"]).sort_index()
+
+    draws = len(fit.posterior)
+    same = table(with_draws(fit, np.zeros(draws, int)), draws * RUNS_PER_DRAW)
+    # Under identical draws, the raw frequency under each is binomial.
+    raw = np.random.default_rng(1).binomial(RUNS_PER_DRAW, same["probability"], (draws, len(same))) / RUNS_PER_DRAW
+    widths = {
+        "Identical draws, raw frequencies": np.diff(np.quantile(raw, [0.05, 0.95], axis=0), axis=0).mean(),
+        "Identical draws": (same["upper"] - same["lower"]).mean(),
+    }
+    rows = [{"Posterior": name, "n": "100,000", "Mean width": f"{width:.2%}"} for name, width in widths.items()]
+    tables = {n: table(fit, n)[["lower", "upper"]] for n in (10_000, 100_000, MILLION, 10 * MILLION)}
+    for n, ends in tables.items():
+        moved = (ends - tables[10 * MILLION]).abs().to_numpy()
+        row = {"Posterior": "Real", "n": f"{n:,}", "Mean width": f"{(ends['upper'] - ends['lower']).mean():.2%}"}
+        rows.append(row | {"Ends from the last row's, mean": f"{moved.mean():.2%}", "Most": f"{moved.max():.2%}"})
+    show("90% bands, over every team and event of the 2026 World Cup", rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "nations.nc"
+        fresh(save_fit, path)
+        work = {
+            "`Generator.poisson`, 208 million goal counts": (time_poisson,),
+            "100,000 World Cups, with bands": (time_world_cups, path, 100_000),
+            "1,000,000": (time_world_cups, path, MILLION),
+            "10,000,000": (time_world_cups, path, 10 * MILLION, 1),
+            "The first call on a machine, which compiles": (time_first_run, path, folder),
+        }
+        show(f"On {cores()} cores", [{"Work": name} | fresh(*call) for name, call in work.items()])
+        bands(dc.load(path))
