@@ -14,7 +14,7 @@ from importlib import import_module
 from bayes_dc import __version__
 from bayes_dc.errors import BayesDCError, BayesDCWarning
 
-COMMANDS = ("fit", "ratings", "price", "compare", "backtest", "tune")
+COMMANDS = ("demo", "fit", "ratings", "price", "simulate", "compare", "backtest", "tune", "fetch", "report")
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -11,7 +11,7 @@ from arviz_stats.base import array_stats
 from bayes_dc import limits
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.diagnostics.groups import by_sample, within_memory
-from bayes_dc.diagnostics.pointwise import design_of, log_likelihoods, thin
+from bayes_dc.diagnostics.pointwise import design_of, effective_draws, log_likelihoods, shares, thin
 from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.scores import log_probability
 from bayes_dc.posterior.fitted import Fit
@@ -19,6 +19,7 @@ from bayes_dc.posterior.fitted import Fit
 FEWEST_DRAWS = 100  # to fit a Pareto tail to
 DRAWS, MATCHES = 2000, 500
 NEGLIGIBLE = 1e-6  # a weight so small that leaving the match out changes nothing
+HOPELESS = -100.0  # the log probability at which a score is held, so that a wild fit still has a mean
 UNRELIABLE_SHARE = 0.05
 
 
@@ -33,8 +34,8 @@ def loo(fit: Fit, latest: int | None = None) -> Any:
         limits.check_count("latest", latest)
     first = max(len(design.history) - latest, 0) if latest else 0
     fit = within_memory(fit, len(design.history) - first)
-    if len(fit.posterior) < FEWEST_DRAWS:
-        raise BayesDCError(f"Cross-validation needs {FEWEST_DRAWS} draws, and this fit has {len(fit.posterior)}.")
+    if not effective_draws(fit) >= FEWEST_DRAWS:
+        raise BayesDCError(f"Cross-validation needs at least {FEWEST_DRAWS} effective draws. Fit again with more.")
     weighted, plain = log_likelihoods(fit.posterior, design, first)
 
     log_weights, pareto_k = np.full_like(weighted, -np.log(len(fit.posterior))), np.zeros(len(weighted))
@@ -56,15 +57,15 @@ def check_loo(fit: Fit) -> Check:
         warnings.simplefilter("ignore", UserWarning)  # about Pareto k, which the check itself reports
         result = loo(thin(fit, DRAWS), MATCHES)
     rows = result.elpd_i["match"].to_numpy()
-    goals, weight = fit.history.goals, fit.weights.clip(np.finfo(float).tiny)
-    average = np.average(goals, axis=0, weights=weight).clip(0.01)
-    gain = result.elpd_i.to_numpy() - log_probability(goals[rows, 0], goals[rows, 1], average[0], average[1], 0.0)
-    share = weight[rows] / weight[rows].sum()
+    goals, share = fit.history.goals, shares(fit.weights[rows])
+    average = (shares(fit.weights) @ goals).clip(0.01)
+    elpd = np.fmax(result.elpd_i.to_numpy(), HOPELESS)
+    gain = elpd - log_probability(goals[rows, 0], goals[rows, 1], average[0], average[1], 0.0)
     mean = share @ gain
     error = np.linalg.norm(share * (gain - mean))
 
     table = fit.matches[["date", "home_team", "away_team", "home_goals", "away_goals"]].take(rows)
-    table = table.assign(weight=fit.weights[rows], elpd=result.elpd_i.to_numpy(), pareto_k=result.pareto_k.to_numpy())
+    table = table.assign(weight=fit.weights[rows], elpd=elpd, pareto_k=result.pareto_k.to_numpy())
     unreliable = int((~(table["pareto_k"] <= result.good_k)).sum())
     return Check(
         "loo",

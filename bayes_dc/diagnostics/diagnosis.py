@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -9,13 +10,15 @@ from bayes_dc.diagnostics.approximation import check_laplace
 from bayes_dc.diagnostics.checks import Check
 from bayes_dc.diagnostics.coverage import check_coverage
 from bayes_dc.diagnostics.cross_validation import FEWEST_DRAWS, check_loo
-from bayes_dc.diagnostics.pointwise import design_of
+from bayes_dc.diagnostics.pointwise import design_of, effective_draws
 from bayes_dc.diagnostics.predictive import check_predictions
 from bayes_dc.diagnostics.priors import check_conflict, check_sensitivity
 from bayes_dc.diagnostics.sampler import check_nuts
 from bayes_dc.display import Summarised
 from bayes_dc.errors import check_choice
 from bayes_dc.posterior.fitted import Fit
+
+_DONE: "WeakKeyDictionary[Fit, Diagnosis]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,11 +29,17 @@ class Diagnosis(Summarised):
 
     @classmethod
     def of(cls, fit: Fit) -> "Diagnosis":
-        """Run every check that applies."""
+        """Run every check that applies. A fit never changes, so this is done once for each."""
+        if fit not in _DONE:
+            _DONE[fit] = cls._run(fit)
+        return _DONE[fit]
+
+    @classmethod
+    def _run(cls, fit: Fit) -> "Diagnosis":
         design = design_of(fit)
         checks = check_nuts(fit) if fit.method == "nuts" else check_laplace(fit, design)
         # With so few draws the rest would be noise, and the alarm has been raised already.
-        if len(fit.posterior) >= FEWEST_DRAWS:
+        if effective_draws(fit) >= FEWEST_DRAWS:
             checks += [check_conflict(fit, design), check_sensitivity(fit, design)]
             checks += [*check_predictions(fit), check_loo(fit)]
         return cls((*checks, *check_coverage(fit, design)))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from bayes_dc.diagnostics.pointwise import design_of, log_likelihoods, log_prior, rates_by_block, replicate, thin
 from bayes_dc.maths.scores import Floats
@@ -27,17 +28,15 @@ def by_sample(draws: Floats, chains: int, dim: str | None) -> xr.DataArray:
     return xr.DataArray(values, samples, ["chain", "draw", *filter(None, [dim])])
 
 
-def _outcomes(goals: Floats) -> Arrays:
+def _outcomes(goals: ArrayLike) -> Arrays:
     """Each side apart, and two results as 0 or 1, since ArviZ's predictive plots take one value a match."""
-    x, y = goals.astype(np.int16)
+    x, y = np.asarray(goals, np.int16)
     return {"home_goals": x, "away_goals": y, "home_win": (x > y).astype(np.int8), "drawn": (x == y).astype(np.int8)}
 
 
 def _predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
     blocks = rates_by_block(fit.posterior, fit.history)
-    goals = np.hstack(
-        [replicate(home, away, fit.posterior.values.rho, rng).astype(np.int16) for _, home, away in blocks]
-    )
+    goals = np.hstack([replicate(home, away, fit.posterior.values.rho, rng) for _, home, away in blocks])
     return xr.Dataset({name: by_sample(values, fit.chains, "match") for name, values in _outcomes(goals).items()})
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.scores import Floats, draw_scores, log_probability
@@ -23,6 +24,11 @@ def design_of(fit: Fit) -> Design:
     if fit.method == "mode":
         raise BayesDCError("The mode is one point, and has no draws to check. Use the fit that it came from.")
     return Design.of(fit.history, fit.model, to_day(fit.as_of), fit.covariates)
+
+
+def effective_draws(fit: Fit) -> float:
+    """How many independent draws the fit is worth, or NaN if that cannot be told."""
+    return float(np.minimum(len(fit.posterior), fit.convergence.ess_bulk if fit.convergence else np.inf))
 
 
 def thin(fit: Fit, most: int) -> Fit:
@@ -57,10 +63,16 @@ def log_likelihoods(posterior: Posterior, design: Design, first: int = 0) -> tup
     return weighted, plain
 
 
-def replicate(home_rate: Floats, away_rate: Floats, rho: Floats, rng: np.random.Generator) -> Floats:
+def replicate(home_rate: Floats, away_rate: Floats, rho: Floats, rng: np.random.Generator) -> NDArray[np.int16]:
     """Simulated goals by side, match and draw. A vague prior can give rates that no generator takes."""
     home_rate, away_rate = (rate.clip(1e-9, 1e3) for rate in (home_rate, away_rate))
-    return np.array(draw_scores(home_rate, away_rate, rho, rng), dtype=float)
+    return np.array(draw_scores(home_rate, away_rate, rho, rng), dtype=np.int16)
+
+
+def shares(weights: Floats) -> Floats:
+    """Weights as shares of their sum, none of them quite 0."""
+    positive = weights.clip(1e-100)
+    return np.asarray(positive / positive.sum())
 
 
 def log_prior(free: Floats) -> Floats:

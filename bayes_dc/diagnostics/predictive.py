@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.diagnostics.checks import Check, grade
-from bayes_dc.diagnostics.pointwise import rates_by_block, replicate, thin
+from bayes_dc.diagnostics.pointwise import rates_by_block, replicate, shares, thin
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Floats, limit_rho
 from bayes_dc.posterior.fitted import Fit
@@ -13,6 +13,7 @@ DRAWS = 500
 Z_NOTE, Z_ALARM = 3.0, 4.0
 MATERIAL = 0.15  # with thousands of matches, a gap too small to matter is still many standard deviations
 LIMITED_NOTE, LIMITED_ALARM = 0.02, 0.25
+SPREAD = "spread of teams"
 LOW_SCORES = {f"{x}-{y}": (x, y) for x, y in ((0, 0), (1, 0), (0, 1), (1, 1))}
 
 # Each check's title, its statistics, and the likeliest remedy.
@@ -20,12 +21,17 @@ GROUPS = {
     "goals": (
         "Goals",
         ["home goals", "away goals", "winning margin"],
-        "Look at the priors on the intercept, home advantage and ratings, and for mistyped scores.",
+        "Look at the priors on the intercept and home advantage, and for mistyped scores.",
+    ),
+    "spread": (
+        "Gaps between teams",
+        [SPREAD],
+        "The teams' goal differences are not spread as the ratings are. Look at attack_sd and defence_sd.",
     ),
     "results": (
         "Home wins and draws",
         ["home wins", "draws", "away wins"],
-        "Look at the priors on home advantage and rho, and whether neutral venues are marked.",
+        "Prices will lean the same way. Look at the priors on home advantage and rho, and at which venues are neutral.",
     ),
     "low_scores": (
         "The four low scores",
@@ -43,18 +49,26 @@ def _statistics(x: Floats, y: Floats) -> dict[str, Floats]:
 
 def check_predictions(fit: Fit) -> list[Check]:
     """Replay the fit's own matches, weighted as it weights them. Also count how often rho was limited."""
-    posterior, share = thin(fit, DRAWS).posterior, fit.weights / max(fit.weights.sum(), np.finfo(float).tiny)
+    posterior, history, share = thin(fit, DRAWS).posterior, fit.history, shares(fit.weights)
     rho, rng = posterior.values.rho, np.random.default_rng(posterior.seed)
-    observed = {name: share @ values for name, values in _statistics(*fit.history.goals.T).items()}
-    simulated, limited = np.zeros((len(observed), len(posterior))), 0.0
-    for rows, home_rate, away_rate in rates_by_block(posterior, fit.history):
-        scores = replicate(home_rate, away_rate, rho, rng)
-        simulated += [share[rows] @ values for values in _statistics(*scores).values()]
+    totals: dict[str, Floats] = {}
+    goal_difference, limited = np.zeros((len(fit.teams), 1 + len(posterior))), 0.0
+    for rows, home_rate, away_rate in rates_by_block(posterior, history):
+        # The real scores go first, as if they were one more draw.
+        x, y = np.dstack([history.goals[rows].T, replicate(home_rate, away_rate, rho, rng)])
+        totals = {name: totals.get(name, 0) + share[rows] @ values for name, values in _statistics(x, y).items()}
+        for team, margin in ((history.home, x - y), (history.away, y - x)):
+            np.add.at(goal_difference, team[rows], share[rows, None] * margin)
         limited += share[rows] @ (limit_rho(home_rate, away_rate, rho) != rho).mean(axis=1)
+    # The root mean square of the teams' goal differences per match, each team counted by its weight.
+    totals[SPREAD] = np.sqrt((0.5 / history.by_team(share, share)) @ goal_difference**2)
 
-    table = pd.DataFrame({"statistic": list(observed), "observed": list(observed.values())})
+    observed, simulated = np.hsplit(np.array(list(totals.values())), [1])
+    table = pd.DataFrame({"statistic": list(totals), "observed": observed[:, 0]})
     table["expected"], table["lower"], table["upper"] = simulated.mean(axis=1), *band(simulated)
     table["z"] = (table["observed"] - table["expected"]) / np.maximum(simulated.std(axis=1), 1e-3)
+    # Replays add their own luck to the ratings' uncertainty, so they overstate the spread: only too little counts.
+    table["surprise"] = table["z"].abs().mask((table["statistic"] == SPREAD) & (table["z"] < 0), 0)
     checks = [
         _check_group(name, title, table[table["statistic"].isin(statistics)].reset_index(drop=True), advice)
         for name, (title, statistics, advice) in GROUPS.items()
@@ -64,20 +78,23 @@ def check_predictions(fit: Fit) -> list[Check]:
 
 def shown(statistic: str, value: float) -> str:
     """A statistic's value: goals for each match, or a share of matches."""
-    return format(value, ".2f" if statistic in GROUPS["goals"][1] else ".1%")
+    return format(value, ".2f" if statistic in (*GROUPS["goals"][1], SPREAD) else ".1%")
 
 
 def _check_group(name: str, title: str, table: pd.DataFrame, advice: str) -> Check:
-    size, gap = table["z"].abs(), (table["observed"] - table["expected"]).abs()
+    size, gap = table["surprise"], (table["observed"] - table["expected"]).abs()
     worst = table.loc[size.idxmax()]
     observed, expected, lower, upper = (shown(worst["statistic"], value) for value in worst["observed":"upper"])
+    figures = f"{observed} in the data and {expected} in the model ({lower} to {upper})"
+    finding = f"The largest gap is in {worst['statistic']}: {figures}, {size.max():.1f} standard deviations apart."
+    if name == "spread":
+        finding = f"The spread of the teams' goal differences per match is {figures}. The model should not fall short."
     return Check(
         name,
         title,
         grade(alarm=((size > Z_ALARM) & (gap > MATERIAL * table["expected"])).any(), note=size.max() > Z_NOTE),
         size.max(),
-        f"The largest gap is in {worst['statistic']}: {observed} in the data and {expected} in the model "
-        f"({lower} to {upper}), {size.max():.1f} standard deviations apart.",
+        finding,
         advice,
         table,
     )

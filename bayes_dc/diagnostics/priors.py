@@ -29,8 +29,8 @@ def _blocks(fit: Fit, design: Design) -> dict[str, tuple[Floats, Floats]]:
         "intercept": (free["match_effect_z"][:1], values.match_effect[:1]),
         "home_advantage": (free["match_effect_z"][1:2], values.match_effect[1:2]),
         "rho": (free["rho_z"][None], values.rho[None]),
-        "other match terms": (free["match_effect_z"][2:], values.match_effect[2:]),
-        "newcomer and team covariates": (
+        "match terms": (free["match_effect_z"][2:], values.match_effect[2:]),
+        "team terms": (
             np.vstack([free["attack_effect_z"], free["defence_effect_z"]]),
             np.vstack([values.attack_effect, values.defence_effect]),
         ),
@@ -94,7 +94,7 @@ def check_sensitivity(fit: Fit, design: Design) -> Check:
     """Power scaling. Each prior is scaled alone, since the others would only add noise."""
     likelihood = _log_posterior(fit, design) - log_prior(fit.free).sum(axis=0)
     # A normal approximation can stray where the likelihood is nil, and one such draw would take all the weight.
-    likelihood = np.fmax(likelihood, np.nanquantile(likelihood, 0.001, method="higher"))
+    likelihood = np.fmax(likelihood, np.nanmedian(likelihood) - 1 / (1 - ALPHAS[0]))
     table = pd.DataFrame(
         [
             (name, _sensitivity(draws, log_prior(z).sum(axis=0)), _sensitivity(draws, likelihood))
@@ -108,8 +108,8 @@ def check_sensitivity(fit: Fit, design: Design) -> Check:
         "Sensitivity to the priors",
         grade(note=worst["to_prior"] > SENSITIVE),
         worst["to_prior"],
-        f"Under power scaling, {worst['prior']} leans most on its prior, with a sensitivity of "
-        f"{worst['to_prior']:.2f}. Up to {SENSITIVE} is usual for priors that are meant to inform.",
+        f"Under power scaling, the prior that matters most is that on {worst['prior']}, with a sensitivity of "
+        f"{worst['to_prior']:.2f}. These priors are meant to inform, so up to {SENSITIVE} passes.",
         "Make sure that you believe this prior: fit again with a wider one, and compare the prices.",
         table,
     )

@@ -10,6 +10,12 @@ from bayes_dc.posterior.fitted import Fit
 MIN_BFMI = 0.3
 
 
+def _against(subject: str, value: float, style: str, bound: str) -> str:
+    if np.isnan(value):
+        return f"{subject} cannot be measured from these draws."
+    return f"{subject} is {value:{style}}; it should be {bound}."
+
+
 def check_nuts(fit: Fit) -> list[Check]:
     """R-hat, bulk and tail ESS, divergences and energy, each at its worst over parameters or chains."""
     assert fit.convergence is not None
@@ -25,7 +31,7 @@ def check_nuts(fit: Fit) -> list[Check]:
             "Chains agree",
             grade(alarm=not rhat <= MAX_RHAT),
             rhat,
-            f"The worst R-hat is {rhat:.3f}; it should be at most {MAX_RHAT}.",
+            _against("The worst R-hat", rhat, ".3f", f"at most {MAX_RHAT}"),
             "Fit again with more draws and more tuning steps.",
         ),
         check_ess("ess_bulk", "Draws for the prices", "The lowest bulk ESS", bulk),
@@ -43,7 +49,7 @@ def check_nuts(fit: Fit) -> list[Check]:
             "Energy",
             grade(alarm=not bfmi >= MIN_BFMI),
             bfmi,
-            f"The lowest BFMI of a chain is {bfmi:.2f}; it should be at least {MIN_BFMI}.",
+            _against("The lowest BFMI of a chain", bfmi, ".2f", f"at least {MIN_BFMI}"),
             "The chains may have missed the tails. Raise tune, or tighten the priors.",
         ),
     ]
@@ -51,5 +57,5 @@ def check_nuts(fit: Fit) -> list[Check]:
 
 def check_ess(name: str, title: str, subject: str, ess: float) -> Check:
     """Whether a number of independent draws is enough."""
-    finding = f"{subject} is {ess:,.0f}; it should be at least {MIN_ESS}."
+    finding = _against(subject, ess, ",.0f", f"at least {MIN_ESS}")
     return Check(name, title, grade(alarm=not ess >= MIN_ESS), ess, finding, "Fit again with more draws.")

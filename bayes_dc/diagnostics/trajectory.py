@@ -18,8 +18,8 @@ LONGEST = 8 * 365  # days
 def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci_prob: float = CI_PROB) -> pd.DataFrame:
     """Each team's strength with its band, as it stood on `points` days from `start` to the fit's own.
 
-    Each day has a Laplace fit of the results before it, with this fit's settings. Strength is measured
-    from the average of the teams that are rated throughout, so that a newcomer does not move the rest.
+    Each day has a Laplace fit of the results before it, with this fit's settings. The average of the
+    teams that are rated throughout is held where it ends, so that a newcomer does not move the rest.
     """
     limits.check_count("points", points, 1000, least=2)
     tails(ci_prob)
@@ -33,9 +33,9 @@ def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci
         design = Design.of(whole.history, fit.model, day, fit.covariates)
         values = sampler.run(design).values
         strengths.append(pd.DataFrame((values.attack + values.defence) / 2, design.terms.teams))
-    tables = []
-    for day, draws in zip(days, strengths, strict=True):
-        centred = (draws - draws.reindex(strengths[0].index).mean()).to_numpy()
+    tables, anchors = [], [draws.reindex(strengths[0].index).mean() for draws in strengths]
+    for day, draws, anchor in zip(days, strengths, anchors, strict=True):
+        centred = (draws - anchor + anchors[-1].mean()).to_numpy()
         lower, upper = band(centred, ci_prob)
         columns = {"team": draws.index, "strength": centred.mean(axis=1), "lower": lower, "upper": upper}
         tables.append(pd.DataFrame({"date": to_date(day), **columns}))

@@ -1,0 +1,128 @@
+"""Plots of a simulated competition."""
+
+import textwrap
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bayes_dc import limits
+from bayes_dc.competitions.simulation import Simulation
+from bayes_dc.errors import BayesDCError, UnknownTeamError, check_choice, did_you_mean
+from bayes_dc.maths.bands import CI_PROB
+from bayes_dc.plots import style
+
+KNOCKOUT = ("round_of_16", "quarter_final", "semi_final", "final", "champion")
+TICK_STEPS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+LEAST_SHOWN = 0.005
+
+
+def event_name(event: str) -> str:
+    """An event as a heading: "semi_final" is "Semi final"."""
+    return event.replace("_", " ").capitalize()
+
+
+def best_first(table: pd.DataFrame) -> list[str]:
+    """The events of a simulation's table, from that of its favourites to that of its outsiders."""
+    rank = table["probability"] * pd.factorize(table["team"])[0]
+    return list((rank.groupby(table["event"]).sum() / table.groupby("event")["probability"].sum()).sort_values().index)
+
+
+def _percent(chance: float) -> str:
+    """Whole percentages, but nothing that is still possible is rounded to impossible or certain."""
+    if 0 < chance < LEAST_SHOWN or 1 - LEAST_SHOWN < chance < 1:
+        return "<1%" if chance < 0.5 else ">99%"
+    return f"{chance:.0%}"
+
+
+def _teams(ranked: Iterable[str], teams: Iterable[str] | None, top: int | None) -> list[str]:
+    ranked = list(dict.fromkeys(ranked))
+    if teams is None:
+        if top is not None:
+            limits.check_count("top", top)
+        return ranked[:top]
+    named = [teams] if isinstance(teams, str) else list(teams)
+    for team in named or [""]:
+        if team not in ranked:
+            raise UnknownTeamError(f"{team!r} is not in this simulation{did_you_mean(team, ranked)}.")
+    return [team for team in ranked if team in named]
+
+
+def _subtitle(simulation: Simulation, shown: int) -> str:
+    some = f", {shown} of {len(simulation.teams)} teams" * (shown < len(simulation.teams))
+    return f"As of {simulation.as_of:%Y-%m-%d}{some}"
+
+
+def chances(
+    simulation: Simulation,
+    events: str | Iterable[str] | None = None,
+    teams: Iterable[str] | None = None,
+    *,
+    top: int | None = 24,
+    ci_prob: float = CI_PROB,
+    width: float = style.WIDTH,
+) -> Figure:
+    """Each team's chance of some events, with bands. By default a tournament's last rounds, or a league's prizes."""
+    style.expect(simulation, Simulation, "dc.simulate")
+    style.check_width(width)
+    table, room = simulation.table(ci_prob), int((width - 1) / 1.1)
+    if events is None:
+        rounds = [event for event in KNOCKOUT if event in simulation.events]
+        events = rounds[-room:] if len(rounds) > 2 else best_first(table)
+        events = [*events[:-1][: room - 1], events[-1]]
+    events = [events] if isinstance(events, str) else list(events)
+    for event in events or [""]:
+        check_choice("event", event, simulation.events)
+    if len(events) > room:
+        raise BayesDCError(f"{len(events)} events need a width of at least {1.1 * len(events) + 1.1:.1f} inches.")
+    names = _teams(table["team"], teams, top)
+
+    subtitle = f"{_subtitle(simulation, len(names))}, with {ci_prob:.0%} bands"
+    height, grid = 0.7 + style.ROW * len(names), {"ncols": len(events), "sharey": True}
+    with style.canvas(simulation.name, subtitle, width, height, **grid) as (figure, axes):
+        style.label_rows(axes[0], [style.short(name) for name in names])
+        for ax, event in zip(axes, events, strict=True):
+            rows = table[table["event"] == event].set_index("team").loc[names].reset_index()
+            style.draw_bands(ax, rows.index, rows["probability"], rows["lower"], rows["upper"], markersize=3.8)
+            reach = min(max(1.05 * rows["upper"].max(), 0.01), 1)
+            style.as_percent(ax.xaxis)
+            # The figures stand in a column of their own, to the left of zero.
+            gutter = reach * 0.45 / ((width - 1.5) / len(events) - 0.45)
+            step = next(step for step in TICK_STEPS if step >= min(0.78 * gutter, 0.5))
+            ax.set_xticks(np.arange(step, min(reach, 0.99), step))
+            ax.set_xlim(-gutter, 1.03 * reach)
+            ax.axvline(0, color="#B8C1C9", linewidth=0.8, zorder=1)
+            for row, chance in enumerate(rows["probability"]):
+                colour = style.INK if chance >= LEAST_SHOWN else style.GREY
+                ax.text(-0.15 * gutter, row, _percent(chance), size=8, color=colour, ha="right", va="center_baseline")
+            ax.set_title(textwrap.fill(style.short(event_name(event)), int(9 * width / len(events))), size=9)
+            ax.grid(False, axis="y")
+            style.stripe_rows(ax, len(names))
+    return figure
+
+
+def positions(
+    simulation: Simulation, teams: Iterable[str] | None = None, *, top: int | None = 48, width: float = style.WIDTH
+) -> Figure:
+    """The chance of each final position, in the league or in the team's group."""
+    style.expect(simulation, Simulation, "dc.simulate")
+    table = simulation.positions()
+    names = _teams(table["team"], teams, top)
+    grid = table.pivot_table("probability", "team", "position", fill_value=0).loc[names].to_numpy()
+    places = np.arange(1, grid.shape[1] + 1)
+    size = min(72 * (width - 1.4) / len(places) / 1.5, style.SMALL)  # what two digits may take of a cell
+    legible = size >= 6.5
+    subtitle = f"{simulation.name}. {_subtitle(simulation, len(names))}{'. Chances in percent' * legible}"
+    with style.canvas("Final positions", subtitle, width, 0.45 + style.ROW * len(names)) as (figure, (ax,)):
+        style.draw_cells(ax, grid, size, ".0f", LEAST_SHOWN if legible else 2)
+        labels = [style.short(name) for name in names]
+        if "group" in table:
+            groups = table.groupby("team")["group"].first()[names].to_numpy()
+            labels = [f"{label} · {style.short(group)}" for label, group in zip(labels, groups, strict=True)]
+            ax.hlines(np.flatnonzero(groups[1:] != groups[:-1]) + 0.5, -0.5, len(places) - 0.5, style.GREY, lw=0.8)
+        style.label_rows(ax, labels)
+        marked = places if size >= 8 else places[(places == 1) | (places % 5 == 0)]
+        ax.set_xticks(marked - 1, marked.astype(str))
+        ax.tick_params(axis="x", labeltop=True)
+    return figure

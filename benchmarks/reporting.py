@@ -1,0 +1,132 @@
+"""Time, size and memory of the HTML report, and how it lays out in a browser.
+
+    python benchmarks/reporting.py REAL_DATA [--browser chromium] [--keep FOLDER]
+
+REAL_DATA holds data/football-data and data/internationals. Each report is written by `bayes-dc report`
+in a fresh process, so its time includes every import.
+"""
+
+import argparse
+import html
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import bayes_dc as dc
+
+WIDTHS = {"desktop": 1280, "phone": 360}
+BROWSER_FLAGS = [
+    *("--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update", "--enable-logging=stderr"),
+]
+
+# Runs beside a frame that holds the report, since a browser's own window cannot be as narrow as a phone.
+INSPECT = """
+const page = frame.contentDocument, found = {overlapping: [], clipped: [], labels: 0, smallest_px: 99};
+page.querySelectorAll("details").forEach(details => details.open = true);
+for (const svg of page.querySelectorAll("svg")) {
+  const outer = svg.getBoundingClientRect(), seen = [];
+  for (const text of svg.querySelectorAll("text")) {
+    const box = text.getBoundingClientRect(), name = text.textContent;
+    const size = parseFloat(getComputedStyle(text).fontSize) * outer.width / svg.viewBox.baseVal.width;
+    found.labels++;
+    found.smallest_px = Math.min(found.smallest_px, Math.round(10 * size) / 10);
+    if (box.left < outer.left - 1 || box.right > outer.right + 1 || box.top < outer.top - 1
+        || box.bottom > outer.bottom + 1) found.clipped.push(name);
+    // A line's box is taller than its letters, so neighbouring lines may share a little of it.
+    for (const [other, its] of seen)
+      if (Math.min(box.right, its.right) - Math.max(box.left, its.left) > 0.5
+          && Math.min(box.bottom, its.bottom) - Math.max(box.top, its.top) > 0.3 * size)
+        found.overlapping.push([name, other]);
+    seen.push([name, box]);
+  }
+}
+found.scrolls_sideways = page.documentElement.scrollWidth > page.documentElement.clientWidth;
+found.requests = frame.contentWindow.performance.getEntriesByType("resource").length;
+document.body.innerHTML = "<pre></pre>";
+document.body.firstChild.textContent = JSON.stringify(found);
+"""
+
+
+def measure(*arguments: object) -> tuple[float, float, float]:
+    """The wall seconds, CPU seconds and peak megabytes of a fresh Python process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {arguments}")
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def median_of_three(*arguments: object) -> list[float]:
+    return [statistics.median(each) for each in zip(*(measure(*arguments) for _ in range(3)), strict=True)]
+
+
+def inspect(browser: str, page: Path, width: int) -> dict[str, object]:
+    """Labels that overlap or are clipped, requests and console messages, at one width in pixels."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = html.escape(page.read_text("utf-8"))
+        frame = Path(folder, "frame.html")
+        frame.write_text(
+            f'<meta charset="utf-8"><iframe id="frame" width="{width}" height="900" srcdoc="{source}"></iframe>'
+            f"<script>onload = () => {{{INSPECT}}}</script>",
+            "utf-8",
+        )
+        command = [browser, *BROWSER_FLAGS, f"--user-data-dir={folder}/profile", "--hide-scrollbars", "--dump-dom"]
+        run = subprocess.run([*command, frame.as_uri()], capture_output=True, text=True, check=True, timeout=120)
+    found = json.loads(html.unescape(re.findall(r"<pre>(.*)</pre>", run.stdout)[-1]))
+    return found | {"console": [line for line in run.stderr.splitlines() if ":CONSOLE" in line]}
+
+
+def prepare(data: Path, folder: Path) -> dict[str, list[object]]:
+    """Save the fits, and give the arguments of each report."""
+    warnings.simplefilter("ignore", dc.BayesDCWarning)
+    files = [data / "football-data" / season / "E0.csv" for season in ("2223", "2324", "2425")]
+    matches = dc.read_matches(*files)
+    league = dc.fit(matches, as_of="2025-03-01").save(folder / "league.nc")
+    record = dc.backtest(matches, odds=dc.read_odds(*files), start="2024-08-01", end="2025-02-28")
+    world = dc.fit(data / "internationals" / "results.csv", as_of="2026-06-11").save(folder / "internationals.nc")
+    further = ["--odds", files[-1], "--competition", "premier-league", "--backtest", record.save(folder / "record.nc")]
+    return {
+        "league": [league],
+        "league-in-full": [league, *further],
+        "internationals": [world, "--fixtures", "--competition", "world-cup-2026"],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("real", type=Path)
+    parser.add_argument("--browser", help="a Chromium program, to check the layout with")
+    parser.add_argument("--keep", type=Path, help="a folder to leave the fits and reports in")
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = args.keep or Path(scratch)
+        # A child's peak memory counts its parent's at the fork, so the fits are made in a process of their own.
+        with ProcessPoolExecutor(1) as pool:
+            reports = pool.submit(prepare, args.real / "data", folder).result()
+        wall, cpu, _ = median_of_three("-c", "import arviz")
+        print(f"import arviz: {wall:.1f} s, {cpu:.1f} s of CPU")
+        for name, arguments in reports.items():
+            page = folder / f"{name}.html"
+            seconds, used, peak = median_of_three("-m", "bayes_dc", "report", *arguments, "-o", page)
+            print(
+                f"{name}: {seconds:.1f} s ({seconds / wall:.1f} imports), "
+                f"{used:.1f} s of CPU ({used / cpu:.1f} imports), "
+                f"{page.stat().st_size / 1e6:.2f} MB on disk, {peak:.0f} MB of memory"
+            )
+            for device, width in WIDTHS.items() if args.browser else ():
+                print(f"  {device}: {inspect(args.browser, page, width)}")
+
+
+if __name__ == "__main__":
+    main()

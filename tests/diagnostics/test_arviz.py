@@ -1,0 +1,110 @@
+"""The pointwise terms are the model's own, and ArviZ's functions run on them."""
+
+from dataclasses import replace
+
+import arviz as az
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+
+import bayes_dc as dc
+from bayes_dc.diagnostics import groups
+from bayes_dc.diagnostics.pointwise import design_of
+from bayes_dc.model.density import Density
+
+
+@pytest.fixture(scope="module")
+def small():
+    return dc.example_league(teams=8, seasons=2, drift=0.25)
+
+
+@pytest.fixture(scope="module")
+def fit(small):
+    return dc.fit(small.matches, dc.Model(half_life_days=120))
+
+
+@pytest.fixture(scope="module")
+def tree(fit):
+    return fit.to_arviz()
+
+
+@pytest.mark.parametrize("evidence", [("goals",), ("goals", "shots", "odds"), ("xg",)])
+def test_log_likelihood_and_log_prior_add_up_to_the_sampled_density(small, evidence):
+    fit = dc.fit(small.matches, dc.Model(evidence=evidence), odds=small.odds(), method="laplace", draws=20, chains=1)
+    tree, density = fit.to_arviz(), Density(design_of(fit))
+    terms = [*tree["log_prior"].data_vars.values(), tree["log_likelihood"]["score"]]
+    total = sum(term.to_numpy().reshape(20, -1).sum(axis=1) for term in terms)
+    sampled = [density(point)[0] for point in np.ascontiguousarray(fit.free.T)]
+    assert np.ptp(total - sampled) < 1e-8 < np.ptp(total)
+
+
+def test_the_predictive_groups_line_up_with_the_data(fit, tree):
+    assert tree["observed_data"]["home_goals"].to_numpy().tolist() == fit.matches["home_goals"].tolist()
+    replayed = tree["posterior_predictive"]["away_goals"].mean(["chain", "draw"])
+    np.testing.assert_allclose(replayed, fit.posterior.rates(fit.history)[1].mean(axis=1), atol=0.12)
+    prior = tree["prior"]["home_advantage"]
+    assert (prior.mean().item(), prior.std().item()) == pytest.approx(fit.model.priors.home_advantage, abs=0.02)
+    assert tree["prior_predictive"]["home_goals"].std() > tree["posterior_predictive"]["home_goals"].std()
+
+
+def test_power_scaling_agrees_with_arviz(fit, tree):
+    ours = fit.diagnose()["prior_sensitivity"].table.set_index("prior").loc["rho"]
+    theirs = az.psense_summary(tree, var_names=["rho"], prior_var_names=["rho_z"], round_to=6).loc["rho"]
+    assert ours["to_prior"] == pytest.approx(theirs["prior"], abs=1e-4)
+    assert ours["to_likelihood"] == pytest.approx(theirs["likelihood"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("plot", "name"),
+    [(az.plot_ppc_rootogram, "home_goals"), (az.plot_ppc_pava, "home_win"), (az.plot_prior_posterior, "rho")],
+)
+def test_arviz_plots_run(tree, plot, name):
+    figure = plot(tree, var_names=[name], backend="matplotlib").get_viz("figure")
+    assert figure.axes[0].has_data()
+    plt.close(figure)
+
+
+def test_a_long_history_is_thinned(fit, monkeypatch):
+    monkeypatch.setattr(groups, "MOST_VALUES", 200 * len(fit.matches))
+    tree = fit.to_arviz()
+    assert tree["posterior"].sizes["draw"] == tree["log_likelihood"].sizes["draw"] == 50
+
+
+def test_loo_matches_really_leaving_a_match_out(small, fit):
+    """Weighted scores, or unweighted ratios, would each miss this by far more than the tolerance."""
+    result = dc.diagnostics.loo(fit)
+    worst = np.argsort(result.elpd_i.to_numpy() * (fit.weights > 0.3) * (fit.weights < 0.7))[:3]
+    for row in worst:
+        without = fit.matches.assign(weight=1.0 * (fit.matches.index != row))
+        refit = dc.fit(without, fit.model, as_of=fit.as_of, method="laplace")
+        match = fit.matches.iloc[row]
+        grid = refit.predict(match["home_team"], match["away_team"]).grid()
+        exact = np.log(grid[match["home_goals"], match["away_goals"]].item())
+        assert result.elpd_i[row].item() == pytest.approx(exact, abs=0.08)
+
+
+def test_a_match_without_weight_is_already_left_out(small):
+    matches = small.matches.assign(weight=1.0 * (small.matches.index != small.matches.index[-1]))
+    fit = dc.fit(matches, method="laplace", draws=100)
+    row = int(np.flatnonzero(fit.weights == 0)[0])
+    counted = replace(fit, matches=fit.matches.assign(weight=1.0))
+    plain = counted.to_arviz()["log_likelihood"]["score"][..., row] / counted.weights[row]
+    assert dc.diagnostics.loo(fit, 10).elpd_i.sel(match=row).item() == pytest.approx(logsumexp(plain, b=1 / 400))
+
+
+def test_loo_can_rank_models(small, fit):
+    flat = dc.fit(small.matches, dc.Model(120, dc.Priors(attack_sd=0.001, defence_sd=0.001)))
+    ranking = az.compare({"flat": dc.diagnostics.loo(flat), "rated": dc.diagnostics.loo(fit)})
+    assert ranking.index.tolist() == ["rated", "flat"]
+
+
+def test_rating_history_ends_at_the_fit_and_sees_no_later_result(league_fit):
+    history = dc.diagnostics.rating_history(league_fit, "2025-01-01", points=3)
+    first, last = (history[history["date"] == day].set_index("team") for day in ("2025-01-01", league_fit.as_of))
+    np.testing.assert_allclose(
+        last["strength"], league_fit.ratings().set_index("team")["strength"][last.index], atol=1e-3
+    )
+    earlier = league_fit.matches[league_fit.matches["date"] < "2025-01-01"]
+    then = dc.fit(earlier, league_fit.model, as_of="2025-01-01", method="laplace").ratings().set_index("team")
+    np.testing.assert_allclose(first["strength"], then["strength"][first.index], atol=1e-3)

@@ -1,0 +1,162 @@
+"""The checks are loud on fits broken on purpose, and quiet on sound ones."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayes_dc as dc
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
+
+
+@pytest.fixture(scope="module")
+def unequal():
+    """A league whose teams are as far apart as a real one's."""
+    return dc.example_league(drift=0.15)
+
+
+def alarms(fit):
+    return {check.name for check in fit.diagnose().alarms}
+
+
+def with_priors(league, **priors):
+    return dc.fit(league.matches, dc.Model(priors=dc.Priors(**priors)), method="laplace")
+
+
+def test_a_sound_nuts_fit_passes_every_check(nuts_fit):
+    diagnosis = nuts_fit.diagnose()
+    assert {check.verdict for check in diagnosis} == {"pass"}
+    assert diagnosis.trusted
+    assert diagnosis.verdict.startswith("This fit can be trusted")
+    assert diagnosis["rhat"].value == nuts_fit.convergence.rhat
+    assert diagnosis["effective_matches"].value == pytest.approx(nuts_fit.weights.sum())
+    assert (diagnosis.table()["advice"] == "").all()
+
+
+def test_a_laplace_fit_has_checks_of_its_own(league_fit):
+    diagnosis = league_fit.diagnose()
+    assert {check.verdict for check in diagnosis} == {"pass"}
+    assert "rhat" not in diagnosis
+    assert 0 < diagnosis["laplace_prices"].value < 0.001
+    with pytest.raises(dc.BayesDCError, match="laplace_bands"):
+        diagnosis["rhat"]
+
+
+@pytest.mark.parametrize("evidence", ["shots", "xg", "odds"])
+def test_other_evidence_raises_no_alarm(league, evidence):
+    model = dc.Model(evidence=("goals", evidence))
+    assert not alarms(dc.fit(league.matches, model, odds=league.odds(), method="laplace"))
+
+
+def test_plain_poisson_raises_no_alarm_and_has_no_prior_on_rho_to_check(league):
+    diagnosis = with_priors(league, rho=0).diagnose()
+    assert diagnosis.trusted
+    assert "rho" not in diagnosis["prior_conflict"].table["prior"].tolist()
+
+
+@pytest.mark.parametrize("draws", [1, 30])
+def test_far_too_few_draws(league, draws):
+    diagnosis = dc.fit(league.matches, draws=draws, tune=10).diagnose()
+    assert {"rhat", "ess_bulk", "ess_tail"} <= {check.name for check in diagnosis.alarms}
+    assert diagnosis.verdict.startswith("This fit cannot be trusted")
+    assert all("draws" in diagnosis[name].advice for name in ("rhat", "ess_bulk"))
+    assert "nan" not in " ".join(diagnosis.table()["finding"])
+
+
+def test_far_too_few_laplace_draws(league):
+    assert "draws" in alarms(dc.fit(league.matches, method="laplace", draws=10))
+
+
+def test_steps_far_too_long_diverge(league):
+    assert "divergences" in alarms(dc.fit(league.matches, draws=100, target_accept=0.02))
+
+
+@pytest.mark.parametrize(
+    ("priors", "culprit"),
+    [
+        ({"home_advantage": dc.Normal(-0.3, 0.03)}, "home_advantage"),
+        ({"intercept": dc.Normal(1, 0.05)}, "intercept"),
+        ({"rho": dc.Normal(0.35, 0.03)}, "rho"),
+        ({"attack_sd": 0.05, "defence_sd": 0.05}, "strength"),
+    ],
+)
+def test_a_prior_that_fights_the_data_is_named(unequal, priors, culprit):
+    check = with_priors(unequal, **priors).diagnose()["prior_conflict"]
+    assert check.verdict == "alarm"
+    assert f"The worst is {culprit}" in check.finding
+
+
+@pytest.mark.parametrize(
+    ("priors", "caught_by"),
+    [({"home_advantage": -0.3}, "results"), ({"attack_sd": 1e-3, "defence_sd": 1e-3}, "spread")],
+)
+def test_a_prior_too_tight_to_move_is_caught_by_its_predictions(unequal, priors, caught_by):
+    assert caught_by in alarms(with_priors(unequal, **priors))
+
+
+def test_scores_that_the_model_cannot_produce(league):
+    goalless = league.matches.copy()
+    goalless.loc[::5, ["home_goals", "away_goals"]] = 0
+    check = dc.fit(goalless, method="laplace").diagnose()["low_scores"]
+    assert check.verdict == "alarm"
+    assert "0-0" in check.finding
+
+
+def test_two_unconnected_leagues_are_an_alarm_and_a_stray_pair_is_a_note(league):
+    other = dc.example_league(seed=2).matches
+    other = other.assign(home_team=other["home_team"] + " B", away_team=other["away_team"] + " B")
+    both = dc.fit(pd.concat([league.matches, other]), method="laplace").diagnose()
+    assert [check.name for check in both.alarms] == ["links"]
+    assert both["links"].table.groupby("group").size().tolist() == [20, 20]
+
+    stray = dc.fit(pd.concat([league.matches, other.tail(1)]), method="laplace").diagnose()
+    assert stray.trusted
+    assert {check.name for check in stray.notes} == {"links", "thin_teams"}
+    assert set(stray["thin_teams"].table["team"]) == set(other.iloc[-1][["home_team", "away_team"]])
+
+
+def test_a_half_life_that_leaves_no_data(league):
+    assert "effective_matches" in alarms(dc.fit(league.matches, dc.Model(half_life_days=3), method="laplace"))
+
+
+def test_rho_outside_its_range_is_counted_as_the_forecast_counts_it(league):
+    fit = with_priors(league, rho=-0.9)
+    limited = fit.predict(fit.matches).fixtures["rho_limited"]
+    check = fit.diagnose()["rho_limited"]
+    assert check.value == pytest.approx(np.average(limited, weights=fit.weights), abs=0.01)
+    assert check.verdict == "alarm"
+
+
+def test_the_laplace_check_fires_where_nuts_really_disagrees():
+    matches, model = dc.example_league(seasons=1, rounds=5).matches, dc.Model(priors=dc.Priors.vague())
+    laplace, nuts = (dc.fit(matches, model, method=method) for method in ("laplace", "nuts"))
+    ours, theirs = (fit.predict(matches).prices()["probability"].to_numpy() for fit in (laplace, nuts))
+    error = np.abs(ours - theirs).reshape(-1, 3).max(axis=1).mean()
+    check = laplace.diagnose()["laplace_prices"]
+    assert error > 0.005
+    assert check.verdict != "pass"
+    assert error / 3 < check.value < 3 * error
+
+
+def test_a_saved_fit_gets_the_same_diagnosis(nuts_fit, tmp_path):
+    loaded = dc.load(nuts_fit.save(tmp_path / "fit.nc"))
+    pd.testing.assert_frame_equal(loaded.diagnose().table(), nuts_fit.diagnose().table())
+
+
+def test_the_mode_cannot_be_diagnosed(league_fit):
+    with pytest.raises(dc.BayesDCError, match="no draws"):
+        league_fit.at_mode().diagnose()
+
+
+@pytest.mark.parametrize("evidence", [("goals",), ("goals", "shots"), ("goals", "odds")])
+def test_a_real_league_raises_no_alarm(real, evidence):
+    files = [real / "data" / "football-data" / season / "E0.csv" for season in ("2223", "2324", "2425")]
+    odds = dc.read_odds(*files) if "odds" in evidence else None
+    assert not alarms(dc.fit(dc.read_matches(*files), dc.Model(evidence=evidence), odds=odds, method="laplace"))
+
+
+def test_the_internationals_get_notes_and_no_alarm(real):
+    fit = dc.fit(real / "data" / "internationals" / "results.csv", as_of="2026-06-11", method="laplace", draws=250)
+    diagnosis = fit.diagnose()
+    assert diagnosis.trusted
+    assert diagnosis["links"].verdict == diagnosis["thin_teams"].verdict == "note"

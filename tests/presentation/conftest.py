@@ -1,0 +1,47 @@
+import warnings
+from types import SimpleNamespace
+
+import pytest
+
+import bayes_dc as dc
+
+DOLLARS = r"$\frac{Cash}$ & $Carry"
+
+
+def everything(matches, odds, as_of, start):
+    """A fit with all that can be made from it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", dc.BayesDCWarning)
+        fit = dc.fit(matches, as_of=as_of, method="laplace", draws=250)
+        forecast = fit.predict(fit.fixtures[:10])
+        backtest = dc.backtest(matches[matches["date"] < as_of], odds=odds, start=start, every="28D")
+        return SimpleNamespace(
+            fit=fit,
+            forecast=forecast,
+            odds=odds,
+            backtest=backtest,
+            comparison=dc.compare(forecast, odds),
+            simulation=dc.simulate(fit, "league", n=5000),
+        )
+
+
+@pytest.fixture(scope="session")
+def usual(league):
+    return everything(league.matches, league.odds(), "2026-01-01", "2025-08-01")
+
+
+@pytest.fixture(scope="session")
+def awkward_names(cases):
+    return [*sorted(set(dc.read_matches(cases / "names_awkward.csv")["home_team"])), DOLLARS]
+
+
+@pytest.fixture(scope="session")
+def awkward(awkward_names):
+    """The same for a league of the awkward names."""
+    league = dc.example_league(teams=6, seasons=4)
+    names = dict(zip(league.ratings["team"], awkward_names, strict=True))
+    matches, odds = (
+        table.assign(home_team=table["home_team"].map(names), away_team=table["away_team"].map(names))
+        for table in (league.matches, league.odds())
+    )
+    return everything(matches, odds, "2025-09-15", "2024-08-01")

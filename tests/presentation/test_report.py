@@ -1,0 +1,137 @@
+"""The report, from Python and from the command line, and the demo."""
+
+import re
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+
+import bayes_dc as dc
+from bayes_dc.cli import main
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
+ALWAYS = ["Ratings", "Checks", "Data and settings"]
+IN_FULL = ["Ratings", "Forecast", "Against the market", "Simulation", "Backtest", "Checks", "Data and settings"]
+
+
+class Page(HTMLParser):
+    """The text under each kind of tag, and every attribute."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.source, self.texts, self.attributes, self._tag = path.read_text("utf-8"), {}, [], None
+        self.feed(self.source)
+        self.verdict, *self.sections = self.texts["h2"]
+
+    def handle_starttag(self, tag, attributes):
+        self._tag = tag
+        self.texts.setdefault(tag, [])
+        self.attributes += attributes
+
+    def handle_data(self, text):
+        if text.strip():
+            self.texts[self._tag].append(text.strip())
+
+
+@pytest.fixture(scope="module")
+def full(awkward, tmp_path_factory):
+    parts = {name: getattr(awkward, name) for name in ("forecast", "odds", "simulation", "backtest")}
+    path = tmp_path_factory.mktemp("report") / "full.html"
+    return Page(dc.report(awkward.fit, path, **parts, title="<script>alert(1)</script>"))
+
+
+def test_what_is_given_adds_its_section(full):
+    assert full.sections == IN_FULL
+    assert len(full.texts["figcaption"]) == full.source.count("<svg") == 13
+
+
+def test_the_page_needs_nothing_outside_itself(full):
+    assert not {"script", "img", "iframe", "object", "b"} & set(full.texts)
+    assert not re.search(r"https?:|@import|url\((?!#)", full.source)
+    targets = {f"#{value}" for name, value in full.attributes if name == "id"}
+    links = {value for name, value in full.attributes if name.endswith(("href", "src"))}
+    assert links - targets == {"data:,"}
+
+
+def test_names_stay_literal_in_tables_and_plots(full, awkward_names):
+    assert set(awkward_names) <= set(full.texts["th"]) & set(full.texts["text"])
+    assert full.texts["h1"] == ["<script>alert(1)</script>"]
+
+
+def test_names_stay_literal_in_the_terminal_and_in_jupyter(awkward, awkward_names, tmp_path, capsys):
+    assert main(["ratings", str(awkward.fit.save(tmp_path / "fit.nc"))]) == 0
+    printed = capsys.readouterr().out
+    assert all(name in printed for name in awkward_names)
+    for result in (awkward.fit, awkward.forecast, awkward.simulation, awkward.comparison):
+        (tmp_path / "cell.html").write_text(f"<h2>Cell</h2>{result._repr_html_()}", "utf-8")
+        assert set(awkward_names) <= set(Page(tmp_path / "cell.html").texts["td"])
+
+
+def test_a_sound_fit_gets_a_quiet_and_small_report(nuts_fit, tmp_path, capsys):
+    path = tmp_path / "report.html"
+    assert main(["report", str(nuts_fit.save(tmp_path / "fit.nc")), "-o", str(path)]) == 0
+    page = Page(path)
+    assert page.verdict.startswith("This fit can be trusted")
+    assert page.verdict in capsys.readouterr().out
+    assert page.sections == ALWAYS
+    assert not {"alarm", "note"} & set(page.texts["span"])
+    assert path.stat().st_size < 3_000_000
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [("draws", "more draws"), ("prior", "fight the prior on home_advantage"), ("links", "2 groups that never meet")],
+)
+def test_a_broken_fit_opens_with_the_alarm(fault, words, cases, tmp_path):
+    matches = dc.example_league(seasons=1, rounds=19).matches
+    stubborn = dc.Model(priors=dc.Priors(home_advantage=dc.Normal(-0.5, 0.03)))
+    fit = {
+        "draws": lambda: dc.fit(matches, draws=5, tune=10),
+        "prior": lambda: dc.fit(matches, stubborn, method="laplace"),
+        "links": lambda: dc.fit(cases / "teams_disconnected.csv", method="laplace"),
+    }[fault]()
+    page = Page(dc.report(fit, tmp_path / "report.html"))
+    assert page.verdict.startswith("This fit cannot be trusted")
+    assert words in page.source.partition("<nav>")[0]
+
+
+def test_the_command_adds_outright_odds_to_a_simulation(awkward, awkward_names, tmp_path):
+    pd.DataFrame({"team": awkward_names, "odds": 5.5}).to_csv(tmp_path / "odds.csv", index=False)
+    further = ["--competition", "league", "--odds", tmp_path / "odds.csv", "--fixtures"]
+    further += ["--backtest", awkward.backtest.save(tmp_path / "record.nc"), "-o", tmp_path / "report.html"]
+    assert main(["report", *map(str, [awkward.fit.save(tmp_path / "fit.nc"), *further])]) == 0
+    assert Page(tmp_path / "report.html").sections == [
+        "Outright odds" if name == "Against the market" else name for name in IN_FULL
+    ]
+
+
+def test_bad_input_is_explained_and_nothing_is_written(usual, tmp_path):
+    path = tmp_path / "report.html"
+    with pytest.raises(dc.BayesDCError, match="Expected a Fit"):
+        dc.report(usual.forecast, path)
+    with pytest.raises(dc.BayesDCError, match="Expected a Simulation"):
+        dc.report(usual.fit, path, simulation="premier-league")
+    with pytest.raises(dc.BayesDCError, match="needs a simulation"):
+        dc.report(usual.fit, path, odds=pd.DataFrame({"team": usual.fit.teams, "odds": 18.0}))
+    assert not path.exists()
+
+
+def test_the_command_will_not_write_over_its_fit(usual, tmp_path, capsys):
+    saved = str(usual.fit.save(tmp_path / "fit.nc"))
+    assert main(["report", saved, "-o", saved]) == 1
+    assert "will not be overwritten" in capsys.readouterr().err
+
+
+def test_the_demo_shows_everything_and_spares_an_existing_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "demo-report.html").write_text("mine")
+    assert main(["demo"]) == 0
+    printed, warned = capsys.readouterr()
+    assert "invented" in printed.splitlines()[0]
+    assert all(f"({call})" in printed for call in ("dc.fit", "fit.predict", "dc.simulate", "dc.backtest", "dc.compare"))
+    assert int(re.search(r"hold the true strength of (\d+) of the 20", printed)[1]) >= 15
+    assert warned == ""
+    assert (tmp_path / "demo-report.html").read_text() == "mine"
+    page = Page(tmp_path / "demo-report-2.html")
+    assert page.sections == IN_FULL
+    assert page.verdict.startswith("This fit can be trusted")
