@@ -82,9 +82,7 @@ def world_cup(method):
     for rank, (team, chances) in enumerate(table.set_index("event").groupby("team", sort=False), 1):
         if rank <= 12 or furthest[team] >= ladder.index("QF"):
             shown = chances.loc[["round_of_16", "semi_final", "champion"]]
-            cells = dict(
-                zip(("Round of 16", "Semi-final", "Champion"), map(with_band, shown.itertuples()), strict=True)
-            )
+            cells = {words[events.index(row.Index) + 1].capitalize(): with_band(row) for row in shown.itertuples()}
             rows.append({"Rank": rank, "Team": team, **cells, "Reached": words[furthest[team]]})
     show(f"The 2026 World Cup, as of 2026-06-11 ({method})", rows)
 
@@ -92,10 +90,11 @@ def world_cup(method):
     for step, event in enumerate(events, 1):
         chance = table[table["event"] == event].set_index("team")["probability"]
         reached = furthest >= step
+        favourites = chance.nlargest(reached.sum()).index
         rows.append(
             {
                 "Stage": words[step],
-                "Favourites that got there": f"{reached[chance.nlargest(reached.sum()).index].sum()} of {reached.sum()}",
+                "Favourites that got there": f"{reached[favourites].sum()} of {len(favourites)}",
                 "Brier score": f"{(chance - reached).pow(2).mean():.4f}",
                 "With equal chances": f"{reached.var(ddof=0):.4f}",
             }

@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.simulation
 
-Reads BAYES_DC_REAL_DATA. Each timing is the best of three in a fresh process, after one small warm-up.
+Reads BAYES_DC_REAL_DATA. Each timing has a fresh process, and the short ones are the best of three.
 """
 
 import os
@@ -28,7 +28,7 @@ GOAL_COUNTS = 208  # in one World Cup
 
 
 def fresh(function, *args):
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *args).result()
 
 
@@ -59,8 +59,7 @@ def time_world_cups(path, n, repeats=3):
     return timed(lambda: dc.simulate(fit, WORLD_CUP, n=n, progress=False).table(), repeats)
 
 
-def time_first_run(path, empty_cache):
-    os.environ["NUMBA_CACHE_DIR"] = empty_cache
+def time_first_run(path):
     fit = dc.load(path)
     return timed(lambda: dc.simulate(fit, WORLD_CUP, n=100, progress=False).table(), 1)
 
@@ -96,12 +95,13 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "nations.nc"
         fresh(save_fit, path)
+        os.environ["NUMBA_CACHE_DIR"] = folder  # empty, as on a new machine
         work = {
+            "The first call on a machine, which compiles": (time_first_run, path),
             "`Generator.poisson`, 208 million goal counts": (time_poisson,),
             "100,000 World Cups, with bands": (time_world_cups, path, 100_000),
             "1,000,000": (time_world_cups, path, MILLION),
             "10,000,000": (time_world_cups, path, 10 * MILLION, 1),
-            "The first call on a machine, which compiles": (time_first_run, path, folder),
         }
         show(f"On {cores()} cores", [{"Work": name} | fresh(*call) for name, call in work.items()])
         bands(dc.load(path))

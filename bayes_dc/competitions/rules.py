@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from bayes_dc import limits
 from bayes_dc.competitions.standings import CRITERIA, OVERALL
@@ -18,6 +18,14 @@ BUILT_IN = Path(__file__).with_name("built_in")
 type Pairing = Annotated[list[str], Field(min_length=2, max_length=3)]  # two sides, and perhaps a venue
 type Several = Annotated[list[str], Field(min_length=2)]
 type Places = Annotated[list[str], Field(min_length=1)]
+
+
+def _among(what: str, choices: list[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        check_choice(what, name, choices)
+        return name
+
+    return AfterValidator(check)
 
 
 class _Section(BaseModel):
@@ -35,20 +43,13 @@ class _Section(BaseModel):
 class Table(_Section):
     """The stage that is played for points: one league table, or several groups."""
 
-    tie_breaks: list[str]
+    tie_breaks: list[Annotated[str, _among("tie-break", CRITERIA)]]
     reapply_h2h: bool = False
     groups: dict[Annotated[str, Field(pattern=r"^[A-Za-z]")], Several] = {}
     size: int | None = Field(None, ge=2)
     meetings: int | None = Field(None, ge=1, le=8)
     matches_each: int | None = Field(None, ge=1)
     fixtures: list[Pairing] = []
-
-    @field_validator("tie_breaks")
-    @classmethod
-    def _known_criteria(cls, names: list[str]) -> list[str]:
-        for name in names:
-            check_choice("tie-break", name, CRITERIA)
-        return names
 
     @model_validator(mode="after")
     def _one_schedule(self) -> Self:
@@ -61,16 +62,9 @@ class Best(_Section):
     """The best of the teams that finish in one place of their groups, such as the best thirds."""
 
     place: int = Field(ge=1)
-    tie_breaks: list[str]
+    tie_breaks: list[Annotated[str, _among("tie-break across groups", OVERALL)]]
     slots: Places
     allocation: list[str] = []
-
-    @field_validator("tie_breaks")
-    @classmethod
-    def _known_criteria(cls, names: list[str]) -> list[str]:
-        for name in names:
-            check_choice("tie-break across groups", name, OVERALL)
-        return names
 
 
 class Knockout(_Section):
@@ -189,5 +183,9 @@ def _validate(stated: dict[str, Any], source: str) -> Rules:
 def _describe(fault: Any) -> str:
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     what = fault["msg"].removeprefix("Value error, ").removesuffix(".")
-    found = "" if isinstance(fault["input"], dict | list) else f" (got {fault['input']!r})"
+    found = (
+        ""
+        if isinstance(fault["input"], dict | list) or fault["type"] == "value_error"
+        else f" (got {fault['input']!r})"
+    )
     return f"{where.removeprefix('.')}: {what}{found}".removeprefix(": ")

@@ -100,7 +100,8 @@ def _current(
     if not seasons:
         return matches
     # Play-offs may be still to come for a while after the last known match.
-    grace = BREAK if rules.table.meetings and rules.knockout else pd.Timedelta(0)
+    play_offs = rules.table.meetings and not all(each.only_if_level for each in rules.knockout)
+    grace = BREAK if play_offs else pd.Timedelta(0)
     chosen = [season for season in seasons if season["given"].any()][-1:]
     chosen = chosen or [season for season in seasons if start or season["date"].iloc[-1] + grace >= as_of]
     season = (chosen or seasons[-1:])[0]

@@ -111,6 +111,7 @@ def simulate(
     plan, unfit = replay(plan, [match for match in left if match.played or match.given], np.random.default_rng(seed))
     _refuse_unfit(plan, unfit)
     _warn_if_over(season, plan, fit.as_of)
+    _warn_if_cut_short(season, fit)
     notes = [*_taken_as_played(season, plan, bool(start)), *_newcomers(fit, bracket.teams, new)]
     return Simulation(plan, tally.play(plan, n, seed, progress), fit.as_of, seed, len(fit.posterior), notes)
 
@@ -128,9 +129,13 @@ def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rul
     return rules.changed("the events given", events=rules.events | stated)
 
 
+def _outsiders(bracket: Bracket, teams: Iterable[str]) -> str:
+    return listing([f"{team!r}{did_you_mean(team, bracket.teams)}" for team in teams if team not in bracket.number])
+
+
 def _by_team(bracket: Bracket, what: str, teams: list[str], values: Iterable[int]) -> Counts:
-    if unknown := [f"{team!r}{did_you_mean(team, bracket.teams)}" for team in teams if team not in bracket.number]:
-        raise UnknownTeamError(f"{listing(unknown)}, in {what}, is not among the teams of {bracket.rules.name}.")
+    if outsiders := _outsiders(bracket, teams):
+        raise UnknownTeamError(f"{outsiders}, in {what}, is not among the teams of {bracket.rules.name}.")
     array = np.zeros(len(bracket.teams), np.int32)
     array[[bracket.number[team] for team in teams]] = list(values)
     return array
@@ -156,6 +161,9 @@ def _refuse_unfit(plan: Plan, unfit: list[Any]) -> None:
         reason = "The teams do not meet, or have already played"
         if rules.knockout:
             reason += ", or the results that lead to their tie are missing"
+        names = dict.fromkeys(team for match in wrong for team in (match.home_team, match.away_team))
+        if outsiders := _outsiders(plan.bracket, names):
+            reason = f"Its teams do not include {outsiders}"
         raise DataError(f"No fixture of {rules.name} fits {describe(wrong)}. {reason}.")
 
 
@@ -166,6 +174,13 @@ def _warn_if_over(season: Season, plan: Plan, as_of: pd.Timestamp) -> None:
     if (plan.goals >= 0).all() and (decided or long_ago) and not season.matches["given"].any():
         advice = "" if rules.groups else ", or name next season's teams with teams=[...] (--team)"
         warn(f"{rules.name} was over by {as_of:%Y-%m-%d}. To forecast, fit with an earlier as_of{advice}.")
+
+
+def _warn_if_cut_short(season: Season, fit: Fit) -> None:
+    own = season.matches[season.matches["played"] & ~season.matches["given"]]
+    days = (fit.matches["date"].max() - own["date"].min() + BREAK) / pd.Timedelta(days=1)
+    if days > (kept := fit.model.history_days or np.inf):
+        warn(f"The fit keeps {kept:.0f} days of results. Any earlier ones of this season must be given in results=.")
 
 
 def _taken_as_played(season: Season, plan: Plan, start_given: bool) -> list[str]:

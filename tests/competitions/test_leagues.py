@@ -81,6 +81,12 @@ def test_a_season_that_cannot_be_told_is_refused(league, league_fit):
     assert played(league_fit, teams=league_fit.teams[:4], start=AS_OF) == 0
 
 
+def test_a_fit_that_has_dropped_part_of_the_season_says_so(league):
+    fit = dc.fit(league.matches, dc.Model(history_days=60), as_of=AS_OF, method="laplace")
+    with pytest.warns(dc.BayesDCWarning, match="keeps 60 days"):
+        assert played(fit, results=league.matches[760:960]) == 200 > played(fit)
+
+
 def test_a_league_with_more_meetings_needs_rules_that_say_so(rules):
     season = dc.example_league(teams=6, seasons=1).matches
     fit = quick_fit(pd.concat([season, season.assign(date=season["date"] + pd.Timedelta(weeks=10))]), "2025-09-01")

@@ -67,7 +67,7 @@ def test_a_later_match_implies_how_lots_fell(cup):
         ([("A", "B", 1, 0), ("B", "A", 2, 2)], "fits B 2-2 A"),
         ([*GROUPS[1:], ("A", "E", 1, 0)], "results that lead to their tie are missing"),
         ([*GROUPS, ("A", "D", 1, 0)], "fits A 1-0 D"),
-        ([("A", "H", 1, 0)], "fits A 1-0 H"),
+        ([("A", "H", 1, 0)], "fits A 1-0 H. Its teams do not include 'H'"),
         ([("A", "Zed", 1, 0)], "no results for 'Zed'"),
         ([*GROUPS, ("A", "E", 1, 0, "E")], "side that scored fewer"),
         ([("A", "B", None, None, "A")], "needs its score"),
