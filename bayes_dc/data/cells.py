@@ -72,6 +72,7 @@ def number(text: str, marks: str = ".") -> float:
     text = fold(text)
     if text in MISSING:
         return nan
+    text = re.sub(r"^[–—](.+)|^(\d[\d.,]*)-$", r"-\1\2", text)  # a dash for the minus sign, or the sign last
     either = _EITHER_WAY.fullmatch(text)
     if either and (not marks or (either[1] == "," and len(marks) > 1)):
         raise AmbiguousNumberError('the mark may be decimal or for thousands; say decimal="." or "," (--decimal)')

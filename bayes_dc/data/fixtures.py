@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data import cells
 from bayes_dc.data.dates import DATE_TYPE, read_dates
 from bayes_dc.data.names import clean_name
 from bayes_dc.data.sheets import Sheet
@@ -68,7 +67,7 @@ def read_fixtures(sheet: Sheet, teams_needed: bool = True) -> Columns:
     sheet.refuse(np.asarray(home == away), shown, "a team cannot play itself; mend a name, or its alias")
     columns = {"date": read_dates(sheet), "home_team": home, "away_team": away}
     if "competition" in sheet:
-        columns["competition"] = sheet.parse("competition", cells.label, "str")
+        columns["competition"] = sheet.labels("competition")
         if sheet.layout.has_odds and "country" in sheet.keys:  # Brazil and Italy both have a Serie A
             country = sheet.parse(sheet.keys.index("country"), lambda text: f"{text} ".lstrip(), "str")
             columns["competition"] = country + columns["competition"]
@@ -83,6 +82,12 @@ def has_tidy_fixtures(table: pd.DataFrame) -> bool:
         return False
     dates = table["date"].to_numpy()
     return bool(((dates == dates.astype("datetime64[D]")) | np.isnat(dates)).all())
+
+
+def number_teams(table: pd.DataFrame) -> tuple[pd.Index, Any]:
+    """The distinct names, and a row for each side of positions among them. A missing name is -1."""
+    sides, teams = pd.factorize(pd.concat([table[name] for name in TEAMS], ignore_index=True))
+    return teams, sides.reshape(2, len(table))
 
 
 def are_clean(names: Any) -> bool:

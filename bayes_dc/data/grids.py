@@ -5,17 +5,20 @@ import gzip
 import io
 import json
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import batched, chain, islice
+from itertools import batched, chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
 
 from bayes_dc import limits
 from bayes_dc.data.cache import locate
@@ -28,7 +31,8 @@ type Array = NDArray[Any]
 type IsHeader = Callable[[list[str]], bool]
 
 DELIMITERS = ",;\t|"
-HEADER_WITHIN = 100  # rows from the top
+HEADER_WITHIN, HEADER_CHARACTERS = 100, 100_000  # rows and characters from the top
+BATCH = 500  # rows
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,15 @@ class Grid:
     codes: Array  # rows by columns; 0 is an empty cell
     texts: Array
     lines: Array  # the number by which a message points at each row
-    unit: str = "line"
-    delimiter: str = ""  # empty if the source has real numbers, not only text
+    unit: str  # what that number counts
+    delimiter: str  # empty unless the source is delimited text
+
+    @classmethod
+    def of(cls, name: str, found: Array, written: list[str], lines: Array, unit: str, delimiter: str = "") -> "Grid":
+        """From positions in a list of texts as they were written."""
+        known = {"": 0}
+        code = np.array([known.setdefault(tidy(text), len(known)) for text in written], np.int32)
+        return cls(name, code[found], np.array(list(known), object), lines, unit, delimiter)
 
     def row(self, position: int) -> list[str]:
         """The cells of one row."""
@@ -70,7 +81,7 @@ def read_grids(source: PathLike | pd.DataFrame, is_header: IsHeader) -> list[Gri
     if raw.startswith(b"PAR1"):
         return [_from_parquet(name, raw)]
     text = decode(name, raw)
-    if text[:1000].lstrip().startswith(("{", "[{", "[\n", "[\r", "[ ", "[]")):
+    if name.lower().endswith(".json") or re.match(r"\s*(\{|\[\s*[]{])", text):
         return [_from_json(name, text)]
     return [_from_text(name, text, is_header)]
 
@@ -112,55 +123,62 @@ def parse_json(name: str, text: str) -> Any:
 
 def _text(value: object) -> str:
     if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
+        text = str(value).removesuffix(".0")
+        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # as text, 1.925 could be 1,925
     return "" if value is None else str(value)
 
 
-def _distinct(texts: Sequence[str]) -> tuple[Array, Array]:
-    """Each text's code once it is tidied, and the text of each code."""
-    known = {"": 0}
-    codes = np.array([known.setdefault(tidy(text), len(known)) for text in texts], np.int32)
-    return codes, np.array(list(known), object)
-
-
-def _from_rows(name: str, rows: Iterable[Sequence[str]], unit: str, delimiter: str = "") -> Grid:
+def _encode(name: str, rows: Iterable[Sequence[str]]) -> tuple[Array, list[str]]:
+    """Rows of any length as positions in a list of texts, padded with empty cells."""
     widths: list[int] = []
-    chunks, widest = [], 1
-    for batch in batched(rows, 500):  # Arrow holds the cells in a tenth of the memory that Python would
+    chunks, widest = [pa.array([""])], 1
+    for batch in batched(rows, BATCH):  # Arrow holds the cells in a tenth of the memory that Python would
         widths += map(len, batch)
-        widest = max(widest, *widths[-500:])
+        widest = max(widest, *widths[-BATCH:])
         limits.check_limit(f"cells in {name}", len(widths) * widest, limits.CELLS)
         chunks.append(pa.array(list(chain.from_iterable(batch)), pa.string()))
-    cells = pa.chunked_array(chunks, pa.string()).combine_chunks().dictionary_encode()
-    written, found = cells.dictionary.to_pylist(), cells.indices.to_numpy()
-    code, texts = _distinct(written)
-    filled = np.arange(widest) < np.array(widths, int)[:, None]
-    codes = np.zeros(filled.shape, np.int32)
-    codes[filled] = code[found]
+    cells = pa.concat_arrays(chunks).dictionary_encode()
+    found = np.zeros((len(widths), widest), np.int32)
+    found[np.arange(widest) < np.array(widths, int)[:, None]] = cells.indices.to_numpy()[1:]
+    return found, cells.dictionary.to_pylist()
 
-    lines = np.arange(1, len(codes) + 1)
-    if delimiter and any("\n" in text for text in written):
-        breaks = np.array([text.count("\n") for text in written])
-        row = np.nonzero(filled)[0]
-        lines[1:] += np.bincount(row, breaks[found], len(codes)).cumsum()[:-1].astype(int)
-        holds_rows = (breaks > 0) & [text.count(delimiter) >= np.median(widths) - 1 for text in written]
-        if (swallowing := row[holds_rows[found]]).size:
-            raise DataError(f"{name}, line {lines[swallowing[0]]}: a quotation mark is never closed. Remove it.")
-    return Grid(name, codes, texts, lines, unit, delimiter)
+
+def _split(name: str, text: str, delimiter: str, width: int) -> tuple[Array, list[str]]:
+    """Delimited text, encoded. Arrow is four times as quick, but takes only even rows with no space before a quote."""
+    if f"{delimiter} " not in text or ' "' not in text:
+        titles = [str(position) for position in range(width)]
+        with suppress(pa.ArrowInvalid):
+            table = arrow_csv.read_csv(
+                pa.py_buffer(text.encode()),
+                arrow_csv.ReadOptions(column_names=titles, use_threads=False),
+                arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string())),
+            )
+            cells = pa.concat_arrays([chunk for column in table for chunk in column.chunks]).dictionary_encode()
+            return cells.indices.to_numpy().reshape(width, -1).T, cells.dictionary.to_pylist()
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        return _encode(name, reader)
+    except csv.Error as error:
+        raise DataError(f"{name}: {error} by line {reader.line_num}. Look above it for an unclosed quote.") from None
 
 
 def _from_text(name: str, text: str, is_header: IsHeader) -> Grid:
-    stream = io.StringIO(text, newline=None)
-    top = [line[:100_000] for line in islice(stream, HEADER_WITHIN)]
-    stream.seek(0)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    top = text[:HEADER_CHARACTERS].splitlines()[:HEADER_WITHIN]
     splits = ((mark, next(csv.reader([line], delimiter=mark))) for line in top for mark in DELIMITERS)
-    delimiter = next((mark for mark, row in splits if len(row) > 1 and is_header(row)), None)
-    delimiter = delimiter or max(DELIMITERS, key="".join(top).count)
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-    try:
-        return _from_rows(name, reader, "line", delimiter)
-    except csv.Error as error:
-        raise DataError(f"{name}: {error} by line {reader.line_num}. Look above it for an unclosed quote.") from None
+    commonest = max(DELIMITERS, key="".join(top).count)
+    delimiter, header = next(((mark, row) for mark, row in splits if row[1:] and is_header(row)), (commonest, [""]))
+    limits.check_limit(f"cells in {name}", text.count("\n") * len(header), limits.CELLS)
+    found, written = _split(name, text, delimiter, len(header))
+    lines = np.arange(1, len(found) + 1)
+    if '"' in text and (breaks := np.array([cell.count("\n") for cell in written])).any():
+        lines[1:] += breaks[found].sum(axis=1).cumsum()[:-1]
+        holds_rows = (breaks > 0) & [cell.count(delimiter) >= len(header) - 1 for cell in written]
+        if (swallowing := lines[holds_rows[found].any(axis=1)]).size:
+            raise DataError(f"{name}, line {swallowing[0]}: a quotation mark is never closed. Remove it.")
+    return Grid.of(name, found, written, lines, "line", delimiter)
 
 
 def _from_frame(name: str, frame: pd.DataFrame, unit: str = "row", first: int = 0) -> Grid:
@@ -173,8 +191,7 @@ def _from_frame(name: str, frame: pd.DataFrame, unit: str = "row", first: int = 
         found, values = pd.factorize(column.map(_text, na_action="ignore") if column.dtype == object else column)
         codes[1:, position] = np.where(found < 0, 0, found + len(written))
         written += map(_text, values.astype(str).tolist() if values.dtype.kind == "M" else values.tolist())
-    code, texts = _distinct(written)
-    return Grid(name, code[codes], texts, np.arange(len(codes)) + first - 1, unit)
+    return Grid.of(name, codes, written, np.arange(len(codes)) + first - 1, unit)
 
 
 def _from_workbook(name: str, raw: bytes) -> list[Grid]:
@@ -191,10 +208,11 @@ def _from_workbook(name: str, raw: bytes) -> list[Grid]:
         }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(f"{name} is not a workbook that opens ({error}). If it is a zip archive, unpack it.") from None
-    return [
-        _from_rows(f"{name}, sheet {title!r}", ([_text(cell) for cell in row] for row in rows), "row")
-        for title, rows in sheets.items()
-    ]
+    grids = []
+    for title, rows in sheets.items():
+        found, written = _encode(name, ([_text(cell) for cell in row] for row in rows))
+        grids.append(Grid.of(f"{name}, sheet {title!r}", found, written, np.arange(1, len(found) + 1), "row"))
+    return grids
 
 
 def _from_parquet(name: str, raw: bytes) -> Grid:

@@ -6,8 +6,11 @@ from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
-from bayes_dc.data.repeats import Coded
+from bayes_dc import limits
+from bayes_dc.data.fixtures import number_teams
+from bayes_dc.errors import listing, warn
 
 # Words that a club's name is as often written without as with.
 FORMS = {
@@ -44,17 +47,19 @@ def _is_typo(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     return marks[0] == marks[1] and min(len(first), len(second)) >= SHORTEST_TYPO and OSA.distance(first, second) == 1
 
 
-def likely_duplicates(matches: Coded) -> list[tuple[str, str]]:
+def likely_duplicates(table: pd.DataFrame) -> list[tuple[str, str]]:
     """Pairs of similar names that never play on the same day, the rarer name first."""
-    names = matches.teams.tolist()
+    teams, both = number_teams(table)
+    limits.check_limit("teams", len(teams), limits.TEAMS)
+    names = teams.tolist()
     words = [_words(name) for name in names]
-    sides, dates = np.concatenate([matches.home, matches.away]), np.tile(matches.date, 2)
+    sides, dates = both.ravel(), np.tile(table["date"].to_numpy(), 2)
     played = np.bincount(sides, minlength=len(names))
     alike = defaultdict(list)
     for team in np.argsort(played, kind="stable").tolist():
         alike[words[team][0][:2]].append(team)
     pairs = []
-    for rare, common in (pair for teams in alike.values() for pair in combinations(teams, 2)):
+    for rare, common in (pair for group in alike.values() for pair in combinations(group, 2)):
         one, other = words[rare], words[common]
         similar = (
             "".join(one) == "".join(other)
@@ -65,3 +70,12 @@ def likely_duplicates(matches: Coded) -> list[tuple[str, str]]:
         if similar and not np.isin(dates[sides == rare], dates[sides == common]).any():
             pairs.append((names[rare], names[common]))
     return pairs
+
+
+def warn_of_lookalikes(table: pd.DataFrame) -> None:
+    """Point out the names in a table of matches that may be one team."""
+    if pairs := likely_duplicates(table):
+        warn(
+            f"Some names may be one team: {listing([f'{rare!r} may be {usual!r}' for rare, usual in pairs], 20)}. "
+            f"They are kept apart; to join two, say aliases={{{pairs[0][0]!r}: {pairs[0][1]!r}}} (--alias)."
+        )

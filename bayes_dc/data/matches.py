@@ -1,7 +1,7 @@
 """Results and fixtures, as one validated table."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,18 @@ import pandas as pd
 from bayes_dc import limits
 from bayes_dc.data import cells
 from bayes_dc.data.bookmakers import price_columns
-from bayes_dc.data.fixtures import TEAMS, Columns, are_clean, has_tidy_fixtures, read_fixtures, skip_undecided
+from bayes_dc.data.fixtures import (
+    TEAMS,
+    Columns,
+    are_clean,
+    has_tidy_fixtures,
+    number_teams,
+    read_fixtures,
+    skip_undecided,
+)
 from bayes_dc.data.grids import Source as Source
-from bayes_dc.data.layouts import MATCH
-from bayes_dc.data.lookalikes import likely_duplicates
+from bayes_dc.data.layouts import MATCH, find_fields, header_keys
+from bayes_dc.data.lookalikes import warn_of_lookalikes
 from bayes_dc.data.names import Aliases, read_aliases
 from bayes_dc.data.outcomes import SIDES, read_outcomes
 from bayes_dc.data.repeats import Coded, Repeats, drop_repeats, find_repeats
@@ -25,10 +33,6 @@ COLUMNS = ("date", *TEAMS, *GOALS, "neutral")
 AMOUNTS = (*(f"{side}_{name}" for name in ("shots", "shots_on_target", "xg") for side in SIDES), "weight")
 _NEEDS = [TEAMS, ["match", "date"]]
 _ACCOUNT = "account"
-# Headers that the reader would rename or act on. A DataFrame with one of them is not yet tidy.
-_TO_READ = {word for words in MATCH.values() for word in words} - {
-    cells.key(name) for name in MATCH if name not in ("score", "status", "match") and not name.endswith("_90")
-}
 
 
 def read_matches(
@@ -69,11 +73,7 @@ def read_matches(
     repeats = find_repeats(coded, np.repeat(np.arange(len(sheets)), [len(sheet) for sheet in sheets]))
     _warn_of_repeats(sheets, repeats)
     _warn_of_unread_columns(sheets)
-    if pairs := likely_duplicates(coded):
-        warn(
-            f"Some names may be one team: {listing([f'{rare!r} may be {usual!r}' for rare, usual in pairs], 20)}. "
-            f"They are kept apart; to join two, say aliases={{{pairs[0][0]!r}: {pairs[0][1]!r}}} (--alias)."
-        )
+    warn_of_lookalikes(table)
     if (
         future := np.flatnonzero(
             ~np.isnan(coded.goals[0]) & (coded.date > np.datetime64("today") + np.timedelta64(366, "D"))
@@ -112,8 +112,8 @@ def as_fixtures(source: Source, *, aliases: Aliases = None, **options: Any) -> p
         missing = {name: value for name, value in defaults.items() if name not in source}
         table = source.assign(**missing) if missing else source
         if _has_tidy_columns(table):
-            sides, teams = pd.factorize(pd.concat([table[name] for name in TEAMS]))
-            if _has_sound_teams(teams, *sides.reshape(2, -1)):
+            teams, sides = number_teams(table)
+            if _has_sound_teams(teams, *sides):
                 return table
     sheets = read_sheets([source], MATCH, [TEAMS, ["match"]], Reading(aliases=read_aliases(aliases), **options))
     return _read(sheets, extra_time=False, dates_needed=False)
@@ -124,11 +124,21 @@ def _has_tidy_columns(table: pd.DataFrame) -> bool:
         has_tidy_fixtures(table)
         and "neutral" in table
         and table["neutral"].dtype == bool
-        and all(name == cells.column_name(str(name)) and cells.key(name) not in _TO_READ for name in table)
+        and _has_tidy_names(tuple(table.columns.tolist()))
         and all(
             table[name].dtype.kind in "fiu" and not (table[name].array < 0).any() for name in AMOUNTS if name in table
         )
     )
+
+
+@lru_cache(maxsize=64)
+def _has_tidy_names(names: tuple[Any, ...]) -> bool:
+    """Whether the reader would neither rename any of these columns nor change the goals by one."""
+    if any(name != cells.column_name(str(name)) for name in names):
+        return False
+    fields = find_fields(header_keys(list(names)), MATCH, {})
+    renamed = any(names[at] != name for name, at in fields.items() if name not in ("score", "match"))
+    return not renamed and fields.keys().isdisjoint(["status", "home_goals_90", "away_goals_90"])
 
 
 def _has_tidy_goals(table: pd.DataFrame) -> bool:
@@ -248,4 +258,5 @@ def _account(table: pd.DataFrame, sheets: list[Sheet], repeats: int) -> str:
     parts = [_count(results, "result"), _count(len(table) - results, "unplayed fixture")]
     parts += [f"{_count(repeats, 'repeat')} counted once"] * bool(repeats)
     parts += [f"{len(skipped):,} with no match ({listing(skipped, 5)})"] * bool(skipped)
-    return f"Read {_count(len(table) + repeats + len(skipped), 'row')}: {', '.join(parts)}."
+    unread = "".join(f" No matches were found in {name}." for sheet in sheets for name in sheet.unread)
+    return f"Read {_count(len(table) + repeats + len(skipped), 'row')}: {', '.join(parts)}.{unread}"

@@ -9,23 +9,23 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data import cells, prices
-from bayes_dc.data.bookmakers import MARKET_WORDS, SELECTIONS, TIMINGS, Quote, bookmaker_name, price_columns
+from bayes_dc.data.bets import MARKET_NAMES, bet_problems, read_bet, read_event, read_line
+from bayes_dc.data.bookmakers import TIMINGS, Quote, bookmaker_name, price_columns
 from bayes_dc.data.dates import read_dates
 from bayes_dc.data.fixtures import TEAMS, Columns, are_clean, has_tidy_fixtures, read_fixtures, read_team
 from bayes_dc.data.grids import Array, Source
 from bayes_dc.data.layouts import PRICE
+from bayes_dc.data.lookalikes import warn_of_lookalikes
 from bayes_dc.data.names import Aliases, clean_name, read_aliases
 from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
 from bayes_dc.errors import DataError, check_choice, warn
-from bayes_dc.maths.markets import MARKETS, SHORT_NAMES, valid_lines
+from bayes_dc.maths.markets import MARKETS
 
 BET = ("date", *TEAMS, "bookmaker", "timing", "market", "selection", "line")
 COLUMNS = (*BET, "odds", "problem")
 _NEEDS = [TEAMS, ["match"], ["team"], ["selection", "odds"]]
-_MARKET_NAMES = MARKET_WORDS | SHORT_NAMES | {cells.key(name): name for name in MARKETS}
-_EVENTS = dict.fromkeys(["winner", "outright", "outrights", "to_win", "title"], "champion")
 _NOT_BOOKMAKERS = re.compile(r"group|code|id|no|rank|ranking|seed|pot|year|season|elo|rating|points|prob.*|chance")
-_TRAILING_LINE = re.compile(r"(.+?)(?:[ :] ?\(?|(?<=over)|(?<=under))([-+]?\d+(?:[.,]\d+)?)\)?(?: goals)?")
+_NO_TEAMS = "a bet on a match needs the columns home_team and away_team"
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,7 @@ def read_odds(
     table = pd.concat(parts, ignore_index=True)
     # Comparing every price takes as long as reading it, so look first for a match that is on two rows.
     rows = table.loc[table.pop("starts_row"), list(BET[:3])]
+    warn_of_lookalikes(rows.dropna(subset=list(TEAMS)))
     return _without_repeats(table) if rows.duplicated().any() else table
 
 
@@ -121,7 +122,7 @@ def _is_tidy(table: pd.DataFrame) -> bool:
     return bool(
         set(table["timing"].unique()) <= {"early", "closing"}
         and all(are_clean(table[name].unique()) and (table[name].notna() == is_match).all() for name in TEAMS)
-        and not _bet_problems(table["market"].array, table["selection"].array, table["line"].to_numpy())[
+        and not bet_problems(table["market"].array, table["selection"].array, table["line"].to_numpy())[
             is_match & ~flagged
         ].any()
     )
@@ -147,6 +148,12 @@ def _timing(text: str) -> str | None:
     return TIMINGS.get(cells.key(text))
 
 
+def _stated(sheet: Sheet, name: str) -> Any:
+    if name == "timing":
+        return sheet.parse(name, _timing, "str", None)
+    return sheet.labels(name, lambda text: bookmaker_name(text) or None)
+
+
 def _read_sheet(sheet: Sheet, declared: Declared) -> pd.DataFrame | None:
     if all(name in sheet for name in TEAMS) or "match" in sheet:
         is_long = "selection" in sheet and "odds" in sheet
@@ -162,10 +169,10 @@ def _read_sheet(sheet: Sheet, declared: Declared) -> pd.DataFrame | None:
     if declared.odds_format == "decimal":
         is_match = ~fixtures["home_team"].isna()[row]
         prices.spread_format_problems(bets["odds"], bets["problem"], book, is_match)
-    for name, parse in (("bookmaker", lambda text: bookmaker_name(text) or None), ("timing", _timing)):
+    for name in ("bookmaker", "timing"):  # as the header says, or else the row, or else the user
         given = bets.get(name, _labels([None], np.zeros(len(row), int)))
         if name in sheet:
-            given = given.fillna(sheet.parse(name, parse, "str", None).take(row))
+            given = given.fillna(_stated(sheet, name).take(row))
         bets[name] = given.fillna(getattr(declared, name))
     bets["odds"][bets["problem"] > 0] = np.nan
     bets["problem"] = _labels(prices.PROBLEMS, bets["problem"])
@@ -186,34 +193,8 @@ def _present(sheet: Sheet, columns: list[int], declared: Declared) -> tuple[Arra
     return row, column, {"odds": odds[present], "problem": problem[present]}
 
 
-def _line(text: str) -> float:
-    """A line, or NaN if it is none. "-0.5, -1" and "2/2.5" are the quarter line between the two."""
-    try:
-        halves = [cells.number(half) for half in re.split(r" ?/ ?|, |,(?=[-+])|(?<=\.\d),", text)]
-    except ValueError:
-        return 0.0 if text.lower() in ("pk", "level") else np.nan
-    return float(-np.abs(halves).mean() if cells.fold(text).startswith("-") else np.mean(halves)) + 0.0
-
-
-def _bet_problems(market: Any, selection: Any, line: Array) -> Array:
-    """For each bet on a match, whether its names and line are ones that can be priced."""
-    problem = np.full(len(line), prices.BAD_BET, np.int8)
-    (at_market, markets), (at_selection, selections) = pd.factorize(market), pd.factorize(selection)
-    for position, name in enumerate(markets):
-        if name in MARKETS:
-            any_score = name == "correct_score"
-            known = [
-                text in MARKETS[name].rules or (any_score and bool(re.fullmatch(r"\d{1,3}-\d{1,3}", text)))
-                for text in selections
-            ]
-            rows = (at_market == position) & np.array([*known, False])[at_selection]
-            sound = valid_lines(name, line[rows]) if MARKETS[name].lines else np.isnan(line[rows])
-            problem[rows] = np.where(sound, prices.SOUND, prices.BAD_LINE)
-    return problem
-
-
 def _flag_bets(bets: Columns, rows: Array | bool = True) -> None:
-    found = _bet_problems(bets["market"], bets["selection"], bets["line"])
+    found = bet_problems(bets["market"], bets["selection"], bets["line"])
     bets["problem"] = np.where(rows & (bets["problem"] == prices.SOUND), found, bets["problem"])
 
 
@@ -236,7 +217,7 @@ def _wide(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, A
     for position, quote in enumerate(quotes):
         if word := next((word for word in quote.line_keys if word in keys), None):
             if word not in parsed:
-                parsed[word] = sheet.parse(keys[word], _line)
+                parsed[word] = sheet.parse(keys[word], read_line)
             lines[:, position] = 0.0 - parsed[word] if quote.selection == "away" else parsed[word]
     bets["line"] = lines[row, column]
     for name in ("bookmaker", "timing", "market", "selection"):
@@ -246,32 +227,6 @@ def _wide(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, A
     return row, row * len(quotes) + books[column], bets
 
 
-def _bet(market: str, selection: str, home: object, away: object, aliases: Mapping[str, str]) -> tuple[str, str, float]:
-    """Our names for a market and selection, and any line that is written in either."""
-
-    def side(text: str) -> str | None:
-        team = aliases.get(text, text)
-        return "home" if team == home else "away" if team == away else SELECTIONS.get(cells.key(text))
-
-    line, own_line = np.nan, False
-    if not side(selection) and (found := _TRAILING_LINE.fullmatch(selection.lower())):
-        text = selection[: found.end(1)]
-        if side(text):
-            selection, line, own_line = text, _line(found[2]), True
-    name = side(selection) or re.sub(r"^(\d+)_(\d+)$", r"\1-\2", cells.column_name(selection))
-    if cells.key(market) not in _MARKET_NAMES and (found := _TRAILING_LINE.fullmatch(market.lower())):
-        market = found[1]
-        if not own_line:  # a handicap in a market's name is the home side's
-            line = 0.0 - _line(found[2]) if name == "away" else _line(found[2])
-    usual = "total" if name in ("over", "under") else "asian_handicap" if own_line else "1x2"
-    return _MARKET_NAMES.get(cells.key(market), market) if market else usual, name, line
-
-
-def _event(text: str, declared: Declared) -> str:
-    name = cells.column_name(text)
-    return _EVENTS.get(name, name) or declared.event
-
-
 def _long(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, Array, Columns]:
     """A row for each price. One with no teams is an outright."""
     written = {name: sheet.parse(name, clean_name, "str") if name in sheet else "" for name in ("market", "selection")}
@@ -279,9 +234,9 @@ def _long(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, A
     which = labels.groupby(list(labels), sort=False).ngroup().to_numpy()
     aliases = sheet.reading.aliases
     named = [
-        _bet(market, selection, home, away, aliases)
+        read_bet(market, selection, home, away, aliases)
         if home or away
-        else (_event(market, declared), aliases.get(selection, selection), np.nan)
+        else (read_event(market, declared.event), aliases.get(selection, selection), np.nan)
         for market, selection, home, away in labels.drop_duplicates().to_numpy().tolist()
     ]
     markets, selections, lines = (np.array([bet[part] for bet in named], object)[which] for part in range(3))
@@ -291,7 +246,7 @@ def _long(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, A
     sheet.refuse(~(home & away) & (home | away | of_match), shown, "a bet on a match needs both teams; name them")
     line = lines.astype(float)
     if "line" in sheet:
-        stated = sheet.parse("line", _line)
+        stated = sheet.parse("line", read_line)
         line = np.where(np.isnan(stated), line, stated)
         line[(line == 0) & np.isin(markets, [name for name in MARKETS if not MARKETS[name].lines])] = np.nan
     row, _, bets = _present(sheet, [sheet.fields["odds"]], declared)
@@ -320,11 +275,12 @@ def _outright(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Arra
     teams = read_team(sheet, "team" if "team" in sheet else "selection")
     if "team" not in sheet:
         of_match = teams.isin(["home", "draw", "away", "Home", "Draw", "Away"])
-        sheet.refuse(of_match, ["selection"], "a bet on a match needs the columns home_team and away_team")
+        sheet.refuse(of_match, ["selection"], _NO_TEAMS)
     row, column, bets = _present(sheet, list(books), declared)
     events = _labels([declared.event], np.zeros(len(sheet), int))
     if "market" in sheet:
-        events = sheet.parse("market", lambda text: _event(text, declared), "str")
+        events = sheet.parse("market", lambda text: read_event(text, declared.event), "str")
+        sheet.refuse(sheet.parse("market", lambda text: cells.key(text) in MARKET_NAMES, bool), ["market"], _NO_TEAMS)
     bets |= {"bookmaker": _labels(list(books.values()), column), "market": events.take(row)}
     bets |= {"selection": teams.take(row), "line": np.full(len(row), np.nan)}
     if "bookmaker" in sheet:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.fixtures import number_teams
 from bayes_dc.data.grids import Array
 
 
@@ -23,9 +24,8 @@ class Coded:
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Coded":
         """Encode a table of matches."""
-        sides, teams = pd.factorize(pd.concat([table["home_team"], table["away_team"]], ignore_index=True))
+        teams, (home, away) = number_teams(table)
         goals = np.array([table[name].to_numpy(float, na_value=np.nan) for name in ("home_goals", "away_goals")])
-        home, away = sides.reshape(2, -1)
         return cls(teams, home, away, table["date"].to_numpy("datetime64[D]"), goals, table["neutral"].to_numpy())
 
 

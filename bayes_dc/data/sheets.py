@@ -16,7 +16,7 @@ from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
 
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 MOST_FAULTS = 50  # listed in one error
-_REMARK = re.compile(r"(# |//|[-=_*:]{3,}$|(grand |sub)?totals?\b|(sum|average|mean)$|(source|notes?):)", re.I)
+_REMARK = re.compile(r"(# |//|[-=_*:]{3,}$|```|(grand |sub)?totals?\b|(sum|average|mean)$|(source|notes?):)", re.I)
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Sheet:
         self.faults: list[tuple[int, str]] = []
         self.fault_count = 0
         self.skipped: list[int] = []  # the lines of titles, totals and other remarks
+        self.unread: list[str] = []  # other sheets of the workbook, which have no such header
         self._skip_remarks()
         self._check_shape(words)
 
@@ -75,7 +76,7 @@ class Sheet:
         if delimiter != ";" and "," not in "".join(texts):
             return "."
         shown = cells.decimal_marks(text for text in texts if "," in text or "." in text)
-        return "".join(sorted({*shown, "."})) if not delimiter else shown or "." * (delimiter == ",")
+        return shown or "." * (delimiter == ",")
 
     def column(self, name: str | int) -> Array:
         """The codes in a field, or in the column at a position."""
@@ -136,8 +137,17 @@ class Sheet:
             try:
                 cells.number_or_flag(text)
             except ValueError:
-                return self.parse(position, cells.label, "str")
+                return self.labels(position)
         return self.numbers(position)
+
+    def labels(self, name: str | int, read: Callable[[str], str | None] = cells.label) -> Any:
+        """A column of categories. Those that differ only by case or a full stop take the commonest spelling."""
+        texts, where = self.distinct(self.column(name))
+        kind = {text: cells.fold(text).removesuffix(".") for text in texts}
+        counts = dict(zip(texts, np.bincount(where, minlength=len(texts)), strict=True))
+        ranked = sorted(texts, key=lambda text: (counts[text], text.isascii(), not text.isupper(), -len(text)))
+        usual = {kind[text]: text for text in ranked}
+        return self.parse(name, lambda text: read(usual[kind[text]]), "str")
 
     def numbers(self, position: int) -> Any:
         """A column of numbers, with true as 1 and false as 0."""
@@ -193,15 +203,19 @@ def read_sheets(
         found = [Sheet(grid, *part, words, reading) for grid in grids for part in _sections(grid, is_header)]
         if not found:
             raise DataError(_no_header(grids, words, needs[0], renames))
+        read = {sheet.grid.name for sheet in found}
+        found[0].unread = [grid.name for grid in grids if grid.name not in read and grid.codes.any()]
         sheets += found
     return sheets
 
 
 def _sections(grid: Grid, is_header: Callable[[list[str]], bool]) -> list[tuple[int, Array]]:
     """Each distinct header and its rows. Files joined end to end repeat their header, or change it."""
-    top = next((row for row in range(min(len(grid.codes), HEADER_WITHIN)) if is_header(grid.row(row))), None)
-    if top is None:
+    found = (row for row in range(min(len(grid.codes), HEADER_WITHIN)) if is_header(grid.row(row)))
+    if (top := next(found, None)) is None:
         return []
+    if (size := np.count_nonzero(grid.codes[top])) <= 2:  # perhaps only a note above it, such as "Country, England"
+        top = next((row for row in found if np.count_nonzero(grid.codes[row]) > size), top)
     titles = {cells.key(text) for text in grid.row(top)} - {""}
     is_title = np.array([text[:1].isalpha() and cells.key(text) in titles for text in grid.texts])
     likeness = is_title[grid.codes].sum(axis=1)
