@@ -1,5 +1,6 @@
 """What is known of teams apart from their results, such as squad value or confederation."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,6 +16,7 @@ from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
 from bayes_dc.errors import DataError
 
 WORDS = TEAM | vocabulary(date="date asof knownon validfrom from rankdate datetime")
+_FIGURE = re.compile(r"\W{0,2}\d[\d., ]*(k|m|bn|\W)?", re.I)  # such as 1.2, €900k or 40%
 
 
 def read_covariates(
@@ -53,8 +55,6 @@ def _read_sheet(sheet: Sheet) -> pd.DataFrame:
 def _values(sheet: Sheet, position: int) -> object:
     """Text is taken as categories, so one stray cell must not turn a column of numbers into text."""
     values = sheet.own_column(position)
-    if values.dtype == "str" and 2 * pd.Series(values).str.fullmatch(r"\W{0,2}\d[\d., ]*(\w{1,2}|\W)?").sum() > len(
-        values
-    ):
+    if values.dtype == "str" and 2 * sum(map(bool, map(_FIGURE.fullmatch, values.dropna()))) > len(values.dropna()):
         return sheet.numbers(position)
     return values

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import batched, chain
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,8 @@ def decode(name: str, raw: bytes) -> str:
     """Bytes as text."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Sampling one character leaves the choice to what decodes. Judged on more, sound UTF-8 can lose to Windows-1252.
+    best = from_bytes(raw, steps=1, chunk_size=1, threshold=inf, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if best is None:
         raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
     return str(best)

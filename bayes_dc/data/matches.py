@@ -74,12 +74,9 @@ def read_matches(
     _warn_of_repeats(sheets, repeats)
     _warn_of_unread_columns(sheets)
     warn_of_lookalikes(table)
-    if (
-        future := np.flatnonzero(
-            ~np.isnan(coded.goals[0]) & (coded.date > np.datetime64("today") + np.timedelta64(366, "D"))
-        )
-    ).size:
-        warn(f"Results are dated over a year from now, so check the years: {_places(sheets, [future[:3].tolist()])}.")
+    too_late = ~np.isnan(coded.goals[0]) & (coded.date > np.datetime64("today") + np.timedelta64(366, "D"))
+    if future := np.flatnonzero(too_late)[:3].tolist():
+        warn(f"Results are dated over a year from now, so check the years: {_places(sheets, [future])}.")
     table = drop_repeats(table, repeats.kept_as)
     table.attrs[_ACCOUNT] = _account(table, sheets, len(repeats.kept_as))
     return table

@@ -18,7 +18,7 @@ from bayes_dc.data.layouts import PRICE
 from bayes_dc.data.lookalikes import warn_of_lookalikes
 from bayes_dc.data.names import Aliases, clean_name, read_aliases
 from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
-from bayes_dc.errors import DataError, check_choice, warn
+from bayes_dc.errors import DataError, check_choice, listing, warn
 from bayes_dc.maths.markets import MARKETS
 
 BET = ("date", *TEAMS, "bookmaker", "timing", "market", "selection", "line")
@@ -74,13 +74,16 @@ def read_odds(
     check_choice("timing", timing, ("early", "closing"))
     declared = Declared(odds_format, bookmaker_name(bookmaker), timing, event)
     sheets = read_sheets(sources, PRICE, _NEEDS, Reading(columns, read_aliases(aliases), date_order, decimal))
-    parts = [part for sheet in sheets if (part := _read_sheet(sheet, declared)) is not None]
+    parts = [_read_sheet(sheet, declared) for sheet in sheets]
     raise_faults(sheets)
-    if not parts:
-        raise DataError(
-            f"{sheets[0].grid.name} has no columns of odds. Head them like odds_home, odds_draw and odds_away, or "
-            'selection and odds, or say which they are with columns={"Your header": "odds_home"} (--column).'
+    if without := [sheet.grid.name for sheet, part in zip(sheets, parts, strict=True) if part is None]:
+        message = (
+            f"There are no columns of odds in {listing(without, 3)}. Head any like odds_home, odds_draw and odds_away, "
+            'or selection and odds, or say which they are with columns={"Your header": "odds_home"} (--column).'
         )
+        if len(without) == len(sheets):
+            raise DataError(message)
+        warn(message)
     table = pd.concat(parts, ignore_index=True)
     # Comparing every price takes as long as reading it, so look first for a match that is on two rows.
     rows = table.loc[table.pop("starts_row"), list(BET[:3])]
@@ -95,15 +98,6 @@ def as_odds(source: Source) -> pd.DataFrame:
     if "problem" not in source:
         source = source.assign(problem=_labels([None], np.zeros(len(source), int)))
     return _without_repeats(source)
-
-
-def has_odds(source: Source, columns: Mapping[str, str | None] | None = None) -> bool:
-    """Whether a table of matches has prices beside them."""
-    try:
-        sheets = read_sheets([source], PRICE, _NEEDS[:2], Reading(columns))
-    except DataError:
-        return False
-    return any(sheet.codes[:, list(_quotes(sheet))].any() for sheet in sheets)
 
 
 def _is_tidy(table: pd.DataFrame) -> bool:

@@ -1,0 +1,280 @@
+"""A file as people save it gives the same table as a clean one, or an error that names the cause."""
+
+import gzip
+import json
+import zipfile
+
+import pandas as pd
+import pytest
+
+import bayes_dc as dc
+from bayes_dc import limits
+from bayes_dc.cli import main
+from bayes_dc.errors import DataError, LimitError
+
+pytestmark = pytest.mark.filterwarnings("error")
+HEADER = "date,home_team,away_team,home_goals,away_goals,home_xg,crowd"
+ROWS = ["2024-03-02,Grünhafen,São Telmo,2,0,1.85,12500", "2024-03-19,São Telmo,Corvane,1,1,0.925,900"]
+CLEAN = pd.DataFrame(
+    {
+        "date": pd.to_datetime(["2024-03-02", "2024-03-19"]).as_unit("us"),
+        "home_team": ["Grünhafen", "São Telmo"],
+        "away_team": ["São Telmo", "Corvane"],
+        "home_goals": pd.array([2, 1], "Int64"),
+        "away_goals": pd.array([0, 1], "Int64"),
+        "neutral": False,
+        "home_xg": [1.85, 0.925],
+        "crowd": [12500.0, 900.0],
+    }
+)
+TEXT = "\n".join([HEADER, *ROWS, ""])
+SAVED = {
+    "clean": TEXT,
+    "tabs": TEXT.replace(",", "\t"),
+    "semicolons and decimal commas": TEXT.replace(",", ";").replace(".", ",").replace("12500", "12.500"),
+    "thousands": TEXT.replace("12500", '"12,500"'),
+    "sep line": "sep=;\n" + TEXT.replace(",", ";"),
+    "padded and quoted": TEXT.replace(",", ", ").replace("Corvane", '"Corvane"'),
+    "Windows line ends": TEXT.replace("\n", "\r\n"),
+    "old Mac line ends": TEXT.replace("\n", "\r"),
+    "header in words": TEXT.replace(HEADER, "Match Date, Home Team ,AWAY TEAM,Home Score,away-score,Home xG,Crowd"),
+    "title": "Results, spring 2024\n\nCompiled by; me\n" + TEXT,
+    "header repeated": "\n".join([HEADER, ROWS[0], "\ufeff" + HEADER, ROWS[1]]),
+    "header changed": "\n".join([HEADER, ROWS[0], "date,away_team,home_team,home_goals,away_goals,crowd,home_xg"])
+    + "\n2024-03-19,Corvane,São Telmo,1,1,900,0.925",
+    "blank and ragged": "\n".join([HEADER + ",,", ROWS[0] + ",,,,", ",,,", "", "   ", ROWS[1]]),
+    "remarks": "\n".join([HEADER, "March", ROWS[0], "# checked, twice", ROWS[1], "Total,,,3,1,2.775,13400"]),
+    "goals with a point": TEXT.replace(",2,0,", ",2.0,0.00,"),
+    "index column": "\n".join([f",{HEADER}", f"0,{ROWS[0]}", f"1,{ROWS[1]}"]),
+    "Markdown": "\n".join(f"| {row.replace(',', ' | ')} |" for row in [HEADER, ",".join(["---"] * 7), *ROWS]),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_ways_of_saving(write, way):
+    pd.testing.assert_frame_equal(dc.read_matches(write(SAVED[way].encode())), CLEAN)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(write, encoding):
+    pd.testing.assert_frame_equal(dc.read_matches(write(TEXT.encode(encoding))), CLEAN)
+
+
+@pytest.mark.parametrize("name", ["A−B", "King’s Fen", "Vale €5", "Þór", "Ålesund – Vale", "Спартак", "浦和"])
+def test_one_unusual_character_does_not_change_the_encoding(write, name):
+    for lines in (["home,away", f"{name},Corvane"], [name, "home,away", f"{name},Corvane"]):
+        assert dc.read_matches(write(*lines)).home_team[0] == name
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda path: CLEAN.to_csv(path, compression="gzip"),
+        lambda path: CLEAN.to_parquet(path),
+        lambda path: CLEAN.to_excel(path.with_suffix(".xlsx"), startrow=2) or path.with_suffix(".xlsx").rename(path),
+        lambda path: CLEAN.to_json(path, orient="records", date_format="iso"),
+        lambda path: CLEAN.to_json(path, orient="records", date_format="iso", lines=True),
+    ],
+    ids=["gzip", "Parquet", "xlsx", "JSON", "JSON Lines"],
+)
+def test_the_content_tells_the_format(tmp_path, save):
+    save(tmp_path / "download")
+    pd.testing.assert_frame_equal(dc.read_matches(tmp_path / "download"), CLEAN)
+
+
+def test_every_sheet_of_a_workbook_is_accounted_for(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"About": ["invented"]}).to_excel(book, sheet_name="Notes")
+        CLEAN[:1].to_excel(book, sheet_name="Early")
+        CLEAN[1:].to_excel(book, sheet_name="Late")
+    table = dc.read_matches(tmp_path / "book.xlsx")
+    pd.testing.assert_frame_equal(table, CLEAN)
+    assert dc.account(table).endswith("book.xlsx, sheet 'Notes'.")
+
+
+def test_remarks_are_accounted_for(write):
+    account = dc.account(dc.read_matches(write(SAVED["remarks"])))
+    assert account == "Read 5 rows: 2 results, 0 unplayed fixtures, 3 with no match (line 2, line 4, line 6)."
+
+
+def test_a_club_whose_name_starts_like_a_remark(write):
+    path = write("home,away,date", "Total Network,Corvane,2024-03-02")
+    assert dc.read_matches(path).home_team.tolist() == ["Total Network"]
+
+
+def test_a_number_that_could_be_read_two_ways(write):
+    path = write("date;home;away;crowd", "2024-03-02;A;B;12.500")
+    with pytest.raises(DataError, match=r"line 2: crowd '12.500'.*--decimal"):
+        dc.read_matches(path)
+    assert [dc.read_matches(path, decimal=mark).crowd[0] for mark in ".,"] == [12.5, 12_500]
+    assert dc.read_matches(CLEAN.assign(crowd=1.125, note="2,5")).crowd[0] == 1.125
+
+
+@pytest.mark.parametrize("above", [[], ["A title"]], ids=["even rows", "ragged rows"])
+def test_lines_are_counted_as_an_editor_does(write, above):
+    path = write(*above, f"{HEADER},note", "", f'{ROWS[0]},"two\nlines"', ROWS[1].replace(",1,1,", ",x,1,") + ",")
+    with pytest.raises(DataError, match=f"line {5 + len(above)}: home_goals 'x'"):
+        dc.read_matches(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "is empty"),
+        (f'{HEADER},note\n{ROWS[0]},"oops\n{ROWS[1]},\n'.encode(), "line 2: a quotation mark is never closed"),
+        (f"{HEADER},Date\n{ROWS[0]},2024-05-05\n".encode(), "two columns headed 'date'"),
+        ("\n".join(ROWS).encode(), "no column for home_team"),
+        (gzip.compress(TEXT.encode())[:-20], "Could not read"),
+        (b"PK\x03\x04 cut short", "not a workbook"),
+        (b"PAR1 cut short", "damaged Parquet"),
+        (b'{"matches": [', "not valid JSON"),
+        (b'{"matches": 3}', "list of objects"),
+        (b"\x89PNG\r\n" + bytes(range(256)) * 3 + b"\x81", "not text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read(write, content, words):
+    with pytest.raises(DataError, match=words):
+        dc.read_matches(write(content))
+
+
+def test_a_file_that_is_not_there(tmp_path):
+    for source, words in [(tmp_path / "none.csv", "no file"), (tmp_path, "folder"), ("internationals", "fetch")]:
+        with pytest.raises(DataError, match=words):
+            dc.read_matches(source)
+    with pytest.raises(dc.BayesDCError, match="nothing to read"):
+        dc.read_matches([])
+
+
+def test_size_limits_hold_after_unpacking(write, tmp_path, monkeypatch):
+    big = (TEXT * 100).encode()
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/worksheets/sheet1.xml", big)
+    pd.DataFrame({"home": ["a" * 9_000, "b" * 9_000]}).to_parquet(tmp_path / "table.parquet", write_statistics=False)
+    monkeypatch.setattr(limits, "FILE_BYTES", 5_000)
+    with pytest.raises(LimitError, match="bytes"):
+        dc.read_matches(write(big))
+    for path in (write(gzip.compress(big)), tmp_path / "book.xlsx", tmp_path / "table.parquet"):
+        with pytest.raises(LimitError, match="unpacked"):
+            dc.read_matches(path)
+    monkeypatch.setattr(limits, "CELLS", 100)
+    with pytest.raises(LimitError, match="cells"):
+        dc.read_matches(write(TEXT + "," * 50))
+
+
+def test_football_data_keeps_shots_and_the_users_columns(write):
+    table = dc.read_matches(
+        write(
+            "Div,Date,Time,HT,AT,FTHG,FTAG,FTR,HTHG,HTAG,HS,AS,HST,AST,HC,HxG,AxG,B365H,AHh,ZZH,ZZD,ZZA,Rain",
+            "X1,02/03/24,15:00,A,B,2,1,H,0,1,14,9,6,3,5,1.7,0.8,1.9,-0.5,2,3,4,1",
+        )
+    )
+    assert table.drop(columns="date").loc[0].to_dict() == {
+        "home_team": "A",
+        "away_team": "B",
+        "home_goals": 2,
+        "away_goals": 1,
+        "neutral": False,
+        "home_shots": 14,
+        "away_shots": 9,
+        "home_shots_on_target": 6,
+        "away_shots_on_target": 3,
+        "home_xg": 1.7,
+        "away_xg": 0.8,
+        "competition": "X1",
+        "rain": 1,
+    }
+
+
+def test_football_data_extra_leagues(write):
+    path = write("Country,League,Season,Date,Time,Home,Away,HG,AG,Res", "Vale,Serie A,2024,02/03/2024,22:30,A,B,1,0,H")
+    row = dc.read_matches(path).loc[0]
+    assert row.tolist() == [pd.Timestamp("2024-03-02"), "A", "B", 1, 0, False, "Vale Serie A", "2024"]
+
+
+def test_the_world_cup_workbook(write):
+    table = dc.read_matches(
+        write(
+            "Home,Away,Date,HGFT,AGFT,HG1st,AG1st,HG2nd,AG2nd,HGET,AGET,HGP,HGP,Finished,H-Avg,D-Avg,A-Avg",
+            "Brazil,Aldervik,2014-06-12,3,1,1,1,2,0,,,,,90 minutes,1.3,5,12",
+            "Aldervik,Corvane,2014-07-01,2,1,0,0,1,1,1,0,,,Extra time,2,3,4",  # full time includes extra time here
+            "Brazil,Corvane,2022-12-09,1,1,0,0,1,1,1,1,2,4,Penalties,2,3,4",
+        )
+    )
+    assert table.home_goals.tolist() == [3, 1, 1]
+    assert table.home_goals_aet.tolist() == [pd.NA, 2, 2]
+    assert table.winner.fillna("").tolist() == ["", "Aldervik", "Corvane"]
+    assert table.neutral.tolist() == [False, True, True]
+    assert len(table.columns) == 11
+
+
+def test_fbref(write):
+    path = write(
+        "Round,Wk,Day,Date,Time,Home,xG,Score,xG,Away,Attendance,Venue,Referee,Match Report,Notes",
+        "Final,,Sat,2024-03-02,18:00 (12:00),Aldervik eng,1.9,(4) 1–1 (3),0.6,de Corvane,900,Vale Park,,Match Report,",
+        ",,,,,,,,,,,,,,",
+    )
+    for source in (path, pd.read_csv(path)):
+        assert dc.read_matches(source).drop(columns="date").loc[0].to_dict() == {
+            "home_team": "Aldervik",
+            "away_team": "Corvane",
+            "home_goals": 1,
+            "away_goals": 1,
+            "neutral": False,
+            "home_pens": 4,
+            "away_pens": 3,
+            "winner": "Aldervik",
+            "round": "Final",
+            "home_xg": 1.9,
+            "away_xg": 0.6,
+        }
+
+
+def test_fixturedownload(write):
+    path = write(
+        "Match Number,Round Number,Date,Location,Home Team,Away Team,Result", "1,1,02/03/2024 19:00,X,A,B,2 - 1"
+    )
+    assert dc.read_matches(path).loc[0].tolist() == [pd.Timestamp("2024-03-02"), "A", "B", 2, 1, False, "1"]
+
+
+def test_openfootball(write):
+    scores = [{"ht": [1, 0], "ft": [2, 1]}, [0, 0], {}, None, {"ft": [0, 1], "et": [1, 1]}]
+    matches = [
+        {"round": "Matchday 1", "date": f"2024-03-0{day}", "team1": "A", "team2": "B", "score": score}
+        for day, score in enumerate(scores, 1)
+    ]
+    table = dc.read_matches(write(json.dumps({"name": "Vale League 2023/24", "matches": matches})))
+    assert table.away_goals.tolist() == [1, 0, pd.NA, pd.NA, 1]
+    # The last is a second leg, lost in 90 minutes and won in extra time.
+    assert table.loc[4, ["competition", "season", "home_goals_aet", "winner"]].tolist() == [
+        "Vale League",
+        "2023/24",
+        1,
+        "A",
+    ]
+    older = {
+        "rounds": [
+            {
+                "name": "1",
+                "matches": [
+                    {"date": "2024-03-01", "team1": {"name": "A"}, "team2": {"name": "B"}, "score1": 2, "score2": 1}
+                ],
+            }
+        ]
+    }
+    assert dc.read_matches(write(json.dumps(older))).loc[0].tolist()[1:] == ["A", "B", 2, 1, False, "1"]
+    with pytest.raises(DataError, match="record 1"):
+        dc.read_matches(write(json.dumps([matches[0] | {"score": [2]}])))
+
+
+def test_the_command_line_passes_the_reading_options(write, tmp_path, capsys):
+    results = write("date,Wir,away,score", "02/03/2024,Aldervik FC,Corv,2-0", "09/03/2024,Corvane,Aldervik,1-1")
+    command = ["fit", str(results), "--method", "laplace", "-o", str(tmp_path / "fit.nc"), "--column", "Wir=home_team"]
+    assert main(command) == 1
+    assert "--date-order" in capsys.readouterr().err
+    assert main([*command, "--alias", "Corv"]) == 1
+    assert "joined by =" in capsys.readouterr().err
+    aliases = write("alias,team", "Aldervik FC,Aldervik", name="aliases.csv")
+    assert main([*command, "--date-order", "day-first", "--alias", "Corv=Corvane", "--aliases", str(aliases)]) == 0
+    fit = dc.load(tmp_path / "fit.nc")
+    assert (list(fit.teams), fit.as_of) == (["Aldervik", "Corvane"], pd.Timestamp("2024-03-10"))
