@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,9 +9,6 @@ from functools import cache
 from typing import Any
 
 BAR_WIDTH = 30
-
-_lock = threading.Lock()
-_limits: list[Any] = []
 
 
 def cores() -> int:
@@ -28,17 +24,12 @@ def _thread_pools(scipy_is_loaded: bool) -> Any:
     return ThreadpoolController()
 
 
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Keep BLAS to one thread: on small matrices, or beside our own threads, more only contend."""
-    # The setting is global, so threads undo their limits last in, first out, whichever finishes first.
-    with _lock:
-        _limits.append(_thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _lock:
-            _limits.pop().restore_original_limits()
+def single_threaded_blas() -> Any:
+    """A context that keeps BLAS to one thread. On small matrices, or beside our own threads, more only contend.
+
+    The setting is for the whole process, so whoever starts threads should hold it until they finish.
+    """
+    return _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
 
 
 def map_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -24,7 +24,7 @@ from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.posterior.inputs import Inputs
-from bayes_dc.runtime import progress_bar
+from bayes_dc.runtime import progress_bar, single_threaded_blas
 
 FITS_PER_STRETCH = {"laplace": 40, "nuts": 1}
 WARM_UP_DAYS = 365
@@ -188,7 +188,9 @@ def _quotes(fixtures: pd.DataFrame, odds: pd.DataFrame | None, bookmaker: str | 
 
 
 def _run(stretches: list[Stretch], executor: Executor | None, progress: bool) -> list[Forecasts]:
-    with progress_bar("Backtesting", len(stretches), progress) as report:
+    import scipy.linalg  # noqa: F401  # its BLAS must be loaded before it can be limited
+
+    with single_threaded_blas(), progress_bar("Backtesting", len(stretches), progress) as report:
         if executor is None:
             done = []
             for stretch in stretches:

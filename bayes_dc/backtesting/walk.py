@@ -68,7 +68,9 @@ class Stretch:
                         away_rates[at].mean(),
                         new[fixtures.home[at]] | new[fixtures.away[at]],
                     )
-                    exact = scoring.exact_score_rules(*fixtures.goals[at].astype(int), grids.mean)
+                    exact = scoring.exact_score_rules(
+                        int(fixtures.goals[at, 0]), int(fixtures.goals[at, 1]), grids.mean
+                    )
                     matches.append([*prices[: len(CORE_BETS), :3].ravel(), *about, trusted, *exact])
                     quotes.append(prices[len(CORE_BETS) :, : len(QUOTE_COLUMNS)])
         return Forecasts(np.array(matches), np.concatenate(quotes))

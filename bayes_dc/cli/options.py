@@ -51,7 +51,7 @@ def add_reading(parser: ArgumentParser) -> None:
 def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
     for text in texts or []:
         if "=" not in text:
-            raise BayesDCError(f'{option} takes two names joined by =, in quotes if either has a space; got {text!r}.')
+            raise BayesDCError(f"{option} takes two names joined by =, in quotes if either has a space; got {text!r}.")
     return {left.strip(): right.strip() for left, right in (text.rsplit("=", 1) for text in texts or [])}
 
 

@@ -17,7 +17,7 @@ type Bools = NDArray[np.bool_]
 type Tensor = Any  # a number, a NumPy array or a PyTensor variable
 
 TAIL = 1e-18  # the most probability that a grid leaves out, for each side; even long odds keep their digits
-INSIDE = 0.999  # at the very edge of rho's range a score has probability 0, and no logarithm
+INSIDE = 0.99  # at the very edge of rho's range a score has probability 0, a cliff that NUTS would fall off
 
 
 def rho_range(home_rate: Tensor, away_rate: Tensor) -> tuple[Tensor, Tensor]:

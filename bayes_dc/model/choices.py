@@ -17,17 +17,19 @@ WEEKLY_HALF_LIFE = 260  # days, for teams that play once a week
 SHORTER_WITH = {"goals": 1.0, "shots": 0.66, "xg": 0.66, "odds": 0.2}  # more evidence, less need of the past
 LONG_MEMORY = 0.12
 OFF_SEASON_DAYS = 120
+SELDOM = 14, 28  # days between matches, from a club's calendar to a national team's
+WIN_BONUS = 0.4
 MATCHES_KEPT = 260  # for a typical team
 HALF_LIVES_KEPT = 10
 ODDS_HALF_LIFE_MATCHES = 1.7
 
-NEWCOMER_DAYS = 1100
-LATE_START, LONG_GAP, DEPARTED = 120, 300, 200  # days
+NEWCOMER_DAYS, LATE_START, LONG_GAP, DEPARTED = 1100, 120, 300, 200  # on a club's calendar
+FRINGE = 0.2  # of a typical team's weight
 USUAL_SPREAD = 0.22  # of strength in a league
 USUAL_NEWCOMER = Normal(-0.8, 0.5)  # in units of the established teams' spread
 USUAL_TEAMS = 6  # how many teams' worth of belief the usual values carry
 WIDENING, NEWCOMER_WIDENING = 1.6, 0.8
-WIDEST = 1.2  # wider gains nothing, and leaves teams with few matches hard to sample
+WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with few matches hard to sample
 STYLE_SCALE = 0.15
 
 
@@ -54,22 +56,31 @@ def choose_memory(history: History, model: Model) -> Model:
     wait = days_between_matches(history.between(history.day[-1] - 8 * 365, math.inf))
     half_life = model.half_life_days
     if half_life is None:
+        seldom = float(np.interp(wait, SELDOM, (0, 1)))
         shorter = min(SHORTER_WITH[kind] for kind in model.evidence)
         chosen = {
             "half_life_days": round(WEEKLY_HALF_LIFE * shorter * (wait / 7) ** (1 / 3)),
             "long_memory": LONG_MEMORY,
-            "off_season_days": OFF_SEASON_DAYS,
+            "off_season_days": round(OFF_SEASON_DAYS * (1 - seldom)),
+            "win_bonus": round(WIN_BONUS * seldom, 2),
             "history_days": round(MATCHES_KEPT * wait),
         }
     else:
         kept = max(HALF_LIVES_KEPT * half_life, round(MATCHES_KEPT * wait))
-        chosen = {"long_memory": 0, "off_season_days": 0, "history_days": kept}
+        chosen = {"long_memory": 0, "off_season_days": 0, "win_bonus": 0, "history_days": kept}
     chosen["odds_half_life_days"] = round(ODDS_HALF_LIFE_MATCHES * wait)
     return replace(model, **{name: value for name, value in chosen.items() if getattr(model, name) is None})
 
 
-def find_newcomers(history: History) -> Bools:
-    """The teams that joined or came back in the last three years, or that have left."""
+def find_newcomers(history: History, decayed: Floats) -> Bools:
+    """The teams on the fringe of the data.
+
+    In a league, those that joined or came back in the last three years, or that have left. Where
+    long gaps are usual, as for national teams, those with hardly any weight.
+    """
+    if days_between_matches(history) > np.mean(SELDOM):
+        weight = history.by_team(decayed, decayed)
+        return np.asarray(weight < FRINGE * (weight @ weight) / (weight.sum() or 1))
     team, day = _appearances(history)
     first = np.append(True, team[1:] != team[:-1])
     last = np.append(first[1:], True)
@@ -108,10 +119,6 @@ def _describe(strength: Floats, noise: Floats, usual_spread: float) -> _Group:
     return _Group(float(mean), math.sqrt(max(float(variance), usual / 4)), float(trust.sum()))
 
 
-def _widen(spread: float, factor: float) -> float:
-    return max(spread, min(factor * spread, WIDEST))
-
-
 def strength_and_style_sd(priors: Priors) -> tuple[float, float]:
     """The prior sd of (attack + defence) / 2 and of (attack - defence) / 2, for equal scales."""
     assert priors.attack_sd and priors.defence_sd and priors.correlation is not None
@@ -136,7 +143,7 @@ def choose_priors(history: History, priors: Priors, decayed: Floats, newcomer: B
     gap = (seen * (new.mean - old.mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * old.spread) / (seen + USUAL_TEAMS)
     thinned = math.sqrt(history.weight.sum() / max(decayed.sum(), history.weight.sum() / 25, 1e-9))
 
-    strength_sd = _widen(old.spread, WIDENING * thinned)
+    strength_sd = min(WIDENING * thinned * old.spread, WIDEST)
     style_sd = STYLE_SCALE * math.sqrt(old.spread)
     sd = math.hypot(strength_sd, style_sd)
     chosen = replace(
@@ -152,5 +159,5 @@ def choose_priors(history: History, priors: Priors, decayed: Floats, newcomer: B
         return chosen
     if priors.attack_sd or priors.defence_sd:
         return replace(chosen, newcomer=Normal(0, strength_and_style_sd(chosen)[0]))
-    newcomer_sd = _widen(new.spread, NEWCOMER_WIDENING * thinned)
+    newcomer_sd = min(max(NEWCOMER_WIDENING * thinned, 1) * new.spread, NEWCOMER_WIDEST)
     return replace(chosen, newcomer=Normal(round(min(max(gap, -5), 5), 3), round(newcomer_sd, 3)))

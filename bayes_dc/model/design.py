@@ -43,7 +43,8 @@ class Design:
         history = history.between(history.day[-1] - (model.history_days or math.inf), as_of)
         limits.check_limit("teams", len(history.teams), limits.TEAMS)
 
-        decayed, newcomer = decay(history, model, as_of), find_newcomers(history)
+        decayed = decay(history, model, as_of)
+        newcomer = find_newcomers(history, decayed)
         terms = Terms.of(history, model, as_of, decayed, covariates)
         priors = choose_priors(history, model.priors, decayed, newcomer, terms.team_columns(terms.teams))
         model = replace(model, priors=priors)

@@ -64,6 +64,14 @@ def _shots_as_goals(history: History, weight: Floats) -> Floats:
     return np.where(np.isnan(mixed), np.fmax(on_target, every), mixed).clip(0)
 
 
+def _with_win_bonus(goals: Floats, bonus: float, weight: Floats) -> Floats:
+    """Wins made a little wider, with no more goals in all."""
+    if not bonus:
+        return goals
+    wider = (goals + bonus * np.sign(goals - goals[:, ::-1])).clip(0)
+    return np.asarray(wider * (weight @ goals).sum() / ((weight @ wider).sum() or 1))
+
+
 def _known(estimates: Floats) -> Floats:
     return np.isfinite(estimates).all(axis=1).astype(float)
 
@@ -85,7 +93,7 @@ def weigh(history: History, model: Model, as_of: int) -> Evidence:
         add(_shots_as_goals(history, decayed), model.shots_weight * decayed * (weight == 0))
     has_odds = _known(history.market_rate) * ("odds" in model.evidence)
     score_weight = decayed if "goals" in model.evidence else decayed * (weight + has_odds == 0)
-    add(history.goals, score_weight)
+    add(_with_win_bonus(history.goals, model.win_bonus or 0, decayed), score_weight)
     if "odds" in model.evidence:
         assert model.odds_half_life_days is not None
         played = np.divide(goals, weight[:, None], out=history.market_rate.copy(), where=weight[:, None] > 0)

@@ -14,8 +14,11 @@ from bayes_dc.model.design import Arrays
 from bayes_dc.model.laplace import Gaussian
 from bayes_dc.runtime import cores
 
-STATISTICS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth", "maxdepth_reached")
-THREADED_SIZE = 200  # below this a gradient is so quick that handing the GIL over costs more
+STATISTICS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth")
+LARGE = 200  # variables; with fewer, a gradient is so quick that handing the GIL over costs more than it
+# A round posterior is crossed in a little over a quarter turn. A large one needs small steps, and
+# waiting for the U-turn would double their number.
+INTEGRATION_TIME = 2.0
 
 
 def sample(
@@ -44,9 +47,10 @@ def sample(
         draws=draws,
         tune=tune,
         chains=chains,
-        cores=min(cores(), chains) if size >= THREADED_SIZE else 1,
+        cores=min(cores(), chains) if size >= LARGE else 1,
         seed=seed,
         target_accept=target_accept,
+        **({"target_integration_time": INTEGRATION_TIME} if size >= LARGE else {}),
         progress_bar=False,
         progress_callback=lambda progress: report(sum(chain.finished_draws for chain in progress)),
         return_raw_trace=True,

@@ -69,7 +69,7 @@ class Priors:
     intercept: Normal = Normal(0.15, 0.5)
     home_advantage: Normal = Normal(0.25, 0.12)
     rho: Normal = Normal(-0.06, 0.04)
-    competition_sd: float = 0.08
+    competition_sd: float = 0.1
     team_home_sd: float = 0.05
     covariate_sd: float = 0.2
 
@@ -105,6 +105,9 @@ class Model:
         The share of a match's weight that fades seven times more slowly. 0 if you set the half-life.
     off_season_days
         Extra age for each break between seasons since a match. 0 if you set the half-life.
+    win_bonus
+        Goals added to a winner's score and taken from the loser's, because national teams' margins
+        understate their results. 0 for teams that play most weeks, and 0 if you set the half-life.
     history_days
         Matches this much older than the last result are left out.
     shots_weight, xg_weight, odds_weight
@@ -124,6 +127,7 @@ class Model:
     evidence: tuple[str, ...] = ("goals",)
     long_memory: float | None = None
     off_season_days: float | None = None
+    win_bonus: float | None = None
     history_days: float | None = None
     shots_weight: float = 0.8
     xg_weight: float = 1.5
@@ -136,7 +140,7 @@ class Model:
     def __post_init__(self) -> None:
         spans = dict.fromkeys(("half_life_days", "history_days", "odds_half_life_days"), (1, math.inf, False))
         weights = dict.fromkeys(("shots_weight", "xg_weight", "odds_weight", "off_season_days"), (0, 10_000))
-        _check_numbers(self, long_memory=(0, 1), **spans, **weights)
+        _check_numbers(self, long_memory=(0, 1), win_bonus=(0, 1), **spans, **weights)
         for name in ("evidence", "team_covariates", "match_covariates"):
             names = getattr(self, name)
             object.__setattr__(self, name, tuple(dict.fromkeys([names] if isinstance(names, str) else names)))

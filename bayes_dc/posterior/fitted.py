@@ -238,10 +238,12 @@ class Fit(Summarised):
         model, priors, dates = self.model, self.model.priors, self.matches["date"]
         assert priors.newcomer is not None
         memory = f"Half-life {model.half_life_days:,.0f} days" if model.half_life_days != np.inf else "No time decay"
-        if model.long_memory or model.off_season_days:
-            memory += (
-                f", {model.long_memory:.0%} long memory, {model.off_season_days:.0f} days more for each off-season"
-            )
+        if model.long_memory:
+            memory += f", {model.long_memory:.0%} long memory"
+        if model.off_season_days:
+            memory += f", {model.off_season_days:.0f} days more for each off-season"
+        if model.win_bonus:
+            memory += f", a win bonus of {model.win_bonus:g} goals"
         return [
             f"{len(self.matches):,} results of {len(self.teams)} teams, "
             f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}, "

@@ -49,7 +49,8 @@ class Forecast(Summarised):
             warn(f"{capped.mean():.2%} of the draws expect over {limits.GOAL_RATE} goals, and were held at that.")
             home_rate, away_rate = home_rate.clip(max=limits.GOAL_RATE), away_rate.clip(max=limits.GOAL_RATE)
         self.home_rate, self.away_rate = home_rate, away_rate
-        self.rho = np.array([scores.limit_rho(*rates, rho) for rates in zip(home_rate, away_rate, strict=True)])
+        rho = np.broadcast_to(rho, home_rate.shape)
+        self.rho = np.array([scores.limit_rho(*fixture) for fixture in zip(home_rate, away_rate, rho, strict=True)])
         self.fixtures = fixtures.reset_index(drop=True).assign(rho_limited=(self.rho != rho).mean(axis=1))
         self.as_of = as_of
         self._single = single
@@ -71,7 +72,9 @@ class Forecast(Summarised):
                 f"{away[draw]:g} it must lie between {least[draw]:.8f} and {greatest[draw]:.8f}."
             )
         fixture = pd.DataFrame({"date": [pd.NaT], "home_team": "Home", "away_team": "Away", "new_team": False})
-        return cls(fixture, home[None], away[None], rhos, single=True)
+        forecast = cls(fixture, home[None], away[None], np.zeros(1), single=True)
+        forecast.rho = rhos[None]  # valid, so taken as it is even at the very edge
+        return forecast
 
     def __len__(self) -> int:
         return len(self.fixtures)
