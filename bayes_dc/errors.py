@@ -13,6 +13,10 @@ class DataError(BayesDCError):
     """A file or table cannot be read as it stands."""
 
 
+class NoOddsError(DataError):
+    """A table was read for its odds, and has none."""
+
+
 class UnknownTeamError(BayesDCError):
     """A team has no rating and was not declared new."""
 

@@ -18,7 +18,7 @@ from bayes_dc.data.layouts import PRICE
 from bayes_dc.data.lookalikes import warn_of_lookalikes
 from bayes_dc.data.names import Aliases, clean_name, read_aliases
 from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
-from bayes_dc.errors import DataError, check_choice, listing, warn
+from bayes_dc.errors import NoOddsError, check_choice, listing, warn
 from bayes_dc.maths.markets import MARKETS
 
 BET = ("date", *TEAMS, "bookmaker", "timing", "market", "selection", "line")
@@ -82,7 +82,7 @@ def read_odds(
             'or selection and odds, or say which they are with columns={"Your header": "odds_home"} (--column).'
         )
         if len(without) == len(sheets):
-            raise DataError(message)
+            raise NoOddsError(message)
         warn(message)
     table = pd.concat(parts, ignore_index=True)
     # Comparing every price takes as long as reading it, so look first for a match that is on two rows.
