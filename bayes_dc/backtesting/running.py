@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.backtesting.results import Backtest
-from bayes_dc.backtesting.walk import MATCH_COLUMNS, QUOTE_COLUMNS, Forecasts, Stretch
+from bayes_dc.backtesting.walk import MATCH_COLUMNS, Forecasts, Stretch
 from bayes_dc.betting.record import settle_quotes
-from bayes_dc.data.books import MATCH, as_bets, choose_books, join
+from bayes_dc.data.books import DAYS_APART, MATCH, Choice, as_bets, choose_books, join
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
 from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
+from bayes_dc.maths.pricing import STAKE_COLUMNS
 from bayes_dc.maths.scores import Ints
 from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
 from bayes_dc.model.sampling import Sampler
@@ -78,16 +79,15 @@ def backtest(
     prices = None if odds is None else as_odds(odds)
     plan = _plan(table, start, end, every, by)
     fixtures = table.loc[plan.rows, [name for name in _CARRIED if name in table]].reset_index(drop=True)
-    quotes = _quotes(fixtures, prices, bookmaker, margin_method)
+    quotes = _quotes(fixtures, prices, Choice(bookmaker, method=margin_method))
 
     stretches: list[Stretch] = []
     bets, edges = as_bets(quotes), np.searchsorted(quotes["fixture"], np.arange(len(fixtures) + 1))
     quoted = [tuple(bets[first:last]) for first, last in itertools.pairwise(edges)]
     for each in models.values():
         inputs = Inputs.of(table, each, prices, covariates)
-        table = inputs.matches  # keeps the market rates for the next model
-        if "home_market_rate" in table and "odds" in inputs.model.evidence:
-            prices = None
+        if "odds" in inputs.model.evidence:
+            table, prices = inputs.matches, None  # the table now holds the market's rates, for the next model too
         for history, part in plan.stretches(inputs.history, FITS_PER_STRETCH[method]):
             targets = inputs.history.take(np.argsort(inputs.history.row)[plan.results[part]])
             settings = inputs.model, inputs.covariates, sampler, ci_prob
@@ -102,7 +102,7 @@ def backtest(
     predictions = gather(fixtures, [part.matches for part in done], MATCH_COLUMNS).astype({"new_team": bool})
     if doubtful := int((predictions.pop("trusted") == 0).sum()):
         warn(f"{doubtful:,} of {len(predictions):,} forecasts come from a NUTS run that did not converge.")
-    quotes = gather(quotes, [part.quotes for part in done], QUOTE_COLUMNS)
+    quotes = gather(quotes, [part.quotes for part in done], STAKE_COLUMNS)
     predictions.insert(1, "fixture", np.tile(np.arange(len(fixtures)), len(models)))
     return Backtest(predictions, settle_quotes(quotes, fixtures), ci_prob)
 
@@ -169,14 +169,14 @@ def _refit_days(day: Ints, first: int, every: str) -> Ints:
     return refits[(np.searchsorted(refits, day, side="right") - 1).clip(0)]
 
 
-def _quotes(fixtures: pd.DataFrame, odds: pd.DataFrame | None, bookmaker: str | None, method: str) -> pd.DataFrame:
+def _quotes(fixtures: pd.DataFrame, odds: pd.DataFrame | None, choice: Choice) -> pd.DataFrame:
     """The prices on these fixtures that belong to a whole book, in order of fixture."""
     columns = ["fixture", *MATCH, "bookmaker", "timing", "market", "selection", "line", "odds", "market_probability"]
     if odds is None:
         return pd.DataFrame(columns=columns).astype({"fixture": int, "odds": float, "market_probability": float})
-    day = pd.Timedelta(days=1)
+    slack = pd.Timedelta(days=DAYS_APART)
     books = choose_books(
-        odds[odds["date"].between(fixtures["date"].min() - day, fixtures["date"].max() + day)], bookmaker, method=method
+        odds[odds["date"].between(fixtures["date"].min() - slack, fixtures["date"].max() + slack)], choice
     )
     quotes = join(fixtures, books[books["market_probability"].notna()]).odds[columns]
     if unpriced := len(fixtures) - quotes["fixture"].nunique():

@@ -26,11 +26,10 @@ MATCH_COLUMNS = (
     *("home_rate", "away_rate", "new_team", "trusted"),
     *(f"exact_score_{rule}" for rule in scoring.RULES),
 )
-QUOTE_COLUMNS = pricing.PRICE_COLUMNS[:5]
 
 
 class Forecasts(NamedTuple):
-    """`MATCH_COLUMNS` for each match, and `QUOTE_COLUMNS` for each of their quoted bets in turn."""
+    """`MATCH_COLUMNS` for each match, and `STAKE_COLUMNS` for each of their quoted bets in turn."""
 
     matches: Floats
     quotes: Floats
@@ -72,7 +71,7 @@ class Stretch:
                         int(fixtures.goals[at, 0]), int(fixtures.goals[at, 1]), grids.mean
                     )
                     matches.append([*prices[: len(CORE_BETS), :3].ravel(), *about, trusted, *exact])
-                    quotes.append(prices[len(CORE_BETS) :, : len(QUOTE_COLUMNS)])
+                    quotes.append(prices[len(CORE_BETS) :, : len(pricing.STAKE_COLUMNS)])
         return Forecasts(np.array(matches), np.concatenate(quotes))
 
     def _fit(self, day: int) -> tuple[Posterior, bool]:

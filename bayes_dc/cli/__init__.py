@@ -5,6 +5,8 @@ Each command is a module with `add_arguments` and `run`. Those modules import th
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -42,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     parser = _parser()
     args = parser.parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    # Loading the scientific stack makes a million objects that live to the end, so collect less often.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from bayes_dc.cli.output import check_outputs, note
 
     try:

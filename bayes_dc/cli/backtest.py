@@ -62,7 +62,7 @@ def run(args: Namespace) -> None:
     if not keep_whole:
         output.kind(args)
     models = {"model": options.model(args)} | {path.name: options.read_model(path) for path in args.against}
-    matches = dc.read_matches(*args.matches, **options.reading(args))
+    matches = options.matches(args)
     with walking.executor(args) as executor:
         backtest = dc.backtest(
             matches,

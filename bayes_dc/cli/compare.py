@@ -88,11 +88,11 @@ def run(args: Namespace) -> None:
     fit = dc.load(args.fit)
     odds = dc.read_odds(*args.odds, odds_format=args.odds_format, **options.reading(args))
     if args.competition:
-        forecast: dc.Forecast | dc.Simulation = dc.simulate(fit, args.competition, new_teams=args.new_teams)
-    else:
-        fixtures = (
-            dc.read_matches(args.fixtures, **options.reading(args)) if args.fixtures else _listed_fixtures(fit, odds)
+        forecast: dc.Forecast | dc.Simulation = dc.simulate(
+            fit, args.competition, new_teams=args.new_teams, aliases=options.reading(args).get("aliases")
         )
+    else:
+        fixtures = options.fixtures(args.fixtures, args) if args.fixtures else _listed_fixtures(fit, odds)
         forecast = fit.predict(fixtures, neutral=args.neutral, new_teams=args.new_teams)
     settings = {
         name: getattr(args, name) for name in ("bookmaker", "timing", "margin_method", "kelly_fraction", "ci_prob")

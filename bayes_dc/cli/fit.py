@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
     from bayes_dc.posterior.inputs import evidence_in
 
     model = options.model(args)
-    matches = dc.read_matches(*args.matches, **options.reading(args))
+    matches = options.matches(args)
     sampling = {name: getattr(args, name) for name in ("method", "draws", "chains", "tune", "target_accept", "seed")}
     odds = options.odds(args)
     fit = dc.fit(matches, model, as_of=args.as_of, odds=odds, covariates=options.covariates(args), **sampling)

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bayes_dc.errors import BayesDCError, DataError
+from bayes_dc.cli import output
+from bayes_dc.errors import BayesDCError, NoOddsError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,6 +69,22 @@ def reading(args: Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
+def matches(args: Namespace) -> "pd.DataFrame":
+    """Read the files of results, and say what became of their rows."""
+    from bayes_dc.data.matches import account, read_matches
+
+    table = read_matches(*args.matches, **reading(args))
+    output.note(account(table))
+    return table
+
+
+def fixtures(path: Path | str, args: Namespace) -> "pd.DataFrame":
+    """Read a file of fixtures, row for row."""
+    from bayes_dc.data.matches import as_fixtures
+
+    return as_fixtures(path, **reading(args))
+
+
 def add_model(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("--half-life-days", type=float, metavar="DAYS", help="default: from the data; inf for no decay")
@@ -121,7 +138,7 @@ def odds(args: Namespace) -> "pd.DataFrame | None":
 
     try:
         return read_odds(*args.odds or args.matches, odds_format=args.odds_format, **reading(args))
-    except DataError:
+    except NoOddsError:
         if args.odds:
             raise
         return None

@@ -53,7 +53,7 @@ def run(args: Namespace) -> None:
     fit = dc.load(args.fit)
     fixtures, away_team = [*args.fixtures, None, None][:2]
     if fixtures and away_team is None:
-        fixtures = dc.read_matches(fixtures, **options.reading(args))
+        fixtures = options.fixtures(fixtures, args)
     forecast = fit.predict(fixtures, away_team, args.neutral, new_teams=args.new_teams)
     prices = forecast.prices([name for names in args.market or ["1x2"] for name in names.split(",")], args.ci_prob)
     notes = [f"As of {fit.as_of:%Y-%m-%d}, with {args.ci_prob:.0%} bands.", *forecast.notes()]

@@ -53,7 +53,7 @@ def run(args: Namespace) -> None:
     import bayes_dc as dc
 
     model, grid = options.model(args), args.grid and dict(map(_values, args.grid))
-    matches = dc.read_matches(*args.matches, **options.reading(args))
+    matches = options.matches(args)
     odds = options.odds(args) if "odds" in model.evidence else None
     with walking.executor(args) as executor:
         settings = walking.settings(args)

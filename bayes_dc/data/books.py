@@ -11,10 +11,24 @@ from bayes_dc.maths.markets import MARKETS, Bet, mirror
 from bayes_dc.maths.scores import Ints
 
 MATCH = ["date", "home_team", "away_team"]
-TIMINGS = ("early", "closing")
 PREFERRED = ("Pinnacle", "Market average")  # then the smallest margin
 NOT_ONE_BOOK = "Market maximum"  # the best price of each selection, which no one bookmaker offered
 DAYS_APART = 1  # sources in different time zones date a match differently
+
+
+class Choice(NamedTuple):
+    """Whose prices to use, and how to remove their margin."""
+
+    bookmaker: str | None = None
+    timing: str | None = None
+    method: str = DEFAULT_METHOD
+
+
+class Field(NamedTuple):
+    """How many selections of an outright market win, and how many a whole book lists at the least."""
+
+    winners: int
+    least: int
 
 
 def _number(table: pd.DataFrame, *keys: object) -> Ints:
@@ -26,11 +40,11 @@ def _home_line(odds: pd.DataFrame) -> pd.Series:
 
 
 def add_fair_probabilities(
-    odds: pd.DataFrame, method: str = DEFAULT_METHOD, winners: dict[str, int] | None = None
+    odds: pd.DataFrame, method: str = DEFAULT_METHOD, fields: dict[str, Field] | None = None
 ) -> pd.DataFrame:
     """Add each book's `margin` and each price's `market_probability`, or the `problem` that prevents it.
 
-    An outright list is taken as whole, with the number of `winners` given for its event, or one.
+    An outright list has one winner and is taken as whole, unless `fields` describes its event.
     """
     check_choice("margin method", method, METHODS)
     book = _number(odds, *MATCH, "bookmaker", "timing", "market", _home_line(odds))
@@ -40,10 +54,10 @@ def add_fair_probabilities(
     problem = np.where(repeated, "a selection is priced twice", "the book is incomplete").astype(object)
     for (name, size), rows in odds.groupby(["market", listed], sort=False).indices.items():
         market = MARKETS.get(name)
-        wins = market.winners if market else (winners or {}).get(name, 1)
+        wins, least = (market.winners, len(market.rules)) if market else (fields or {}).get(name, Field(1, 2))
         if wins is None:
             problem[rows] = "these selections do not make a book"
-        elif size > wins and (market is None or size == len(market.rules)):
+        elif size > wins and (size == least if market else size >= least):
             rows = rows[~repeated[rows]]
             books = rows[np.argsort(book[rows], kind="stable")].reshape(-1, size)
             fair[books] = remove_margin(prices[books], method, wins)
@@ -58,32 +72,29 @@ def add_fair_probabilities(
 
 
 def choose_books(
-    odds: pd.DataFrame,
-    bookmaker: str | None = None,
-    timing: str | None = None,
-    method: str = DEFAULT_METHOD,
-    winners: dict[str, int] | None = None,
+    odds: pd.DataFrame, choice: Choice | None = None, fields: dict[str, Field] | None = None
 ) -> pd.DataFrame:
     """One bookmaker's prices for each match, timing and market, with their fair probabilities.
 
     Unless one is named, that is the first of `PREFERRED` with a whole book, and failing those the
     bookmaker with the smallest margin.
     """
+    bookmaker, timing, method = choice or Choice()
     if timing is not None:
         check_choice("timing", timing, odds["timing"].unique())
         odds = odds[odds["timing"] == timing]
     if bookmaker is not None:
         names = {name.casefold(): name for name in odds["bookmaker"].unique()}
         check_choice("bookmaker", names.get(bookmaker.casefold(), bookmaker), names.values())
-        return add_fair_probabilities(odds[odds["bookmaker"] == names[bookmaker.casefold()]], method, winners)
+        return add_fair_probabilities(odds[odds["bookmaker"] == names[bookmaker.casefold()]], method, fields)
 
     odds = odds.reset_index(drop=True)
     slot = pd.Series(_number(odds, *MATCH, "timing", "market"))
     # Most slots are filled by a preferred bookmaker, which spares solving every other book.
     usual = odds["bookmaker"].isin(PREFERRED)
-    first = add_fair_probabilities(odds[usual], method, winners)
+    first = add_fair_probabilities(odds[usual], method, fields)
     filled = slot.isin(slot[usual][first["market_probability"].notna()])
-    books = pd.concat([first, add_fair_probabilities(odds[~usual & ~filled], method, winners)])
+    books = pd.concat([first, add_fair_probabilities(odds[~usual & ~filled], method, fields)])
     rank = {name: place for place, name in enumerate(PREFERRED)} | {NOT_ONE_BOOK: len(PREFERRED) + 1}
     slots, rows = slot[books.index].to_numpy(), books["bookmaker"]
     order = np.lexsort((books["margin"], rows.map(rank).fillna(len(PREFERRED)), books["market_probability"].isna()))

@@ -92,7 +92,8 @@ def _result_tables(bets: tuple[Bet, ...], shape: tuple[int, int]) -> Floats:
     return np.array([payoff_table(bet, shape) for bet in bets])
 
 
-PRICE_COLUMNS = ("probability", "lower", "upper", "won", "lost", *RESULTS)
+STAKE_COLUMNS = ("probability", "lower", "upper", "won", "lost")
+PRICE_COLUMNS = (*STAKE_COLUMNS, *RESULTS)
 
 
 def price(grids: Grids, bets: tuple[Bet, ...], ci_prob: float) -> Floats:

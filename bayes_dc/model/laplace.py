@@ -28,8 +28,11 @@ class Gaussian(NamedTuple):
         They come in mirrored pairs, which takes the noise out of their mean.
         """
         z = rng.standard_normal((len(self.mean), (count + 1) // 2))
-        steps, log_q = self.scale @ z, -0.5 * np.einsum("ij,ij->j", z, z)
-        return self.mean[:, None] + np.hstack([steps, -steps[:, : count // 2]]), np.tile(log_q, 2)[:count]
+        points = np.empty((len(z), count))
+        first, second = np.hsplit(points, [z.shape[1]])
+        np.negative(np.matmul(self.scale, z, out=first)[:, : count // 2], out=second)
+        points += self.mean[:, None]
+        return points, np.tile(-0.5 * np.einsum("ij,ij->j", z, z), 2)[:count]
 
 
 def _curvature(density: Density, point: Floats) -> tuple[Floats, Floats, Floats]:

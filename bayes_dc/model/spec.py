@@ -1,10 +1,12 @@
 """What to fit: a frozen description that holds no data."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
+from bayes_dc.data.cells import column_name
 from bayes_dc.errors import BayesDCError, check_choice
 
 EVIDENCE = ("goals", "shots", "xg", "odds")
@@ -68,7 +70,7 @@ class Priors:
     newcomer: Normal | None = None
     intercept: Normal = Normal(0.15, 0.5)
     home_advantage: Normal = Normal(0.25, 0.12)
-    rho: Normal = Normal(-0.06, 0.04)
+    rho: Normal = Normal(-0.06, 0.055)
     competition_sd: float = 0.1
     team_home_sd: float = 0.05
     covariate_sd: float = 0.2
@@ -143,7 +145,9 @@ class Model:
         _check_numbers(self, long_memory=(0, 1), win_bonus=(0, 1), **spans, **weights)
         for name in ("evidence", "team_covariates", "match_covariates"):
             names = getattr(self, name)
-            object.__setattr__(self, name, tuple(dict.fromkeys([names] if isinstance(names, str) else names)))
+            listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+            # Spelt as the readers spell a header, so that "Rest Days" finds rest_days.
+            object.__setattr__(self, name, tuple(dict.fromkeys(column_name(str(each)) for each in listed)))
         for kind in self.evidence or [None]:
             check_choice("evidence", kind, EVIDENCE)
         if not isinstance(self.priors, Priors):

@@ -69,3 +69,23 @@ def test_matches_that_the_fit_has_seen_are_refused(league, league_fit):
 def test_bad_settings_are_refused(league, weekend, settings):
     with pytest.raises(dc.BayesDCError):
         dc.compare(weekend, league.odds(), **settings)
+
+
+def outrights(simulation, event, margin=1.1):
+    chances = simulation.table().query("event == @event and probability > 0.0005")
+    return pd.DataFrame({"team": chances.team, "odds": (1 / (margin * chances.probability)).clip(1.01)})
+
+
+def test_a_simulation_against_outright_odds(league):
+    fit = dc.fit(league.matches, as_of="2025-09-01", method="laplace")
+    simulation = dc.simulate(fit, "premier-league", n=20_000)
+    prices = {event: outrights(simulation, event) for event in ("champion", "relegated")}
+    odds = pd.concat([dc.read_odds(table, event=event) for event, table in prices.items()])
+    table = dc.compare(simulation, odds, margin_method="proportional").table()
+    assert table.groupby("market").market_probability.sum().to_dict() == pytest.approx({"champion": 1, "relegated": 3})
+    assert list(table.market_probability) == pytest.approx(list(table.probability), abs=0.005)
+    assert list(table.expected_return) == pytest.approx([1 / 1.1 - 1] * len(table))
+
+    with pytest.warns(dc.BayesDCWarning, match="No price was found"):
+        favourites = dc.compare(simulation, dc.read_odds(prices["champion"].head(2))).table()
+    assert favourites.market_probability.isna().all()

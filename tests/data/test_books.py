@@ -66,7 +66,7 @@ def test_declared_formats(cases, odds_format, day, fair):
 
 
 def test_an_incomplete_closing_book_is_not_patched_with_early_prices(cases):
-    table = books.choose_books(dc.read_odds(cases / "odds_early_and_closing.csv"), method="proportional")
+    table = books.choose_books(dc.read_odds(cases / "odds_early_and_closing.csv"), books.Choice(method="proportional"))
     latest = books.first_timing(table, "closing")
     assert list(latest.timing) == ["closing"] * 3 + ["early"] * 3
     expected = [0.52873563, 0.26436782, 0.20689655, 0.37831227, 0.29555646, 0.32613127]

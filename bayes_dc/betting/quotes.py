@@ -1,0 +1,108 @@
+"""Finding the prices on a forecast or a simulation, and placing each among the posterior draws."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.data import books
+from bayes_dc.data.books import MATCH, Choice
+from bayes_dc.errors import BayesDCError, DataError, listing, nearest, warn
+from bayes_dc.maths import pricing
+from bayes_dc.maths.bands import band
+from bayes_dc.maths.markets import MARKETS
+from bayes_dc.maths.scores import Floats
+from bayes_dc.posterior.forecast import Forecast
+
+if TYPE_CHECKING:
+    from bayes_dc.competitions.simulation import Simulation
+
+ABOUT = ["market", "selection", "line", "bookmaker", "timing", "odds", "market_probability"]
+CONTENDER = 0.005  # a list with fewer prices than there are teams above this chance is not a whole book
+
+
+class Quotes(NamedTuple):
+    """A row for each price, and the fixtures or teams that found none."""
+
+    table: pd.DataFrame
+    unmatched: pd.DataFrame
+
+
+def unmatched_note(unmatched: pd.DataFrame) -> list[str]:
+    """A sentence naming what found no price, if anything."""
+    names = unmatched["team"] if "team" in unmatched else unmatched["home_team"] + " v " + unmatched["away_team"]
+    pairs = zip(names, unmatched["likely"], strict=True)
+    hints = [f"{name} (listed as {likely}?)" if likely else name for name, likely in pairs]
+    return [f"No price was found for {listing(hints)}."] if hints else []
+
+
+def _check_some_matched(quotes: pd.DataFrame, unmatched: pd.DataFrame) -> None:
+    if quotes.empty:
+        raise DataError(f"{unmatched_note(unmatched)[0]} Check the dates, or map the names with aliases= (--alias).")
+
+
+def _among_draws(draws: pricing.Stakes, quotes: pd.DataFrame, ci_prob: float) -> dict[str, Floats]:
+    odds, fair = quotes["odds"].to_numpy()[:, None], quotes["market_probability"].to_numpy()[:, None]
+    returns = draws.expected_return(odds)
+    lower, upper = band(returns, ci_prob)
+    return {
+        "market_percentile": np.where(np.isnan(fair), np.nan, draws.probability() < fair).mean(axis=1),
+        "expected_return": returns.mean(axis=1),
+        "expected_return_lower": lower,
+        "expected_return_upper": upper,
+        "p_positive": np.where(np.isnan(odds), np.nan, returns > 0).mean(axis=1),
+    }
+
+
+def on_matches(forecast: Forecast, odds: pd.DataFrame, choice: Choice, ci_prob: float) -> Quotes:
+    """The prices on a forecast's fixtures."""
+    fixtures = forecast.fixtures
+    if forecast.as_of is not None and (seen := (fixtures["date"] < forecast.as_of).sum()):
+        raise BayesDCError(
+            f"{seen} fixtures are dated before {forecast.as_of:%Y-%m-%d}, so the fit may have seen their results. "
+            "Leave them out, fit with an earlier as_of, or use backtest."
+        )
+    quotes, left_over = books.join(fixtures, odds[odds["market"].isin(list(MARKETS))], forecast.as_of)
+    if not quotes.empty:
+        quotes = books.first_timing(books.choose_books(quotes, choice), "early")
+    unmatched = fixtures[MATCH].drop(index=quotes["fixture"]).reset_index(drop=True)
+    unmatched["likely"] = [books.likely_listing(fixture, left_over) for _, fixture in unmatched.iterrows()]
+    _check_some_matched(quotes, unmatched)
+
+    parts = []
+    for fixture, rows in quotes.groupby("fixture"):
+        grids, bets = forecast.grids(fixture), tuple(books.as_bets(rows))
+        ours = dict(zip(pricing.STAKE_COLUMNS, pricing.price(grids, bets, ci_prob).T, strict=False))
+        parts.append(pd.DataFrame(ours | _among_draws(pricing.stakes(grids, bets), rows, ci_prob), rows.index))
+    return Quotes(quotes[[*MATCH, *ABOUT, "problem"]].join(pd.concat(parts)).reset_index(drop=True), unmatched)
+
+
+def on_outrights(simulation: "Simulation", odds: pd.DataFrame, choice: Choice, ci_prob: float) -> Quotes:
+    """The prices on a simulation's events."""
+    odds = odds[odds["market"].isin(simulation.events)]
+    if odds.empty:
+        raise DataError(f"The odds hold no outright prices on any of: {', '.join(simulation.events)}.")
+    if odds["date"].nunique() > 1:
+        raise DataError("The outright prices are from several dates. Keep those of the day of the forecast.")
+    chances = simulation.table(ci_prob).rename(columns={"team": "selection", "event": "market"})
+    fields = {
+        str(event): books.Field(round(chance.sum()), (chance > CONTENDER).sum())
+        for event, chance in chances.groupby("market")["probability"]
+    }
+    quotes = books.first_timing(books.choose_books(odds, choice, fields), "early")
+    if strangers := sorted(set(quotes["selection"]) - set(simulation.teams)):
+        warn(f"These priced teams are not in the simulation: {listing(strangers)}.")
+    alive = chances.loc[chances["market"].isin(quotes["market"]) & (chances["probability"] > 0), "selection"]
+    missing = sorted(set(alive) - set(quotes["selection"]))
+    likely = ["".join(nearest(team, strangers, most=1)) for team in missing]
+    unmatched = pd.DataFrame({"team": missing, "likely": likely}, dtype="str")
+    table = quotes[[*ABOUT, "problem"]].merge(chances[["market", "selection", "probability", "lower", "upper"]])
+    _check_some_matched(table, unmatched)
+
+    parts = []
+    for event, rows in table.groupby("market"):
+        draws = simulation.draws(event).loc[rows["selection"]].to_numpy()
+        parts.append(pd.DataFrame(_among_draws(pricing.Stakes(draws, 1 - draws), rows, ci_prob), rows.index))
+    chance = table["probability"]
+    table = table.join(pd.concat(parts)).assign(won=chance, lost=1 - chance, expected_return=chance * table["odds"] - 1)
+    return Quotes(table.sort_values(["market", "probability"], ascending=[True, False], ignore_index=True), unmatched)

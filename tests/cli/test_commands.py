@@ -1,0 +1,119 @@
+import io
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import bayes_dc as dc
+from bayes_dc.cli import COMMANDS, main
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Results, odds and a saved fit of a small invented league."""
+    folder, league = tmp_path_factory.mktemp("cli"), dc.example_league(teams=8, seasons=4)
+    league.matches.to_csv(folder / "results.csv", index=False)
+    league.odds().to_csv(folder / "odds.csv", index=False)
+    dc.fit(league.matches, as_of="2025-11-01", method="laplace").save(folder / "league.nc")
+    return folder
+
+
+@pytest.fixture
+def run(folder, capsys, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def run(line, *more, status=0):
+        assert main([*line.split(), *map(str, more)]) == status, capsys.readouterr().err
+        return capsys.readouterr()
+
+    return run
+
+
+def test_fit_saves_what_python_would_and_mentions_unused_evidence(run, folder):
+    printed = run("fit results.csv --as-of 2025-11-01 --method laplace -o again.nc")
+    assert "Half-life" in printed.out
+    assert "--evidence goals,shots,xg" in printed.err
+    assert (dc.load(folder / "again.nc").free == dc.load(folder / "league.nc").free).all()
+
+
+def test_a_model_file_and_options_combine(run, folder):
+    (folder / "model.toml").write_text("half_life_days = 50\n[priors]\nrho = 0\nhome_advantage = [0.3, 0.01]\n")
+    run("fit results.csv --model model.toml --half-life-days inf --evidence goals,odds --odds odds.csv -o set.nc")
+    model = dc.load(folder / "set.nc").model
+    assert (model.half_life_days, model.evidence, model.priors.rho) == (float("inf"), ("goals", "odds"), (0, 0))
+
+
+def test_price_gives_the_same_figures_in_every_format(run, folder):
+    expected = dc.load(folder / "league.nc").predict("Corvane", "Eskholt", True).prices(["1x2", "ah:-0.25"], 0.8)
+    line = "price league.nc Corvane Eskholt --neutral -m 1x2 -m ah:-0.25 --ci-prob 0.8"
+    assert f"{expected.probability[0]:.1%} ({expected.lower[0]:.1%} to" in run(line).out
+    assert list(pd.read_csv(io.StringIO(run(line, "--format", "csv").out)).upper) == pytest.approx(list(expected.upper))
+    run(line, "-o", "prices.json")
+    rows = json.loads((folder / "prices.json").read_text())
+    assert [row["fair_odds"] for row in rows] == pytest.approx(list(expected.fair_odds))
+
+
+def test_names_stay_text_in_terminals_and_spreadsheets(run, folder, cases):
+    names = {"NA": "=1+1", "0907": "[bold]$5$[/bold]"}
+    dc.read_matches(cases / "names_awkward.csv").replace(names).to_csv(folder / "awkward.csv", index=False)
+    run("fit awkward.csv --method laplace -o awkward.nc")
+    table = run("ratings awkward.nc").out
+    assert all(name in table for name in [*names.values(), "Łęgowo Śląskie", "Hythe & Holm <B>", "Vale, East/West"])
+    assert "\n'=1+1," in run("ratings awkward.nc --format csv").out
+
+
+def test_backtest_feeds_compare(run):
+    printed = run("backtest results.csv --odds odds.csv --every MS -o record.nc").out
+    assert "market (closing)" in printed
+    assert "No stake is suggested without" in run("compare league.nc odds.csv").out
+    assert "such bets paid" in run("compare league.nc odds.csv --backtest record.nc").out
+
+
+def test_backtest_on_a_dask_cluster(run):
+    from distributed import LocalCluster
+
+    line = "backtest results.csv --every QS --format csv"
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        on_the_cluster = run(line, "--scheduler", cluster.scheduler_address).out
+    assert on_the_cluster == run(line).out
+
+
+def test_tune_writes_a_model_that_fit_reads(run, folder):
+    assert "later matches" in run("tune results.csv --try half_life_days=100,inf --every QS -o tuned.toml").out
+    assert "Saved" in run("fit results.csv --model tuned.toml --method laplace -o tuned.nc").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("price league.nc Corvain Eskholt", "did you mean 'Corvane'"),
+        ("price league.nc Corvane Eskholt -m total:2.3", "multiple of 0.25"),
+        ("price league.nc Man City Arsenal", "in quotes"),
+        ("price results.csv Corvane Eskholt", "not a fit"),
+        ("price league.nc results.csv -o results.csv", "will not be overwritten"),
+        ("fit results.csv -o ./results.csv", "will not be overwritten"),
+        ("fit results.csv -o nowhere/fit.nc", "does not exist"),
+        ("fit missing.csv", "missing.csv"),
+        ("fit results.csv --model results.csv", "not valid TOML"),
+        ("fit results.csv --draws 100000000", "limit"),
+        ("ratings league.nc -o ratings.xlsx", ".csv or .json"),
+        ("backtest results.csv --jobs 0", "at least 1"),
+    ],
+)
+def test_a_mistake_gets_a_few_lines_and_loses_nothing(run, folder, line, message):
+    before = (folder / "results.csv").read_bytes()
+    error = run(line, status=1).err
+    assert message in error
+    assert len(error.splitlines()) <= 3
+    assert (folder / "results.csv").read_bytes() == before
+
+
+def test_help_lists_every_command_and_loads_no_library():
+    command = [sys.executable, "-X", "importtime", "-m", "bayes_dc", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert all(name in done.stdout for name in COMMANDS)
+    assert "numpy" not in done.stderr
