@@ -58,7 +58,7 @@ def test_every_declared_dependency_is_used():
     declared = {line.split(">")[0].split("[")[0] for line in project["dependencies"]}
     providers = packages_distributions()
     modules = {target[0] for _, target in EDGES} - sys.stdlib_module_names - {"bayes_dc", "distributed"}
-    used = {name.lower().replace("_", "-") for module in modules for name in providers[module]}
+    used = {name.lower().replace("_", "-").removesuffix("-stats") for module in modules for name in providers[module]}
     assert declared == used
 
 

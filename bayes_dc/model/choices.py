@@ -30,7 +30,7 @@ USUAL_NEWCOMER = Normal(-0.8, 0.5)  # in units of the established teams' spread
 USUAL_TEAMS = 6  # how many teams' worth of belief the usual values carry
 WIDENING, NEWCOMER_WIDENING = 1.6, 0.8
 WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with few matches hard to sample
-STYLE_SCALE = 0.18
+STYLE_SCALE = 0.21
 
 
 def _appearances(history: History) -> tuple[Ints, Ints]:

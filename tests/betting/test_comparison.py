@@ -71,7 +71,7 @@ def test_bad_settings_are_refused(league, weekend, settings):
         dc.compare(weekend, league.odds(), **settings)
 
 
-def outrights(simulation, event, margin=1.1):
+def outrights(simulation, event, margin=1.05):
     chances = simulation.table().query("event == @event and probability > 0.0005")
     return pd.DataFrame({"team": chances.team, "odds": (1 / (margin * chances.probability)).clip(1.01)})
 
@@ -84,7 +84,7 @@ def test_a_simulation_against_outright_odds(league):
     table = dc.compare(simulation, odds, margin_method="proportional").table()
     assert table.groupby("market").market_probability.sum().to_dict() == pytest.approx({"champion": 1, "relegated": 3})
     assert list(table.market_probability) == pytest.approx(list(table.probability), abs=0.005)
-    assert list(table.expected_return) == pytest.approx([1 / 1.1 - 1] * len(table))
+    assert list(table.expected_return) == pytest.approx([1 / 1.05 - 1] * len(table))
 
     with pytest.warns(dc.BayesDCWarning, match="No price was found"):
         favourites = dc.compare(simulation, dc.read_odds(prices["champion"].head(2))).table()
