@@ -1,4 +1,4 @@
-"""Time, size and memory of the HTML report, and how it lays out in a browser.
+"""Time, size and memory of the HTML report, how it lays out in a browser, and how often it cries wolf.
 
     python benchmarks/reporting.py REAL_DATA [--browser chromium] [--keep FOLDER]
 
@@ -17,11 +17,14 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import bayes_dc as dc
 
+DIVISIONS = ("E0", "E1", "SP1", "D1", "I1", "F1")
 WIDTHS = {"desktop": 1280, "phone": 360}
 BROWSER_FLAGS = [
     *("--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -102,6 +105,22 @@ def prepare(data: Path, folder: Path) -> dict[str, list[object]]:
     }
 
 
+def count_false_alarms(data: Path) -> None:
+    """Diagnose default fits of real leagues early, midway and late in a season, under each kind of evidence."""
+    warnings.simplefilter("ignore", dc.BayesDCWarning)
+    raised, fits = Counter(), 0
+    for division, (year, as_of) in product(DIVISIONS, {16: "2016-09-20", 20: "2021-02-01", 24: None}.items()):
+        files = [
+            data / "football-data" / f"{first}{first + 1}" / f"{division}.csv" for first in range(year - 2, year + 1)
+        ]
+        matches, odds = dc.read_matches(*files), dc.read_odds(*files)
+        for evidence in (("goals",), ("goals", "shots"), ("goals", "odds")):
+            fit = dc.fit(matches, dc.Model(evidence=evidence), odds=odds, as_of=as_of, method="laplace", draws=500)
+            raised.update(f"{check.verdict}: {check.name}" for check in fit.diagnose() if check.verdict != "pass")
+            fits += 1
+    print(f"{fits} sound fits raised {dict(raised)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("real", type=Path)
@@ -126,6 +145,7 @@ def main() -> None:
             )
             for device, width in WIDTHS.items() if args.browser else ():
                 print(f"  {device}: {inspect(args.browser, page, width)}")
+    count_false_alarms(args.real / "data")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from bayes_dc.posterior.fitted import Fit
 
 TYPICAL_NOTE, TYPICAL_ALARM = 8.0, 2.0  # matches' worth, for a typical team
 LITTLE = 3.0
+ACTIVE_DAYS = 365  # a club that was relegated long ago has little data too, but nobody will price it
 STRANDED_ALARM = 0.05  # the share of all weight that lies outside the main group
 
 
@@ -30,15 +31,18 @@ def check_coverage(fit: Fit, design: Design) -> list[Check]:
         f"A typical team has {typical:,.1f} matches' worth of evidence.",
         "The prices rest largely on the priors. Add earlier or later results, or lengthen the half-life.",
     )
-    return [effective, _check_thin(teams), _check_links(teams)]
+    active = history.between(history.day[-1] - ACTIVE_DAYS, np.inf).teams
+    return [effective, _check_thin(teams[teams["team"].isin(active)]), _check_links(teams)]
 
 
 def _check_thin(teams: pd.DataFrame) -> Check:
     thin = teams.loc[teams["weight"] < LITTLE, ["team", "weight"]].sort_values("weight", ignore_index=True)
-    finding = f"Every team has at least {teams['weight'].min():,.1f} matches' worth of evidence."
+    finding = f"Every active team has at least {teams['weight'].min():,.1f} matches' worth of evidence."
     if len(thin):
         names = listing(thin["team"].tolist(), 5)
-        finding = f"Under {LITTLE:.0f} matches' worth of evidence for {len(thin)} of {len(teams)} teams: {names}."
+        finding = (
+            f"Under {LITTLE:.0f} matches' worth of evidence for {len(thin)} of {len(teams)} active teams: {names}."
+        )
     advice = "Their ratings are mostly prior, and their bands are wide to match. Check that none is a misspelling."
     return Check("thin_teams", "Teams with little data", grade(note=len(thin)), len(thin), finding, advice, thin)
 

@@ -85,4 +85,6 @@ class Diagnosis(Summarised):
 
     def _summary(self) -> tuple[str, list[str], pd.DataFrame]:
         lines = [f"{check.verdict.capitalize()}: {check.finding} {check.advice}" for check in self.alarms + self.notes]
-        return self.verdict, lines, self.table()[["check", "verdict", "value"]]
+        table = self.table()[["check", "verdict", "finding"]]
+        # As text, a table's cells are set to the right unless they are all as long as each other.
+        return self.verdict, lines, table.assign(finding=table["finding"].str.ljust(table["finding"].str.len().max()))

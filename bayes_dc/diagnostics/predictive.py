@@ -7,10 +7,12 @@ from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.diagnostics.pointwise import rates_by_block, replicate, shares, thin
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Floats, limit_rho
+from bayes_dc.model.design import Arrays
 from bayes_dc.posterior.fitted import Fit
 
 DRAWS = 500
 Z_NOTE, Z_ALARM = 3.0, 4.0
+Z_ALARM_WITH_ODDS = 6.0  # such a fit follows the market, and is meant to sit out a run of odd results
 MATERIAL = 0.15  # with thousands of matches, a gap too small to matter is still many standard deviations
 LIMITED_NOTE, LIMITED_ALARM = 0.02, 0.25
 SPREAD = "spread of teams"
@@ -20,7 +22,7 @@ LOW_SCORES = {f"{x}-{y}": (x, y) for x, y in ((0, 0), (1, 0), (0, 1), (1, 1))}
 GROUPS = {
     "goals": (
         "Goals",
-        ["home goals", "away goals", "winning margin"],
+        ["home goals", "away goals", "over 2.5"],
         "Look at the priors on the intercept and home advantage, and for mistyped scores.",
     ),
     "spread": (
@@ -41,8 +43,8 @@ GROUPS = {
 }
 
 
-def _statistics(x: Floats, y: Floats) -> dict[str, Floats]:
-    goals = {"home goals": x, "away goals": y, "winning margin": np.abs(x - y)}
+def _statistics(x: Floats, y: Floats) -> Arrays:
+    goals: Arrays = {"home goals": x, "away goals": y, "over 2.5": x + y > 2.5}
     results = {"home wins": x > y, "draws": x == y, "away wins": x < y}
     return goals | results | {name: (x == home) & (y == away) for name, (home, away) in LOW_SCORES.items()}
 
@@ -69,19 +71,21 @@ def check_predictions(fit: Fit) -> list[Check]:
     table["z"] = (table["observed"] - table["expected"]) / np.maximum(simulated.std(axis=1), 1e-3)
     # Replays add their own luck to the ratings' uncertainty, so they overstate the spread: only too little counts.
     table["surprise"] = table["z"].abs().mask((table["statistic"] == SPREAD) & (table["z"] < 0), 0)
+    z_alarm = Z_ALARM_WITH_ODDS if "odds" in fit.model.evidence else Z_ALARM
     checks = [
-        _check_group(name, title, table[table["statistic"].isin(statistics)].reset_index(drop=True), advice)
-        for name, (title, statistics, advice) in GROUPS.items()
+        _check_group(name, table[table["statistic"].isin(statistics)].reset_index(drop=True), z_alarm)
+        for name, (_, statistics, _) in GROUPS.items()
     ]
     return [*checks, _check_limited(limited)]
 
 
 def shown(statistic: str, value: float) -> str:
     """A statistic's value: goals for each match, or a share of matches."""
-    return format(value, ".2f" if statistic in (*GROUPS["goals"][1], SPREAD) else ".1%")
+    return format(value, ".2f" if statistic in ("home goals", "away goals", SPREAD) else ".1%")
 
 
-def _check_group(name: str, title: str, table: pd.DataFrame, advice: str) -> Check:
+def _check_group(name: str, table: pd.DataFrame, z_alarm: float) -> Check:
+    title, _, advice = GROUPS[name]
     size, gap = table["surprise"], (table["observed"] - table["expected"]).abs()
     worst = table.loc[size.idxmax()]
     observed, expected, lower, upper = (shown(worst["statistic"], value) for value in worst["observed":"upper"])
@@ -92,7 +96,7 @@ def _check_group(name: str, title: str, table: pd.DataFrame, advice: str) -> Che
     return Check(
         name,
         title,
-        grade(alarm=((size > Z_ALARM) & (gap > MATERIAL * table["expected"])).any(), note=size.max() > Z_NOTE),
+        grade(alarm=((size > z_alarm) & (gap > MATERIAL * table["expected"])).any(), note=size.max() > Z_NOTE),
         size.max(),
         finding,
         advice,

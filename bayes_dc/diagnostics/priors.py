@@ -94,7 +94,9 @@ def check_sensitivity(fit: Fit, design: Design) -> Check:
     """Power scaling. Each prior is scaled alone, since the others would only add noise."""
     likelihood = _log_posterior(fit, design) - log_prior(fit.free).sum(axis=0)
     # A normal approximation can stray where the likelihood is nil, and one such draw would take all the weight.
-    likelihood = np.fmax(likelihood, np.nanmedian(likelihood) - 1 / (1 - ALPHAS[0]))
+    # So those far below the rest are drawn in, keeping their order.
+    floor = np.nanmedian(likelihood) - 1 / (1 - ALPHAS[0])
+    likelihood = np.fmax(likelihood, floor) - np.log1p(np.nan_to_num(floor - likelihood).clip(0))
     table = pd.DataFrame(
         [
             (name, _sensitivity(draws, log_prior(z).sum(axis=0)), _sensitivity(draws, likelihood))

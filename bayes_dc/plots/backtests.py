@@ -1,6 +1,7 @@
 """Plots of a backtest."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from bayes_dc import limits
@@ -37,7 +38,9 @@ def calibration(backtest: Backtest, model: str | None = None, *, bins: int = 10,
     subtitle = f"{name}1X2 forecasts of {len(backtest.predictions):,} matches, with {backtest.ci_prob:.0%} intervals"
     with style.canvas("Calibration", subtitle, width, min(0.85 * width, 5)) as (figure, (ax,)):
         ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.9, linestyle="--")
-        ax.vlines(table["forecast"], table["lower"], table["upper"], color=style.BLUE, alpha=0.38, linewidth=6)
+        ax.vlines(
+            table["forecast"], table["lower"], table["upper"], color=style.BLUE, alpha=style.BAND_ALPHA, linewidth=6
+        )
         ax.plot(table["forecast"], table["observed"], "o", color=style.BLUE, markersize=4.5, clip_on=False)
         ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="Probability given", ylabel="How often it happened")
         style.as_percent(ax.xaxis)
@@ -61,6 +64,7 @@ def profit(
     sums = bets[["promised", "profit"]].mul(bets["stake"], axis=0).groupby([bets["date"], bets["fixture"]]).sum()
     # Bets on one match share their luck, so its variance is taken over matches.
     days = sums.assign(variance=(sums["profit"] - sums["promised"]) ** 2).groupby("date").sum().cumsum()
+    days = days.reindex(days.index.insert(0, days.index[0] - pd.Timedelta(days=1)), fill_value=0)
     luck = normal_reach(backtest.ci_prob) * np.sqrt(days["variance"])
 
     subtitle = f"{name}{len(bets):,} bets on {RULE_NAMES[rule]}"

@@ -18,24 +18,30 @@ from bayes_dc.posterior.fitted import Fit
 PRIOR_DRAWS, TRACE_DRAWS = 8000, 250
 
 
-def _headline(fit: Fit) -> dict[str, Floats]:
-    """The draws of the few numbers that every price depends on."""
-    values = fit.posterior.values
+def _headline(fit: Fit, team: str) -> dict[str, Floats]:
+    """The draws of the three numbers that every price depends on, and of one team's strength."""
+    values, row = fit.posterior.values, fit.teams.index(team)
     return {
         "Intercept": values.match_effect[0],
         "Home advantage": values.match_effect[1],
         "Rho": values.rho,
-        "Spread of team strength": ((values.attack + values.defence) / 2).std(axis=0),
+        f"Strength of {style.short(team)}": (values.attack[row] + values.defence[row]) / 2,
     }
 
 
+def _strongest(fit: Fit) -> str:
+    style.expect(fit, Fit, "dc.fit or dc.load")
+    return str(fit.ratings()["team"].iloc[0])
+
+
 def prior_posterior(fit: Fit, *, width: float = style.WIDTH) -> Figure:
-    """The prior and posterior of the intercept, home advantage, rho and the spread of team strength."""
-    prior = _headline(prior_fit(fit, design_of(fit), PRIOR_DRAWS, np.random.default_rng(0)))
+    """The prior and posterior of the intercept, home advantage, rho and the strongest team's strength."""
+    team = _strongest(fit)
+    prior = _headline(prior_fit(fit, design_of(fit), PRIOR_DRAWS, np.random.default_rng(0)), team)
     subtitle = "What was assumed, and what the results made of it"
     with style.canvas("Prior against posterior", subtitle, width, 3.7, nrows=2, ncols=2) as (figure, axes):
-        for ax, (name, posterior) in zip(axes, _headline(fit).items(), strict=True):
-            ax.set_title(name)
+        for ax, (name, posterior) in zip(axes, _headline(fit, team).items(), strict=True):
+            style.title_panel(ax, name, width / 2)
             ax.set_yticks([])
             ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], prune="both"))
             if np.ptp(posterior) < 1e-12:
@@ -53,14 +59,14 @@ def prior_posterior(fit: Fit, *, width: float = style.WIDTH) -> Figure:
 
 def traces(fit: Fit, *, width: float = style.WIDTH) -> Figure:
     """The same four numbers along each chain, which should look like one band of noise."""
-    style.expect(fit, Fit, "dc.fit or dc.load")
-    draws = len(fit.posterior) // fit.chains
+    team, draws = _strongest(fit), len(fit.posterior) // fit.chains
+    headline = _headline(thin(fit, TRACE_DRAWS * fit.chains), team)
     subtitle = f"{fit.chains} × {draws:,} draws, a colour for each chain"
     with style.canvas("Chains", subtitle, width, 3.7, nrows=2, ncols=2, sharex=True) as (figure, axes):
-        for ax, (name, values) in zip(axes, _headline(thin(fit, TRACE_DRAWS * fit.chains)).items(), strict=True):
+        for ax, (name, values) in zip(axes, headline.items(), strict=True):
             chains = values.reshape(fit.chains, -1).T
             ax.plot(np.linspace(1, draws, len(chains)), chains, linewidth=0.5, alpha=0.7)
-            ax.set_title(name)
+            style.title_panel(ax, name, width / 2)
             ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
     return figure
 
@@ -76,7 +82,8 @@ def predictive(fit: Fit | Diagnosis, *, width: float = style.WIDTH) -> Figure:
     subtitle = "Real figures against replays of the same matches"
     with style.canvas("Predictive checks", subtitle, width, 1 + 0.26 * len(table)) as (figure, (ax,)):
         ends = np.zeros(len(table)), relative["lower"], relative["upper"]
-        style.draw_bands(ax, table.index, *ends, marker="|", label="Model, 90% band")
+        style.draw_bands(ax, table.index, *ends, marker="|")
+        ax.plot([], [], color=style.BLUE, alpha=style.BAND_ALPHA, linewidth=6, label="Model, 90% band")
         for far, rows in relative.groupby(table["surprise"] > Z_NOTE):
             style.draw_marks(ax, rows.index, rows["observed"], "Real, far out" if far else "Real", bool(far))
         labels = [f"{row.statistic.capitalize()}: {shown(row.statistic, row.observed)}" for row in table.itertuples()]

@@ -41,7 +41,7 @@ def score_grid(forecast: Forecast, fixture: int = 0, *, width: float = 5.2) -> F
         grid = np.add.reduceat(grid, np.arange(last + 1), axis)
 
     host, guest = (style.short(forecast.fixtures[side].iloc[fixture]) for side in ("home_team", "away_team"))
-    subtitle = f"Chance of each score, in percent. Home win {home:.1%}, draw {draw:.1%}, away win {away:.1%}."
+    subtitle = f"Scores in percent. Home {home:.1%}, draw {draw:.1%}, away {away:.1%}"
     with style.canvas(f"{host} v {guest}", subtitle, width, min(0.82 * width, 5)) as (figure, (ax,)):
         style.draw_cells(ax, grid, 9 if grid.shape[1] < 9 else 7.5, ".1f", 0.0005)
         for goals in range(min(grid.shape) - 1):

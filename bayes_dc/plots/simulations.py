@@ -1,10 +1,10 @@
 """Plots of a simulated competition."""
 
-import textwrap
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bayes_dc import limits
@@ -16,11 +16,13 @@ from bayes_dc.plots import style
 KNOCKOUT = ("round_of_16", "quarter_final", "semi_final", "final", "champion")
 TICK_STEPS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 LEAST_SHOWN = 0.005
+PANEL, GUTTER = 0.95, 0.42  # inches: the least for an event, and what its figures take of that
+SMALLEST_TEXT = 6.5  # points
 
 
 def event_name(event: str) -> str:
     """An event as a heading: "semi_final" is "Semi final"."""
-    return event.replace("_", " ").capitalize()
+    return event.replace("_", " ").capitalize().replace(" league", " League")
 
 
 def best_first(table: pd.DataFrame) -> list[str]:
@@ -54,6 +56,39 @@ def _subtitle(simulation: Simulation, shown: int) -> str:
     return f"As of {simulation.as_of:%Y-%m-%d}{some}"
 
 
+def _events(simulation: Simulation, table: pd.DataFrame, events: str | Iterable[str] | None, room: float) -> list[str]:
+    """The events asked for, or as many of the main ones as there is room for."""
+    most = int(room / PANEL)
+    if events is None:
+        rounds = [event for event in KNOCKOUT if event in simulation.events]
+        if {"quarter_final", "semi_final", "final", "champion"} <= set(rounds):
+            return rounds[-most:]
+        *better, worst = best_first(table)
+        return [*better[: max(most - 1, 1)], worst][:most]
+    named = [events] if isinstance(events, str) else list(events)
+    for event in named or [""]:
+        check_choice("event", event, simulation.events)
+    if len(named) > most:
+        raise BayesDCError(f"There is room for {most} events. Raise width by {PANEL} inches for each further one.")
+    return named
+
+
+def _draw_chances(ax: Axes, rows: pd.DataFrame, inches: float) -> None:
+    """One event's bands, with the figures in a column of their own to the left of zero."""
+    style.draw_bands(ax, rows.index, rows["probability"], rows["lower"], rows["upper"], markersize=3.8)
+    reach = min(max(1.05 * rows["upper"].max(), 0.01), 1)
+    gutter = reach * GUTTER / (inches - 0.15 - GUTTER)
+    step = next(step for step in TICK_STEPS if step >= min(gutter, 0.5))
+    style.as_percent(ax.xaxis)
+    ax.set(xticks=np.arange(step, min(reach, 0.99), step), xlim=(-gutter, 1.03 * reach))
+    ax.axvline(0, color="#B8C1C9", linewidth=0.8, zorder=1)
+    for row, chance in enumerate(rows["probability"]):
+        colour = style.INK if chance >= LEAST_SHOWN else style.GREY
+        ax.text(-0.12 * gutter, row, _percent(chance), size=8, color=colour, ha="right", va="center_baseline")
+    ax.grid(False, axis="y")
+    style.stripe_rows(ax, len(rows))
+
+
 def chances(
     simulation: Simulation,
     events: str | Iterable[str] | None = None,
@@ -65,40 +100,20 @@ def chances(
 ) -> Figure:
     """Each team's chance of some events, with bands. By default a tournament's last rounds, or a league's prizes."""
     style.expect(simulation, Simulation, "dc.simulate")
-    style.check_width(width)
-    table, room = simulation.table(ci_prob), int((width - 1) / 1.1)
-    if events is None:
-        rounds = [event for event in KNOCKOUT if event in simulation.events]
-        events = rounds[-room:] if len(rounds) > 2 else best_first(table)
-        events = [*events[:-1][: room - 1], events[-1]]
-    events = [events] if isinstance(events, str) else list(events)
-    for event in events or [""]:
-        check_choice("event", event, simulation.events)
-    if len(events) > room:
-        raise BayesDCError(f"{len(events)} events need a width of at least {1.1 * len(events) + 1.1:.1f} inches.")
+    table = simulation.table(ci_prob)
     names = _teams(table["team"], teams, top)
+    labels = [style.short(name) for name in names]
+    room = style.room_beside(labels, width)
+    shown = _events(simulation, table, events, room)
 
     subtitle = f"{_subtitle(simulation, len(names))}, with {ci_prob:.0%} bands"
-    height, grid = 0.7 + style.ROW * len(names), {"ncols": len(events), "sharey": True}
+    height, grid = 0.7 + style.ROW * len(names), {"ncols": len(shown), "sharey": True}
     with style.canvas(simulation.name, subtitle, width, height, **grid) as (figure, axes):
-        style.label_rows(axes[0], [style.short(name) for name in names])
-        for ax, event in zip(axes, events, strict=True):
+        style.label_rows(axes[0], labels)
+        for ax, event in zip(axes, shown, strict=True):
             rows = table[table["event"] == event].set_index("team").loc[names].reset_index()
-            style.draw_bands(ax, rows.index, rows["probability"], rows["lower"], rows["upper"], markersize=3.8)
-            reach = min(max(1.05 * rows["upper"].max(), 0.01), 1)
-            style.as_percent(ax.xaxis)
-            # The figures stand in a column of their own, to the left of zero.
-            gutter = reach * 0.45 / ((width - 1.5) / len(events) - 0.45)
-            step = next(step for step in TICK_STEPS if step >= min(0.78 * gutter, 0.5))
-            ax.set_xticks(np.arange(step, min(reach, 0.99), step))
-            ax.set_xlim(-gutter, 1.03 * reach)
-            ax.axvline(0, color="#B8C1C9", linewidth=0.8, zorder=1)
-            for row, chance in enumerate(rows["probability"]):
-                colour = style.INK if chance >= LEAST_SHOWN else style.GREY
-                ax.text(-0.15 * gutter, row, _percent(chance), size=8, color=colour, ha="right", va="center_baseline")
-            ax.set_title(textwrap.fill(style.short(event_name(event)), int(9 * width / len(events))), size=9)
-            ax.grid(False, axis="y")
-            style.stripe_rows(ax, len(names))
+            _draw_chances(ax, rows, room / len(shown))
+            style.title_panel(ax, style.short(event_name(event)), room / len(shown) + 0.2)
     return figure
 
 
@@ -111,18 +126,18 @@ def positions(
     names = _teams(table["team"], teams, top)
     grid = table.pivot_table("probability", "team", "position", fill_value=0).loc[names].to_numpy()
     places = np.arange(1, grid.shape[1] + 1)
-    size = min(72 * (width - 1.4) / len(places) / 1.5, style.SMALL)  # what two digits may take of a cell
-    legible = size >= 6.5
+    groups = table.get("group", pd.Series("", table.index)).groupby(table["team"]).first()[names].to_numpy()
+    labels = [" · ".join(map(style.short, filter(None, pair))) for pair in zip(names, groups, strict=True)]
+    size = min(72 * style.room_beside(labels, width) / len(places) / 1.5, style.SMALL)  # for two digits to fit a cell
+    legible = size >= SMALLEST_TEXT
+
     subtitle = f"{simulation.name}. {_subtitle(simulation, len(names))}{'. Chances in percent' * legible}"
     with style.canvas("Final positions", subtitle, width, 0.45 + style.ROW * len(names)) as (figure, (ax,)):
-        style.draw_cells(ax, grid, size, ".0f", LEAST_SHOWN if legible else 2)
-        labels = [style.short(name) for name in names]
-        if "group" in table:
-            groups = table.groupby("team")["group"].first()[names].to_numpy()
-            labels = [f"{label} · {style.short(group)}" for label, group in zip(labels, groups, strict=True)]
-            ax.hlines(np.flatnonzero(groups[1:] != groups[:-1]) + 0.5, -0.5, len(places) - 0.5, style.GREY, lw=0.8)
+        style.draw_cells(ax, grid, size, ".0f", LEAST_SHOWN if legible else np.inf)
+        ax.hlines(np.flatnonzero(groups[1:] != groups[:-1]) + 0.5, -0.5, len(places) - 0.5, style.GREY, lw=0.8)
         style.label_rows(ax, labels)
-        marked = places if size >= 8 else places[(places == 1) | (places % 5 == 0)]
+        marked = places if size >= 8 else places[(places == 1) | (places % (5 if size >= 2.5 else 10) == 0)]
         ax.set_xticks(marked - 1, marked.astype(str))
+        ax.set_xlim(-0.5, len(places) - 0.5)
         ax.tick_params(axis="x", labeltop=True)
     return figure

@@ -17,8 +17,10 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -33,7 +35,8 @@ SHADES = LinearSegmentedColormap.from_list("shades", ["#FFFFFF", "#A9D0E8", BLUE
 
 WIDTH, NARROWEST, WIDEST = 6.4, 4.0, 50.0  # inches
 ROW = 0.22  # inches for a line of a list
-SMALL = 8.5  # points
+NAME, SMALL = 9.0, 8.5  # points
+BAND_ALPHA = 0.38
 LONGEST_NAME = 32
 
 STYLE = {
@@ -83,9 +86,9 @@ def canvas(
     below_title = 0.1 + 0.2 * len(heading)
     total = height + below_title + 0.16 * len(byline) + 0.07
     with matplotlib.style.context(["default", STYLE]):  # type: ignore[list-item, unused-ignore]
-        layout = ConstrainedLayoutEngine(rect=(0, 0, 1, height / total), w_pad=0.06, h_pad=0.05)
+        layout = ConstrainedLayoutEngine(rect=(0, 0, 1, height / total), w_pad=0.08, h_pad=0.06)
         figure = Plot((width, total), dpi=125, layout=layout)
-        left = 0.06 / width
+        left = 0.08 / width
         figure.text(left, 1 - 0.07 / total, "\n".join(heading), va="top", size=11, weight="bold")
         figure.text(left, 1 - below_title / total, "\n".join(byline), va="top", size=SMALL, color=GREY)
         axes = list(figure.subplots(squeeze=False, **grid).ravel())
@@ -102,9 +105,25 @@ def short(name: object) -> str:
     return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
 
 
+def text_width(text: str, size: float) -> float:
+    """In points."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=size), ismath=False)[0]
+
+
+def room_beside(labels: Iterable[str], width: float) -> float:
+    """The inches that are left for the plot, once its rows are named."""
+    check_width(width)
+    return max(width - 0.25 - max(text_width(label, NAME) for label in labels) / 72, 1)
+
+
+def title_panel(ax: Axes, title: str, inches: float) -> None:
+    """Head one of several panels, within its share of the figure's width."""
+    ax.set_title(textwrap.fill(title, int(10 * inches)), pad=4)
+
+
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     """Name the rows 0, 1, 2 and so on, from the top down."""
-    ax.tick_params(axis="y", labelcolor=INK, labelsize=9)
+    ax.tick_params(axis="y", labelcolor=INK, labelsize=NAME)
     ax.set_yticks(range(len(labels)), labels, parse_math=False)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.grid(False, axis="y")
@@ -120,7 +139,7 @@ def draw_bands(
     ax: Axes, rows: ArrayLike, middle: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str = BLUE, **point: Any
 ) -> None:
     """A point on a bar, for each row. `point` styles or labels the points."""
-    ax.hlines(rows, lower, upper, color=colour, alpha=0.38, linewidth=6)
+    ax.hlines(rows, lower, upper, color=colour, alpha=BAND_ALPHA, linewidth=6)
     ax.plot(middle, rows, "o", markersize=4.5, color=colour, clip_on=False)[0].set(**point)
 
 

@@ -1,7 +1,6 @@
 """Plots of ratings."""
 
 import math
-import textwrap
 from collections.abc import Iterable
 
 import numpy as np
@@ -71,7 +70,7 @@ def ratings(
             style.draw_marks(ax, table.index, table["team"].map(strength), "True", filled=False)
         style.label_rows(ax, table["team"].map(style.short).tolist())
         style.stripe_rows(ax, len(table))
-        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(int(1.2 * width), steps=[1, 2, 2.5, 5, 10]))
         ax.tick_params(axis="x", labeltop=len(table) > 40)
         ax.set_xlabel("Log goals above average")
         style.add_key(figure, [ax])
@@ -125,14 +124,14 @@ def ratings_over_time(
     rows = math.ceil(len(names) / columns)
     subtitle = f"Each day's rating from earlier results alone, with its {ci_prob:.0%} band"
     grid = {"nrows": rows, "ncols": columns, "sharex": True, "sharey": True}
-    with style.canvas("Strength over time", subtitle, width, 0.3 + 1.5 * rows, **grid) as (figure, axes):
+    with style.canvas("Strength over time", subtitle, width, 0.3 + 1.65 * rows, **grid) as (figure, axes):
         for ax, (name, path) in zip(axes, paths.items(), strict=False):
             for other in paths.values():
                 ax.plot(other["date"], other["strength"], color="#C5CCD3", linewidth=0.7)
             ax.fill_between(path["date"], path["lower"], path["upper"], color=style.BLUE, alpha=0.2, linewidth=0)
             ax.plot(path["date"], path["strength"], color=style.BLUE, linewidth=1.8, marker="o", ms=4, markevery=[-1])
-            ax.set_title(textwrap.fill(style.short(name), int(10 * width / columns)), pad=3)
-            ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            style.title_panel(ax, style.short(name), width / columns)
+            ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
             style.as_dates(ax.xaxis, int(1.8 * width / columns))
         for ax in axes[len(names) :]:
             ax.set_visible(False)

@@ -69,7 +69,7 @@ def checks(fit: Fit, diagnosis: Diagnosis) -> Section:
             Picture.of(
                 plots.prior_posterior(fit, width=WIDTH),
                 "A posterior much narrower than its prior was learnt from the results. One far out in the prior's "
-                "tail is a conflict, except that the prior allows teams a wider spread than they need, on purpose.",
+                "tail may be a conflict. Both curves are scaled to the same height.",
             ),
         ]
     if fit.method == "nuts":

@@ -1,12 +1,9 @@
 """The pointwise terms are the model's own, and ArviZ's functions run on them."""
 
-from dataclasses import replace
-
 import arviz as az
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from scipy.special import logsumexp
 
 import bayes_dc as dc
 from bayes_dc.diagnostics import groups
@@ -71,26 +68,27 @@ def test_a_long_history_is_thinned(fit, monkeypatch):
     assert tree["posterior"].sizes["draw"] == tree["log_likelihood"].sizes["draw"] == 50
 
 
+def log_chance(fit, row):
+    match = fit.matches.iloc[row]
+    grid = fit.predict(match["home_team"], match["away_team"]).grid()
+    return np.log(grid[match["home_goals"], match["away_goals"]].item())
+
+
 def test_loo_matches_really_leaving_a_match_out(small, fit):
-    """Weighted scores, or unweighted ratios, would each miss this by far more than the tolerance."""
+    """On the worst surprises among matches of middling weight, where a wrong use of the weights would show."""
     result = dc.diagnostics.loo(fit)
     worst = np.argsort(result.elpd_i.to_numpy() * (fit.weights > 0.3) * (fit.weights < 0.7))[:3]
     for row in worst:
         without = fit.matches.assign(weight=1.0 * (fit.matches.index != row))
         refit = dc.fit(without, fit.model, as_of=fit.as_of, method="laplace")
-        match = fit.matches.iloc[row]
-        grid = refit.predict(match["home_team"], match["away_team"]).grid()
-        exact = np.log(grid[match["home_goals"], match["away_goals"]].item())
-        assert result.elpd_i[row].item() == pytest.approx(exact, abs=0.08)
+        assert result.elpd_i[row].item() == pytest.approx(log_chance(refit, row), abs=0.08)
 
 
 def test_a_match_without_weight_is_already_left_out(small):
     matches = small.matches.assign(weight=1.0 * (small.matches.index != small.matches.index[-1]))
     fit = dc.fit(matches, method="laplace", draws=100)
     row = int(np.flatnonzero(fit.weights == 0)[0])
-    counted = replace(fit, matches=fit.matches.assign(weight=1.0))
-    plain = counted.to_arviz()["log_likelihood"]["score"][..., row] / counted.weights[row]
-    assert dc.diagnostics.loo(fit, 10).elpd_i.sel(match=row).item() == pytest.approx(logsumexp(plain, b=1 / 400))
+    assert dc.diagnostics.loo(fit, 10).elpd_i.sel(match=row).item() == pytest.approx(log_chance(fit, row))
 
 
 def test_loo_can_rank_models(small, fit):

@@ -138,6 +138,12 @@ def test_the_laplace_check_fires_where_nuts_really_disagrees():
     assert error / 3 < check.value < 3 * error
 
 
+def test_a_wild_approximation_is_diagnosed_without_breaking(cases):
+    fit = dc.fit(cases / "league_lopsided.csv", dc.Model(priors=dc.Priors.vague()), method="laplace")
+    assert {"laplace_prices", "laplace_bands"} <= alarms(fit)
+    assert np.isfinite(fit.diagnose().table()["value"]).all()
+
+
 def test_a_saved_fit_gets_the_same_diagnosis(nuts_fit, tmp_path):
     loaded = dc.load(nuts_fit.save(tmp_path / "fit.nc"))
     pd.testing.assert_frame_equal(loaded.diagnose().table(), nuts_fit.diagnose().table())
