@@ -49,7 +49,7 @@ def add_reading(parser: ArgumentParser) -> None:
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a point or comma, if numbers do not tell")
 
 
-def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
     for text in texts or []:
         if "=" not in text:
             raise BayesDCError(f"{option} takes two names joined by =, in quotes if either has a space; got {text!r}.")
@@ -61,8 +61,8 @@ def reading(args: Namespace) -> dict[str, Any]:
     from bayes_dc.data.names import read_aliases
 
     given = {
-        "columns": {header: name or None for header, name in _pairs("--column", args.column).items()},
-        "aliases": read_aliases(read_aliases(args.aliases) | _pairs("--alias", args.alias)),
+        "columns": {header: name or None for header, name in pairs("--column", args.column).items()},
+        "aliases": read_aliases(read_aliases(args.aliases) | pairs("--alias", args.alias)),
         "date_order": args.date_order,
         "decimal": args.decimal,
     }

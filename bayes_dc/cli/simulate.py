@@ -89,7 +89,7 @@ def run(args: Namespace) -> None:
 
     reading = options.reading(args)
     files = {name: getattr(args, name) for name in ("results", "fixtures") if getattr(args, name)}
-    deductions: dict[str, Any] = options._pairs("--deduct", args.deduct)
+    deductions: dict[str, Any] = options.pairs("--deduct", args.deduct)
     simulation = dc.simulate(
         dc.load(args.fit),
         args.competition,
@@ -100,7 +100,7 @@ def run(args: Namespace) -> None:
         start=args.start,
         deductions={team: int(points) if points.isdecimal() else points for team, points in deductions.items()},
         order=args.order,
-        events={name: places.split(",") for name, places in options._pairs("--event", args.event).items()},
+        events={name: places.split(",") for name, places in options.pairs("--event", args.event).items()},
         aliases=reading.get("aliases"),
         new_teams=args.new_teams,
         **{name: as_fixtures(path, **reading) for name, path in files.items()},
