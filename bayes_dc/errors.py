@@ -1,5 +1,6 @@
 """The errors that a user can mend, and the one kind of warning."""
 
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -38,9 +39,11 @@ def nearest(name: str, choices: Iterable[str], most: int = 3) -> list[str]:
     """The choices that `name` may be a misspelling or short form of, best first."""
     from rapidfuzz import fuzz, process, utils
 
-    found = process.extract(
-        name, list(choices), scorer=fuzz.WRatio, processor=utils.default_process, score_cutoff=72, limit=most
-    )
+    def telling(text: str) -> str:
+        """Half of all clubs are an FC, so sharing that says nothing."""
+        return re.sub(r"\b(a?fc|cf|sc)\b", "", utils.default_process(text)).strip()
+
+    found = process.extract(name, list(choices), scorer=fuzz.WRatio, processor=telling, score_cutoff=72, limit=most)
     return [choice for choice, score, _ in found if score >= found[0][1] - 10]
 
 

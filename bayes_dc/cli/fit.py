@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bayes_dc.cli import options, output
+from bayes_dc.errors import BayesDCError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,8 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     import bayes_dc as dc
-    from bayes_dc.posterior.inputs import evidence_in
 
+    if args.output.exists() and args.output.suffix != ".nc":  # as after `-o *.csv`
+        raise BayesDCError(f"{args.output} is not a .nc file, and will not be overwritten. Name another output.")
     model = options.model(args)
     matches = options.matches(args)
     sampling = {name: getattr(args, name) for name in ("method", "draws", "chains", "tune", "target_accept", "seed")}
@@ -38,7 +40,7 @@ def run(args: Namespace) -> None:
     fit.save(args.output)
     output.say(*fit.describe(), f"Saved to {args.output}.")
 
-    held = dict.fromkeys([*evidence_in(fit.history), *["odds"] * (odds is not None)])
+    held = dict.fromkeys([*fit.history.evidence_held(), *["odds"] * (odds is not None)])
     if unused := [kind for kind in held if kind not in model.evidence]:
         output.note(
             f"These files also hold {' and '.join(unused)}. For better forecasts, add --evidence {','.join(held)}."

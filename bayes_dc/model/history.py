@@ -145,6 +145,17 @@ class History(Pairings):
         order = np.lexsort((every.away, every.home, every.day))
         return every.take(order[~np.isnan(every.goals[order, 0])])
 
+    def evidence_held(self) -> dict[str, float]:
+        """Each kind of evidence that some of these results have, and the share that do."""
+        kinds = {
+            "goals": self.goals,
+            "shots": np.fmax(self.shots, self.shots_on_target),
+            "xg": self.xg,
+            "odds": self.market_rate,
+        }
+        known = {kind: ~np.isnan(values[:, 0] + values[:, 1]) for kind, values in kinds.items()}
+        return {kind: float(rows.mean()) for kind, rows in known.items() if rows.any()}
+
     def between(self, first: float, end: float) -> "History":
         """The results from day `first` up to, and not including, day `end`."""
         return self.take(slice(*np.searchsorted(self.day, [first, end])))

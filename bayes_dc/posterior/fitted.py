@@ -159,6 +159,8 @@ class Fit(Summarised):
             raise BayesDCError("There are no fixtures to forecast. Name two teams, or give a table of fixtures.")
         if neutral not in (None, True, False):
             raise BayesDCError(f"neutral must be True or False; got {neutral!r}.")
+        if competition is not None and len(known := self.history.competitions) > 1 and competition not in known:
+            raise BayesDCError(f"This fit has no results in {competition!r}{did_you_mean(competition, known)}.")
         stated = {"neutral": neutral, "competition": competition}
         table = table.assign(**{name: value for name, value in stated.items() if value is not None})
         limits.check_limit("fixtures times draws", len(table) * len(self.posterior), limits.STORED_VALUES)
@@ -237,6 +239,8 @@ class Fit(Summarised):
         """A few sentences on the data, the settings in force and whether the draws can be trusted."""
         model, priors, dates = self.model, self.model.priors, self.matches["date"]
         assert priors.newcomer is not None
+        held = dict.fromkeys(model.evidence, 0.0) | self.history.evidence_held()
+        evidence = [kind + f" (for {held[kind]:.1%} of results)" * (held[kind] < 1) for kind in model.evidence]
         memory = f"Half-life {model.half_life_days:,.0f} days" if model.half_life_days != np.inf else "No time decay"
         if model.long_memory:
             memory += f", {model.long_memory:.0%} long memory"
@@ -247,7 +251,7 @@ class Fit(Summarised):
         return [
             f"{len(self.matches):,} results of {len(self.teams)} teams, "
             f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}, "
-            f"worth {self.weights.sum():,.0f} after decay. Evidence: {', '.join(model.evidence)}.",
+            f"worth {self.weights.sum():,.0f} after decay. Evidence: {', '.join(evidence)}.",
             f"{memory}.",
             f"Prior sd {priors.attack_sd:.2f} for attack and {priors.defence_sd:.2f} for defence, correlation "
             f"{priors.correlation:.3f}; newcomers {priors.newcomer.mean:+.2f} with sd {priors.newcomer.sd:.2f}.",

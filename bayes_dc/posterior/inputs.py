@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
+from bayes_dc.data.covariates import read_covariates
 from bayes_dc.data.matches import Source, as_matches
+from bayes_dc.data.odds import as_odds
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.model.history import History
+from bayes_dc.model.market_rates import add_market_rates
 from bayes_dc.model.spec import Model
 
 
@@ -26,18 +28,13 @@ class Inputs(NamedTuple):
             raise BayesDCError(f"model must be a Model, such as Model(half_life_days=365); got {type(model).__name__}.")
         model, table = model or Model(), as_matches(matches)
         if "odds" in model.evidence and odds is not None:
-            from bayes_dc.data.odds import as_odds
-            from bayes_dc.model.market_rates import add_market_rates
-
             table = add_market_rates(table, as_odds(odds))
         history = History.of(table, model.match_covariates)
         if not len(history):
             raise DataError("There are no results to fit: no match has a score.")
-        if lacking := [kind for kind in model.evidence if kind not in evidence_in(history)]:
+        if lacking := [kind for kind in model.evidence if kind not in history.evidence_held()]:
             raise DataError(f"The model's evidence includes {lacking[0]}, but no result has any. {_NEEDS[lacking[0]]}")
         if covariates is not None:
-            from bayes_dc.data.covariates import read_covariates
-
             covariates = read_covariates(covariates)
         return cls(model, table, history, covariates)
 
@@ -47,14 +44,3 @@ _NEEDS = {
     "xg": "Add the columns home_xg and away_xg.",
     "odds": "Pass odds=read_odds(...), with 1X2 prices under the same dates and team names as the results.",
 }
-
-
-def evidence_in(history: History) -> list[str]:
-    """The kinds of evidence that at least one of these results has."""
-    kinds = {
-        "goals": history.goals,
-        "shots": np.fmax(history.shots, history.shots_on_target),
-        "xg": history.xg,
-        "odds": history.market_rate,
-    }
-    return [kind for kind, values in kinds.items() if not np.isnan(values).all()]
