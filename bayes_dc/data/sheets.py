@@ -17,6 +17,7 @@ from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 MOST_FAULTS = 50  # listed in one error
 _REMARK = re.compile(r"(# |//|[-=_*:]{3,}$|```|(grand |sub)?totals?\b|(sum|average|mean)$|(source|notes?):)", re.I)
+_CLUB_CALLED_TOTAL = re.compile(r"Total [A-Z][a-z]")  # such as Total Network Solutions
 
 
 @dataclass(frozen=True)
@@ -155,19 +156,24 @@ class Sheet:
 
     def _skip_remarks(self) -> None:
         """Set aside totals, rules and headings. A row that may be a damaged match stays, to be refused."""
-        names = [name for name in ("date", "home_team", "away_team", "team", "match") if name in self]
-        filled = np.count_nonzero(self.codes, axis=1)
         first = self.codes[np.arange(len(self)), (self.codes > 0).argmax(axis=1)]
         texts, where = self.distinct(first)
         marked = np.array([bool(_REMARK.match(text)) for text in texts], bool)[where]
-        prose = np.array([not re.match(r"\d|(.*[;|,]){3}", text) for text in texts], bool)[where]
-        named = sum(self.column(name) > 0 for name in names)
-        # "Total Network Solutions" is a club, so a word alone does not make a remark of a full row.
         symbol = np.array([not text[0].isalnum() for text in texts], bool)[where]
-        remark = marked & (symbol | (named <= 1))
+        remark = marked & (symbol | ~self._names_its_subject())
         if "date" in self and "team" not in self and "match" not in self:
-            remark |= (filled == 1) & prose
+            prose = np.array([not re.match(r"\d|(.*[;|,]){3}", text) for text in texts], bool)[where]
+            remark |= prose & (np.count_nonzero(self.codes, axis=1) == 1)
         self.skip(remark)
+
+    def _names_its_subject(self) -> Array:
+        """Whether each row says which match or team it is about. "Total" also begins a market and a club."""
+        names = [name for name in ("date", "home_team", "away_team", "team", "match") if name in self] or ["selection"]
+        if len(names) > 1:
+            return np.asarray(sum(self.column(name) > 0 for name in names)) > 1
+        texts, where = self.distinct(self.column(names[0]))
+        is_name = [bool(_CLUB_CALLED_TOTAL.match(text) or (text and not _REMARK.match(text))) for text in texts]
+        return np.array(is_name, bool)[where]
 
     def _check_shape(self, words: Vocabulary) -> None:
         width = max(position for position, title in enumerate(self.header) if title) + 1

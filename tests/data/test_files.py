@@ -100,6 +100,14 @@ def test_remarks_are_accounted_for(write):
 def test_a_club_whose_name_starts_like_a_remark(write):
     path = write("home,away,date", "Total Network,Corvane,2024-03-02")
     assert dc.read_matches(path).home_team.tolist() == ["Total Network"]
+    for header in ("team,odds", "selection,odds"):
+        path = write(header, "Total Network,2", "Corvane,3", "Total,5")
+        assert dc.read_odds(path).selection.tolist() == ["Total Network", "Corvane"]
+
+
+def test_a_market_whose_name_starts_like_a_remark(write):
+    path = write("market,match,selection,line,odds", "total,Aldervik v Corvane,over,2.5,1.9", "Total,,,,1.9")
+    assert dc.read_odds(path).market.tolist() == ["total"]
 
 
 def test_a_number_that_could_be_read_two_ways(write):
