@@ -38,7 +38,8 @@ def find_season(
     given = matches[matches["given"]]
     names = _names_in_data(rules, matches[~matches["given"]], teams or teams_in(given), division)
     ours = matches["competition"].isin(names)
-    division = matches["competition"][ours].iloc[-1] if ours.any() else ""
+    stated = matches["competition"][ours & (matches["competition"] != "")]
+    division = stated.iloc[-1] if len(stated) else ""
     if teams:
         listed = matches[TEAMS].isin(teams)
         ours &= listed.all(axis=1) if start else listed.any(axis=1)
@@ -76,7 +77,8 @@ def _names_in_data(rules: Rules, own: pd.DataFrame, teams: list[str], division: 
     if division is not None:
         check_choice("division", division, present)
         return [division]
-    if len(present) == 1:
+    # Fixtures that state no competition do not make a second one.
+    if own["competition"][own["played"] | (own["competition"] != "")].nunique() == 1:
         return present
     known = [name for name in present if _is_known(rules, name)]
     if known or (rules.groups and rules.known_as):

@@ -107,6 +107,12 @@ def test_one_division_is_picked_from_several(league):
         played(fit)
 
 
+def test_fixtures_need_not_state_their_competition(league):
+    matches = league.matches.assign(competition=league.matches["competition"].where(league.matches["date"] < AS_OF))
+    simulation = dc.simulate(quick_fit(matches), "league", n=50)
+    assert simulation.notes() == dc.simulate(quick_fit(league.matches), "league", n=50).notes()
+
+
 def test_what_if_results_count_and_a_repeat_is_refused(league_fit):
     coming, past = league_fit.fixtures.iloc[-1], league_fit.matches.iloc[-1]
     assert played(league_fit, results=results((coming.home_team, coming.away_team, 9, 0))) == played(league_fit) + 1
