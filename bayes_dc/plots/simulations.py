@@ -13,7 +13,7 @@ from bayes_dc.errors import BayesDCError, UnknownTeamError, check_choice, did_yo
 from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.plots import style
 
-KNOCKOUT = ("round_of_16", "quarter_final", "semi_final", "final", "champion")
+KNOCKOUT = ["quarter_final", "semi_final", "final", "champion"]
 TICK_STEPS = (0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 LEAST_SHOWN = 0.005
 PANEL, GUTTER = 0.95, 0.42  # inches: the least for an event, and what its figures take of that
@@ -60,9 +60,8 @@ def _events(simulation: Simulation, table: pd.DataFrame, events: str | Iterable[
     """The events asked for, or as many of the main ones as there is room for."""
     most = int(room / PANEL)
     if events is None:
-        rounds = [event for event in KNOCKOUT if event in simulation.events]
-        if {"quarter_final", "semi_final", "final", "champion"} <= set(rounds):
-            return rounds[-most:]
+        if set(KNOCKOUT) <= set(simulation.events):
+            return KNOCKOUT[-min(most, 3) :]  # more would leave the bands too short to read
         *better, worst = best_first(table)
         return [*better[: max(most - 1, 1)], worst][:most]
     named = [events] if isinstance(events, str) else list(events)
