@@ -27,9 +27,9 @@ def run(args: Namespace) -> None:
     from bayes_dc.data.downloads import DATA_SETS, fetch, short_name
 
     names = [short_name(args.data_set, args.league, season) for season in args.season]
+    settings = {name: getattr(args, name) for name in ("refresh", "timeout", "base_url")}
     days = []
     for season in args.season:
-        settings = {name: getattr(args, name) for name in ("refresh", "timeout", "base_url")}
         path = fetch(args.data_set, args.league, season, **settings)
         days.append(date.fromtimestamp(path.stat().st_mtime))
         output.say(path)

@@ -61,8 +61,8 @@ def _cell(probability: float, lower: float, upper: float) -> str:
     return f"{_percent(probability)} {ends:>9}"
 
 
-def show(simulation: "Simulation", ci_prob: float = 0.9, top: int | None = None, teams: Sequence[str] = ()) -> None:
-    """Print a row of chances for each team, or for the `top` few, or for those named."""
+def show(simulation: "Simulation", ci_prob: float, teams: Sequence[str]) -> None:
+    """Print a row of chances for each team, or for those named."""
     import pandas as pd
 
     chances = simulation.table(ci_prob)
@@ -72,11 +72,10 @@ def show(simulation: "Simulation", ci_prob: float = 0.9, top: int | None = None,
     if simulation.has_table and "group" not in (standings := simulation.standings(ci_prob)):
         standings = standings.set_index("team").loc[table["team"]].reset_index()
         final = output.with_band(standings, "expected_points", "points_lower", "points_upper", ".0f")
-        table = pd.concat(
-            [standings[["team", "played", "points"]].assign(final_points=final), table.iloc[:, 1:]], axis=1
-        )
+        so_far = standings[["team", "played", "points"]].assign(final_points=final)
+        table = pd.concat([so_far, table.iloc[:, 1:]], axis=1)
     output.say(f"{simulation.name}, as of {simulation.as_of:%Y-%m-%d}. Chances in percent, with {ci_prob:.0%} bands.")
-    output.print_table(_only(table, teams)[:top])
+    output.print_table(_only(table, teams))
 
 
 def _only(table: "pd.DataFrame", teams: Sequence[str]) -> "pd.DataFrame":
@@ -85,10 +84,8 @@ def _only(table: "pd.DataFrame", teams: Sequence[str]) -> "pd.DataFrame":
 
 def run(args: Namespace) -> None:
     import bayes_dc as dc
-    from bayes_dc.data.matches import as_fixtures
 
-    reading = options.reading(args)
-    files = {name: getattr(args, name) for name in ("results", "fixtures") if getattr(args, name)}
+    files = {"results": args.results, "fixtures": args.fixtures}
     deductions: dict[str, Any] = options.pairs("--deduct", args.deduct)
     simulation = dc.simulate(
         dc.load(args.fit),
@@ -101,20 +98,19 @@ def run(args: Namespace) -> None:
         deductions={team: int(points) if points.isdecimal() else points for team, points in deductions.items()},
         order=args.order,
         events={name: places.split(",") for name, places in options.pairs("--event", args.event).items()},
-        aliases=reading.get("aliases"),
+        aliases=options.reading(args).get("aliases"),
         new_teams=args.new_teams,
-        **{name: as_fixtures(path, **reading) for name, path in files.items()},
+        **{name: options.fixtures(path, args) for name, path in files.items() if path},
     )
     for team in args.only:
         check_choice("team", team, simulation.teams)
     banded = {"chances": simulation.table, "standings": simulation.standings}
-    table = _only(
-        banded[args.show](args.ci_prob) if args.show in banded else getattr(simulation, args.show)(), args.only
-    )
+    every_team = banded[args.show](args.ci_prob) if args.show in banded else getattr(simulation, args.show)()
+    table = _only(every_team, args.only)
 
     def for_a_person() -> None:
         if args.show == "chances":
-            show(simulation, args.ci_prob, teams=args.only)
+            show(simulation, args.ci_prob, args.only)
         else:
             output.print_table(table)
 

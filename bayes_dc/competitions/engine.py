@@ -13,12 +13,14 @@ from bayes_dc.competitions.bracket import Bracket, Pot, Qualifiers, Round
 from bayes_dc.competitions.kernels import Counts, Strengths
 from bayes_dc.competitions.rules import Knockout
 from bayes_dc.competitions.standings import Standings, line_up, separate
+from bayes_dc.data.columns import GOALS, TEAMS
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.history import Pairings
 from bayes_dc.posterior.draws import Posterior
 
 BATCH_RUNS, BATCH_SCORES = 2048, 300_000  # a batch stays in the processor's cache
 LOTS = 2**31 // limits.COMPETITION_TEAMS
+AWAY_GOAL_EDGE = 1 / 1024  # enough to settle a level tie, and too little ever to add up to a goal
 
 
 class Ties(NamedTuple):
@@ -36,8 +38,8 @@ class Ties(NamedTuple):
 
 
 def away_goal(rules: Knockout) -> float:
-    """What an away goal is worth: under the away-goals rule, just enough more to settle a level tie."""
-    return 1 + rules.away_goals / 1024
+    """What an away goal is worth: 1, or a little more under the away-goals rule."""
+    return 1 + AWAY_GOAL_EDGE * rules.away_goals
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,8 @@ class Plan:
         priority: Counts,
     ) -> "Plan":
         """Lay out the table's fixtures, under these posterior draws. No tie has been played yet."""
-        sides = np.array([fixtures[f"{side}_team"].map(bracket.number) for side in ("home", "away")], np.intp)
-        goals = fixtures[["home_goals", "away_goals"]].fillna(-1).to_numpy(np.int32).T
+        sides = np.array([fixtures[side].map(bracket.number) for side in TEAMS], np.intp)
+        goals = fixtures[GOALS].fillna(-1).to_numpy(np.int32).T
         unplayed = fixtures[goals[0] < 0].assign(competition=division)
         limits.check_limit("fixtures times draws", 2 * len(unplayed) * len(posterior), limits.STORED_VALUES)
         rates = np.empty((len(draws), len(unplayed), 2))
@@ -95,8 +97,8 @@ def _strengths(posterior: Posterior, teams: list[str], competition: str, draws: 
     matches = pd.DataFrame({"home_team": hosts, "away_team": hosts, "neutral": neutral, "competition": competition})
     contexts = posterior.terms.contexts(Pairings.of(matches))
     level = (contexts.columns @ posterior.values.match_effect)[np.array([contexts.home_row, contexts.away_row])]
-    factors = (np.ascontiguousarray(np.exp(logs.T[draws])) for logs in (attack, -defence, level))
-    return Strengths(*factors, posterior.values.rho[draws])  # type: ignore[call-arg]
+    scoring, conceding, level = (np.ascontiguousarray(np.exp(logs.T[draws])) for logs in (attack, -defence, level))
+    return Strengths(scoring, conceding, level, posterior.values.rho[draws])
 
 
 class Runs:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bayes_dc.competitions.bracket import Round
-from bayes_dc.competitions.engine import Plan, Runs, Ties, away_goal
+from bayes_dc.competitions.engine import AWAY_GOAL_EDGE, Plan, Runs, Ties, away_goal
 from bayes_dc.competitions.kernels import Counts
 from bayes_dc.competitions.results import describe
 from bayes_dc.competitions.rules import Knockout
@@ -20,7 +20,7 @@ from bayes_dc.errors import DataError, warn
 from bayes_dc.maths.scores import Bools
 
 BATCHES = 8  # enough runs to leave some for every way that a round's lots can fall
-SHOOT_OUT = 0.5 / 1024  # as a lead, less than any goal
+SHOOT_OUT = AWAY_GOAL_EDGE / 2  # as a lead, less than any goal gives
 
 
 def replay(plan: Plan, matches: list[Any], rng: np.random.Generator) -> tuple[Plan, list[Any]]:
@@ -91,10 +91,9 @@ def _enter(ties: Ties, match: Any, rules: Knockout) -> None:
     home, away = int(match.home), int(match.away)
     if ties.visited[away, home]:
         raise DataError(f"{describe([match])} has the same home side as the first leg of its tie.")
-    extended = not np.isnan(match.home_goals_aet)
-    scored, conceded = (
-        (match.home_goals_aet, match.away_goals_aet) if extended else (match.home_goals, match.away_goals)
-    )
+    scored, conceded = match.home_goals_aet, match.away_goals_aet
+    if np.isnan(scored):
+        scored, conceded = match.home_goals, match.away_goals
     legs_left, lead = ties.legs_left[home, away] - 1, ties.lead[home, away] + scored - away_goal(rules) * conceded
     if not legs_left:
         stated = {match.home_team: 1, match.away_team: -1}.get(match.winner, 0)

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.books import DAYS_APART
+from bayes_dc.data.columns import GOALS, MATCH, TEAMS, other_side
 from bayes_dc.data.matches import Source, as_fixtures
 from bayes_dc.errors import DataError, listing, warn
 from bayes_dc.posterior.fitted import Fit
 
-TEAMS = ["home_team", "away_team"]
-GOALS = ["home_goals", "away_goals"]
 SCORES = [*GOALS, "home_goals_aet", "away_goals_aet", "home_pens", "away_pens"]
-SAME_MATCH = pd.Timedelta(days=1)  # sources in different time zones differ by this much
 
 
 def known_matches(
@@ -57,14 +56,14 @@ def drop_superseded(matches: pd.DataFrame) -> pd.DataFrame:
     given = matches[matches["given"]]
     if given.empty:
         return matches
-    flipped = given.rename(columns=dict(zip([*TEAMS, *GOALS], [*TEAMS[::-1], *GOALS[::-1]], strict=True)))
-    columns = ["date", *TEAMS, *GOALS, "played"]
+    flipped = given.rename(columns=other_side)
+    columns = [*MATCH, *GOALS, "played"]
     own = matches.loc[~matches["given"], columns].reset_index()
     theirs = pd.concat([given[columns].assign(as_listed=True), flipped[columns].assign(as_listed=False)])
     pairs = own.merge(theirs.reset_index(), on=TEAMS, suffixes=("", "_given"))
     same_score = (pairs[GOALS].to_numpy() == pairs[[f"{name}_given" for name in GOALS]].to_numpy()).all(axis=1)
     undated_copy = pairs["date_given"].isna() & pairs["as_listed"] & same_score
-    same = pairs[((pairs["date"] - pairs["date_given"]).abs() <= SAME_MATCH) | undated_copy]
+    same = pairs[((pairs["date"] - pairs["date_given"]).dt.days.abs() <= DAYS_APART) | undated_copy]
     return matches.drop(np.where(same["played"] & ~same["played_given"], same["index_given"], same["index"]))
 
 

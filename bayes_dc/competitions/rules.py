@@ -183,9 +183,6 @@ def _validate(stated: dict[str, Any], source: str) -> Rules:
 def _describe(fault: Any) -> str:
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     what = fault["msg"].removeprefix("Value error, ").removesuffix(".")
-    found = (
-        ""
-        if isinstance(fault["input"], dict | list) or fault["type"] == "value_error"
-        else f" (got {fault['input']!r})"
-    )
+    worth_quoting = fault["type"] != "value_error" and not isinstance(fault["input"], dict | list)
+    found = f" (got {fault['input']!r})" if worth_quoting else ""
     return f"{where.removeprefix('.')}: {what}{found}".removeprefix(": ")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from bayes_dc.competitions.bracket import Bracket
 from bayes_dc.competitions.kernels import HOME, NEUTRAL
-from bayes_dc.competitions.results import GOALS, TEAMS
 from bayes_dc.competitions.rules import Table
+from bayes_dc.data.columns import GOALS, SIDES, TEAMS, other_side
 from bayes_dc.errors import BayesDCError, listing
 
 OPEN = -3  # a venue that the rules leave to the fixture list, and that is otherwise neutral
@@ -26,7 +26,7 @@ class Fixture(NamedTuple):
 
 def schedule(bracket: Bracket, matches: pd.DataFrame) -> tuple[pd.DataFrame, list[Any]]:
     """A row for each fixture of the table, and in date order the known matches that are none of them."""
-    numbered = matches.assign(**{side: matches[f"{side}_team"].map(bracket.number) for side in ("home", "away")})
+    numbered = matches.assign(**{side: matches[f"{side}_team"].map(bracket.number) for side in SIDES})
     results_first = list(numbered.sort_values("played", ascending=False, kind="stable").itertuples())
     fixtures = _fixtures(bracket, results_first)
     free = defaultdict(list)
@@ -85,7 +85,7 @@ def _drawn(bracket: Bracket, matches_each: int, matches: list[Any]) -> list[Fixt
     count: Counter[int] = Counter()
     for match in matches:
         pair = frozenset((match.home, match.away))
-        if pair not in fixtures and all(team == team and count[team] < matches_each for team in pair):
+        if pair not in fixtures and all(pd.notna(team) and count[team] < matches_each for team in pair):
             fixtures[pair] = Fixture(int(match.home), int(match.away), HOME)
             count.update(pair)
     if short := [f"{name} ({count[team]})" for team, name in enumerate(bracket.teams) if count[team] < matches_each]:
@@ -102,11 +102,6 @@ def _table(bracket: Bracket, fixtures: list[Fixture], known: pd.DataFrame) -> pd
     names = np.array(bracket.teams, object)
     hosted = (venue == HOME) | (venue == home) | (venue == away)
     table = known.assign(home_team=names[home], away_team=names[away], neutral=~hosted).reset_index(drop=True)
-    turned = table[venue == away].rename(columns=_other_side)
+    turned = table[venue == away].rename(columns=other_side)
     table = pd.concat([table[venue != away], turned])
     return table.sort_values([*TEAMS, "neutral", *GOALS], ignore_index=True)
-
-
-def _other_side(column: str) -> str:
-    side, _, rest = column.partition("_")
-    return {"home": f"away_{rest}", "away": f"home_{rest}"}.get(side, column)

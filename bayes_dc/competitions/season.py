@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from bayes_dc.competitions.results import TEAMS, drop_superseded, teams_in
+from bayes_dc.competitions.results import drop_superseded, teams_in
 from bayes_dc.competitions.rules import Rules, Table
+from bayes_dc.data.columns import TEAMS
 from bayes_dc.errors import BayesDCError, check_choice, listing
 
 BREAK = pd.Timedelta(days=25)  # no two seasons are closer; a winter or a pandemic may be longer
@@ -57,8 +58,8 @@ def find_season(
         return Season(rules.in_season((start or as_of).year), rules.groups, kept, division)
 
     kept = _current(rules, drop_superseded(matches[ours | matches["given"]]), as_of, teams, start)
-    first = kept["date"].min()
-    rules = rules.in_season((start or as_of if pd.isna(first) else first).year)
+    first_day = kept["date"].min() if kept["date"].notna().any() else start or as_of
+    rules = rules.in_season(first_day.year)
     return Season(rules, {"": _entrants(rules, teams, kept)}, kept, division)
 
 
@@ -88,7 +89,8 @@ def _names_in_data(rules: Rules, own: pd.DataFrame, teams: list[str], division: 
             f"The fit holds several competitions, and none is known as {rules.name}: {listing(sorted(present), 20)}. "
             "Choose one with division= (--division), or give the fixtures."
         )
-    latest = own.melt("competition", TEAMS, ignore_index=False).sort_index().groupby("value")["competition"].last()
+    appearances = own.melt("competition", TEAMS, value_name="team", ignore_index=False).sort_index()
+    latest = appearances.groupby("team")["competition"].last()
     return [name for name, count in latest.reindex(teams).value_counts().items() if count > len(teams) / 2]
 
 
@@ -104,16 +106,16 @@ def _current(
     # Play-offs may be still to come for a while after the last known match.
     play_offs = rules.table.meetings and not all(each.only_if_level for each in rules.knockout)
     grace = BREAK if play_offs else pd.Timedelta(0)
-    chosen = [season for season in seasons if season["given"].any()][-1:]
-    chosen = chosen or [season for season in seasons if start or season["date"].iloc[-1] + grace >= as_of]
-    season = (chosen or seasons[-1:])[0]
+    with_given = [season for season in seasons if season["given"].any()]
+    still_open = [season for season in seasons if start or season["date"].iloc[-1] + grace >= as_of]
+    season = with_given[-1] if with_given else still_open[0] if still_open else seasons[-1]
     if teams and not start and not season["given"].any():
         present = _regulars(season)
         complete = season["played"].sum() >= len(present) * _matches_each(rules.table, len(present)) / 2
         strangers = sorted(set(present) - set(teams))
         stopped = season["date"].iloc[-1] + BREAK < as_of
         if (complete and (strangers or not grace or stopped)) or (strangers and stopped):
-            return matches[given]
+            return matches[given]  # that season is over, and the named teams are those of the next
         if strangers:
             raise BayesDCError(
                 f"The season that began on {season['date'].iloc[0]:%Y-%m-%d} also has {listing(strangers)}. "

@@ -118,7 +118,7 @@ def simulate(
 
 def _spelt(names: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
     """Names as the fit spells them."""
-    cleaned = [clean_name(str(name)) for name in ([names] if isinstance(names, str) else names)]
+    cleaned = [clean_name(name) for name in ([names] if isinstance(names, str) else names)]
     return [aliases.get(name, name) for name in cleaned]
 
 

@@ -62,9 +62,8 @@ class Simulation(Summarised):
             "mc_error": np.array([chances.mc_error(self._posterior_draws) for chances in self._chances]),
         }
         rows = pd.MultiIndex.from_product([np.take(self.teams, self._order), self.events], names=["team", "event"])
-        return rows.to_frame(index=False).assign(
-            **{name: each.T[self._order].ravel() for name, each in columns.items()}
-        )
+        by_row = {name: each.T[self._order].ravel() for name, each in columns.items()}
+        return rows.to_frame(index=False).assign(**by_row)
 
     def draws(self, event: str) -> pd.DataFrame:
         """Each team's chance of an event under each posterior draw, with simulation noise taken out.
@@ -152,9 +151,8 @@ class Simulation(Summarised):
         """A league's teams as they are expected to finish, and a tournament's by how far they may go."""
         rounds = [each.rules.name for each in self._bracket.rounds if each.rules.event]
         ladder = [name for name in (*rounds, "champion") if name in self.events] if rounds else []
-        return np.lexsort(
-            [self._expected_position, *(-self._chances[self.events.index(name)].probability for name in ladder)]
-        )
+        chances = [self._chances[self.events.index(name)].probability for name in ladder]
+        return np.lexsort([self._expected_position, *np.negative(chances)])  # the last key counts first
 
     def _shares(self, counts: Ints) -> Floats:
         if not self.has_table:

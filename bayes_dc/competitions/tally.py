@@ -58,10 +58,9 @@ class Tally:
         kernels.count_by_row(tally.points, runs.earned)
         for counts, each in zip(tally.meetings, bracket.rounds, strict=True):
             first, second = runs.slots[each.sides]
-            # A tie that is not played counts on the diagonal, which nothing reads.
-            kernels.count(
-                counts, first, np.where(runs.contested(each), second, first) if each.rules.only_if_level else second
-            )
+            if each.rules.only_if_level:  # a tie that is not played counts on the diagonal, which nothing reads
+                second = np.where(runs.contested(each), second, first)
+            kernels.count(counts, first, second)
         return tally
 
     def add(self, batch: "Tally", first_draw: int) -> None:

@@ -23,7 +23,8 @@ def read_line(text: str) -> float:
         halves = [cells.number(half) for half in re.split(r" ?/ ?|, |,(?=[-+])|(?<=\.\d),", text)]
     except ValueError:
         return 0.0 if text.lower() in ("pk", "level") else np.nan
-    return float(-np.abs(halves).mean() if cells.fold(text).startswith(("-", "–")) else np.mean(halves)) + 0.0
+    signed_once = cells.fold(text).startswith(("-", "–"))  # "-0.5/1" has one sign for both halves
+    return float(-np.abs(halves).mean() if signed_once else np.mean(halves)) + 0.0  # adding 0 clears -0.0
 
 
 def read_bet(
@@ -45,8 +46,9 @@ def read_bet(
         market = found[1]
         if not own_line:  # a handicap in a market's name is the home side's
             line = 0.0 - read_line(found[2]) if name == "away" else read_line(found[2])
-    usual = "total" if name in ("over", "under") else "asian_handicap" if own_line else "1x2"
-    return MARKET_NAMES.get(cells.key(market), market) if market else usual, name, line
+    if not market:
+        market = "total" if name in ("over", "under") else "asian_handicap" if own_line else "1x2"
+    return MARKET_NAMES.get(cells.key(market), market), name, line
 
 
 def read_event(text: str, default: str) -> str:

@@ -94,6 +94,11 @@ class Quote(NamedTuple):
     line: float = nan
     line_keys: tuple[str, ...] = ()
 
+    @property
+    def book(self) -> tuple[str | None, str | None, str]:
+        """What the columns of one market of one bookmaker have in common."""
+        return self.bookmaker, self.timing, self.market
+
 
 def bookmaker_name(text: str) -> str:
     """The usual name of a bookmaker that we know, and otherwise the text as it is."""
@@ -152,6 +157,6 @@ def price_columns(headers: tuple[str, ...], coded: bool) -> dict[int, Quote]:
         elif coded and (found := _NEWLY_CODED.fullmatch(key(header))):
             unsure[position] = _coded(found)
     # home_rest_days and away_rest_days have no draw beside them, so they are not a book.
-    books = Counter(quote[:3] for quote in {quote[:5] for quote in (sure | unsure).values()})
-    whole = {at: quote for at, quote in unsure.items() if books[quote[:3]] >= (3 if quote.market == "1x2" else 2)}
+    books = Counter(quote.book for quote in {quote._replace(line_keys=()) for quote in (sure | unsure).values()})
+    whole = {at: quote for at, quote in unsure.items() if books[quote.book] >= (3 if quote.market == "1x2" else 2)}
     return dict(sorted((sure | whole).items()))

@@ -10,12 +10,12 @@ from bayes_dc.data.cells import column_name
 from bayes_dc.data.dates import read_dates
 from bayes_dc.data.fixtures import read_team
 from bayes_dc.data.grids import Source
-from bayes_dc.data.layouts import TEAM, vocabulary
+from bayes_dc.data.layouts import TEAM_WORDS, vocabulary
 from bayes_dc.data.names import Aliases, read_aliases
 from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
 from bayes_dc.errors import DataError
 
-WORDS = TEAM | vocabulary(date="date asof knownon validfrom from rankdate datetime")
+COVARIATE_WORDS = TEAM_WORDS | vocabulary(date="date asof knownon validfrom from rankdate datetime")
 _FIGURE = re.compile(r"\W{0,2}\d[\d., ]*(k|m|bn|\W)?", re.I)  # such as 1.2, €900k or 40%
 
 
@@ -30,7 +30,9 @@ def read_covariates(
 
     A team has one row, or one for each date. The options are those of `read_matches`.
     """
-    sheets = read_sheets(sources, WORDS, [["team"]], Reading(columns, read_aliases(aliases), date_order, decimal))
+    sheets = read_sheets(
+        sources, COVARIATE_WORDS, [["team"]], Reading(columns, read_aliases(aliases), date_order, decimal)
+    )
     parts = [_read_sheet(sheet) for sheet in sheets]
     raise_faults(sheets)
     return pd.concat(parts, ignore_index=True).drop_duplicates(ignore_index=True)
@@ -55,6 +57,7 @@ def _read_sheet(sheet: Sheet) -> pd.DataFrame:
 def _values(sheet: Sheet, position: int) -> object:
     """Text is taken as categories, so one stray cell must not turn a column of numbers into text."""
     values = sheet.own_column(position)
-    if values.dtype == "str" and 2 * sum(map(bool, map(_FIGURE.fullmatch, values.dropna()))) > len(values.dropna()):
-        return sheet.numbers(position)
-    return values
+    if values.dtype != "str":
+        return values
+    is_figure = [bool(_FIGURE.fullmatch(text)) for text in values.dropna()]
+    return sheet.numbers(position) if 2 * sum(is_figure) > len(is_figure) else values

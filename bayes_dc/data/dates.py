@@ -10,13 +10,14 @@ from functools import lru_cache
 import numpy as np
 
 from bayes_dc.data import cells
+from bayes_dc.data.columns import DATE_TYPE
 from bayes_dc.data.grids import Array
 from bayes_dc.data.sheets import Sheet
 
-DATE_TYPE = "datetime64[us]"
 FIRST_YEAR, LAST_YEAR = 1850, 2199
 CENTURY_TURNS = 50  # a two-digit year from here up is in the 1900s
 NO_DAY = np.iinfo(np.int64).min  # NaT
+_REFUSED = NO_DAY + 1
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _SERIAL_OF_EPOCH = 25_569  # spreadsheets count days from the end of 1899
@@ -27,6 +28,8 @@ _TIME = re.compile(r"(?:t|,? (?:at |- )?)(?:\d{1,2}[:h]\d\d|\d{1,2}(?:\.\d\d)? ?
 _PARTS = re.compile(r"(\d{1,4}|[a-z]+)[-–/., 年]+(\d{1,2}|[a-z]+)[-–/., 月]+'?(\d{1,4})[.日]?(?: \d\d?\.\d\d)?")
 _OPTION = 'date_order="day-first" or "month-first" (--date-order)'
 _OTHER = {"day-first": "month-first", "month-first": "day-first"}
+_MIXED = "mixed"
+_HALF_CONVERTED = "a spreadsheet left this as text and swapped day and month in others; import it anew"
 
 
 def _day(year: str, month: str, day: str) -> int:
@@ -72,7 +75,7 @@ def _choose_order(open_dates: Collection[dict[str, int]], usual: str | None) -> 
     """The order of dates such as 02/03/2024 or, if it cannot be told, why not."""
     only = {order for days in open_dates for order, other in _OTHER.items() if order in days and other not in days}
     if len(only) == 2:
-        return None, "mixed"
+        return None, _MIXED
     order = only.pop() if only else usual
     if order is None and any(days.get("day-first") != days.get("month-first") for days in open_dates):
         return None, f"the day or the month may come first, and no date in the file tells which; say {_OPTION}"
@@ -104,7 +107,7 @@ def read_dates(sheet: Sheet) -> Array:
     if order is None and open_dates:
         order, doubt = _choose_order(open_dates, sheet.layout.date_order)
         if order and not sheet.grid.delimiter and _half_converted(readings.values(), order):
-            order, doubt = None, "a spreadsheet left this as text and swapped day and month in others; import it anew"
+            order, doubt = None, _HALF_CONVERTED
     told = False
 
     def read(text: str) -> int:
@@ -118,14 +121,14 @@ def read_dates(sheet: Sheet) -> Array:
             raise ValueError(f"not a date from {FIRST_YEAR} to {LAST_YEAR}; write it like 2024-03-02")
         if order:
             raise ValueError(f"not a date when read {order}; mend it, or say another date_order (--date-order)")
-        if doubt == "mixed":
+        if doubt == _MIXED:
             if len(ways := [way for way in _OTHER if way in days]) == 1:
                 raise ValueError(f"can only be {ways[0]}, but others can only be {_OTHER[ways[0]]}; use one order")
-        elif not told and len(set(days.values())) + ("left this" in doubt) > 1:
+        elif not told and (doubt == _HALF_CONVERTED or len(set(days.values())) > 1):
             told = True  # the fault is the whole file's, so one example is enough
             raise ValueError(doubt)
-        return NO_DAY + 1
+        return _REFUSED
 
-    days = sheet.parse("date", read, np.int64, NO_DAY + 1)
+    days = sheet.parse("date", read, np.int64, _REFUSED)
     # A refused date is not a missing one, which would be reported again.
-    return np.asarray(np.where(days == NO_DAY + 1, 0, days).view("datetime64[D]").astype(DATE_TYPE))
+    return np.asarray(np.where(days == _REFUSED, 0, days).view("datetime64[D]").astype(DATE_TYPE))

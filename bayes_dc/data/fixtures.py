@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.dates import DATE_TYPE, read_dates
+from bayes_dc.data.columns import DATE_TYPE, MATCH, TEAMS
+from bayes_dc.data.dates import read_dates
 from bayes_dc.data.names import clean_name
 from bayes_dc.data.sheets import Sheet
 
 type Columns = dict[str, Any]
 
-TEAMS = ("home_team", "away_team")
 _UNDECIDED = {"tba", "tbc", "tbd", "n.n.", "to be announced", "to be confirmed", "to be decided"}
 _VERSUS = re.compile(r" (?:v|vs|v\.|vs\.|-|–) ", re.I)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NULL!|NUM!)")
@@ -50,14 +51,12 @@ def _side(text: str, position: int) -> str:
 
 def _teams(sheet: Sheet, needed: bool) -> list[Any]:
     if not all(name in sheet for name in TEAMS):
-        return [read_team(sheet, "match", lambda text, at=at: _side(text, at)) for at in (0, 1)]  # type: ignore[misc]
+        return [read_team(sheet, "match", partial(_side, position=at)) for at in (0, 1)]
     coded = sheet.layout.name == "FBref" and all(
         sheet.parse(name, code.search, bool).all() for name, code in _COUNTRY_CODES.items()
     )
-    return [
-        read_team(sheet, name, (lambda text, code=code: code.sub("", text)) if coded else str, needed)  # type: ignore[misc]
-        for name, code in _COUNTRY_CODES.items()
-    ]
+    picks = {name: partial(code.sub, "") if coded else str for name, code in _COUNTRY_CODES.items()}
+    return [read_team(sheet, name, picks[name], needed) for name in TEAMS]
 
 
 def read_fixtures(sheet: Sheet, teams_needed: bool = True) -> Columns:
@@ -76,7 +75,7 @@ def read_fixtures(sheet: Sheet, teams_needed: bool = True) -> Columns:
 
 def has_tidy_fixtures(table: pd.DataFrame) -> bool:
     """Whether a DataFrame has its dates and teams in the types that the readers give, and each day at midnight."""
-    if not (table.columns.is_unique and all(name in table for name in ("date", *TEAMS))):
+    if not (table.columns.is_unique and all(name in table for name in MATCH)):
         return False
     if table["date"].dtype != DATE_TYPE or any(table[name].dtype != "str" for name in TEAMS):
         return False

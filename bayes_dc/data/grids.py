@@ -24,6 +24,7 @@ from pyarrow import csv as arrow_csv
 from bayes_dc import limits
 from bayes_dc.data.cache import locate
 from bayes_dc.data.cells import tidy
+from bayes_dc.data.openfootball import records
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.files import PathLike
 
@@ -232,6 +233,4 @@ def _from_parquet(name: str, raw: bytes) -> Grid:
 
 
 def _from_json(name: str, text: str) -> Grid:
-    from bayes_dc.data.openfootball import records
-
     return _from_frame(name, pd.DataFrame(records(name, parse_json(name, text)), dtype=object), "record", first=1)

@@ -26,13 +26,13 @@ def vocabulary(**fields: str) -> dict[str, list[str]]:
     return {name: headers.split() for name, headers in fields.items()}
 
 
-DATE = vocabulary(
+_DATE_WORDS = vocabulary(
     date="date matchdate gamedate datetime dateutc utcdate kickoff kickofftime kickoffutc commencetime starttime "
     "datum fecha data dategmt timestamp day"
 )
-TEAM = vocabulary(team="team teamname club clubname squad nation country side name")
-FIXTURE = {
-    **DATE,
+TEAM_WORDS = vocabulary(team="team teamname club clubname squad nation country side name")
+_FIXTURE_WORDS = {
+    **_DATE_WORDS,
     **vocabulary(
         home_team="hometeam hometeamname teamhome homename homeclub homeside home team1 teama host hosts ht heim local",
         away_team="awayteam awayteamname teamaway awayname awayclub awayside visitingteam visitorteam away team2 "
@@ -41,8 +41,8 @@ FIXTURE = {
         competition="competition div league division tournament comp competitionname leaguename",
     ),
 }
-MATCH = {
-    **FIXTURE,
+MATCH_WORDS = {
+    **_FIXTURE_WORDS,
     **_sides(
         "goals",
         "*goals *goal goals* *score score* ft*goals ft*g *gft *goalsft *ft ft* fulltime* *goalcount *g",
@@ -65,9 +65,9 @@ MATCH = {
         status="status matchstatus",
     ),
 }
-PRICE = {
-    **FIXTURE,
-    **TEAM,
+PRICE_WORDS = {
+    **_FIXTURE_WORDS,
+    **TEAM_WORDS,
     **vocabulary(
         bookmaker="bookmaker bookie book sportsbook",
         timing="timing",

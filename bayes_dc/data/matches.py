@@ -10,26 +10,18 @@ import pandas as pd
 from bayes_dc import limits
 from bayes_dc.data import cells
 from bayes_dc.data.bookmakers import price_columns
-from bayes_dc.data.fixtures import (
-    TEAMS,
-    Columns,
-    are_clean,
-    has_tidy_fixtures,
-    number_teams,
-    read_fixtures,
-    skip_undecided,
-)
+from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, SIDES, TEAMS
+from bayes_dc.data.fixtures import Columns, are_clean, has_tidy_fixtures, number_teams, read_fixtures, skip_undecided
 from bayes_dc.data.grids import Source as Source
-from bayes_dc.data.layouts import MATCH, find_fields, header_keys
+from bayes_dc.data.layouts import MATCH_WORDS, find_fields, header_keys
 from bayes_dc.data.lookalikes import warn_of_lookalikes
 from bayes_dc.data.names import Aliases, read_aliases
-from bayes_dc.data.outcomes import SIDES, read_outcomes
+from bayes_dc.data.outcomes import read_outcomes
 from bayes_dc.data.repeats import Coded, Repeats, drop_repeats, find_repeats
 from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
 from bayes_dc.errors import DataError, listing, warn
 
-GOALS = ("home_goals", "away_goals")
-COLUMNS = ("date", *TEAMS, *GOALS, "neutral")
+COLUMNS = (*MATCH, *GOALS, "neutral")
 AMOUNTS = (*(f"{side}_{name}" for name in ("shots", "shots_on_target", "xg") for side in SIDES), "weight")
 _NEEDS = [TEAMS, ["match", "date"]]
 _ACCOUNT = "account"
@@ -66,7 +58,7 @@ def read_matches(
         With the file, line, value and remedy for each cell that cannot be read.
     """
     reading = Reading(columns, read_aliases(aliases), date_order, decimal)
-    sheets = read_sheets(sources, MATCH, _NEEDS, reading)
+    sheets = read_sheets(sources, MATCH_WORDS, _NEEDS, reading)
     table = _read(sheets, extra_time, dates_needed=True)
     coded = Coded.of(table)
     limits.check_limit("teams", len(coded.teams), limits.TEAMS)
@@ -105,14 +97,14 @@ def as_matches(source: Source) -> pd.DataFrame:
 def as_fixtures(source: Source, *, aliases: Aliases = None, **options: Any) -> pd.DataFrame:
     """A table to price, row for row. Only the two teams are needed. The options are those of `read_matches`."""
     if isinstance(source, pd.DataFrame) and aliases is None and not options and all(name in source for name in TEAMS):
-        defaults = {"date": np.full(len(source), "NaT", "datetime64[us]"), "neutral": False}
+        defaults = {"date": np.full(len(source), "NaT", DATE_TYPE), "neutral": False}
         missing = {name: value for name, value in defaults.items() if name not in source}
         table = source.assign(**missing) if missing else source
         if _has_tidy_columns(table):
             teams, sides = number_teams(table)
             if _has_sound_teams(teams, *sides):
                 return table
-    sheets = read_sheets([source], MATCH, [TEAMS, ["match"]], Reading(aliases=read_aliases(aliases), **options))
+    sheets = read_sheets([source], MATCH_WORDS, [TEAMS, ["match"]], Reading(aliases=read_aliases(aliases), **options))
     return _read(sheets, extra_time=False, dates_needed=False)
 
 
@@ -133,7 +125,7 @@ def _has_tidy_names(names: tuple[Any, ...]) -> bool:
     """Whether the reader would neither rename any of these columns nor change the goals by one."""
     if any(name != cells.column_name(str(name)) for name in names):
         return False
-    fields = find_fields(header_keys(list(names)), MATCH, {})
+    fields = find_fields(header_keys(list(names)), MATCH_WORDS, {})
     renamed = any(names[at] != name for name, at in fields.items() if name not in ("score", "match"))
     return not renamed and fields.keys().isdisjoint(["status", "home_goals_90", "away_goals_90"])
 
@@ -191,7 +183,8 @@ def _own_columns(sheet: Sheet) -> dict[str, int]:
     prices = price_columns(tuple(sheet.header), True) if sheet.layout.has_odds else {}
     unused = sheet.layout.unused.split()
     spare = [at for at in sheet.spare_columns() if at not in prices and sheet.keys[at] not in unused]
-    renamed = {name: at for name, at in sheet.fields.items() if name in sheet.renames.values() and name not in MATCH}
+    own_names = set(sheet.renames.values()).difference(MATCH_WORDS)
+    renamed = {name: at for name, at in sheet.fields.items() if name in own_names}
     return {cells.column_name(sheet.header[at]): at for at in spare} | renamed
 
 
@@ -206,9 +199,9 @@ def _places(sheets: list[Sheet], groups: list[Any], most: int = 3) -> str:
     for group in groups[:most]:
         words = []
         for row in group:
-            sheet = sheets[at := int(starts.searchsorted(row, "right")) - 1]
-            line = f"{sheet.grid.unit} {sheet.lines[row - starts[at]]}"
-            words.append(line if sheet is last else sheet.place(row - starts[at]))
+            at = int(starts.searchsorted(row, "right")) - 1
+            sheet, own_row = sheets[at], row - starts[at]
+            words.append(f"{sheet.grid.unit} {sheet.lines[own_row]}" if sheet is last else sheet.place(own_row))
             last = sheet
         said.append(" and ".join(words))
     return "; ".join(said) + (f"; and {len(groups) - most:,} more" if len(groups) > most else "")
@@ -239,14 +232,12 @@ def _warn_of_unread_columns(sheets: list[Sheet]) -> None:
 def _could_be_goals(sheet: Sheet, position: int) -> bool:
     texts = pd.Series(sheet.grid.texts[sheet.column(position)], dtype="str")
     texts = texts[texts != ""]
-    if len(texts) and texts.str.fullmatch(r"\d ?[-–:] ?\d").mean() > 0.8:
-        return True
-    return bool(
-        len(texts)
-        and texts.str.fullmatch(r"\d\d?").all()
-        and (goals := texts.astype(int)).max() > 1
-        and goals.mean() < 3
-    )
+    if texts.empty:
+        return False
+    if texts.str.fullmatch(r"\d\d?").all():
+        goals = texts.astype(int)
+        return bool(goals.max() > 1 and goals.mean() < 3)
+    return bool(texts.str.fullmatch(r"\d ?[-–:] ?\d").mean() > 0.8)
 
 
 def _account(table: pd.DataFrame, sheets: list[Sheet], repeats: int) -> str:

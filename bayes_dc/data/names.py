@@ -16,7 +16,7 @@ from bayes_dc.files import PathLike
 
 type Aliases = Mapping[str, Any] | PathLike | pd.DataFrame | None
 
-ALIAS = vocabulary(
+ALIAS_WORDS = vocabulary(
     alias="alias from former old oldname variant spelling",
     team="team to current new newname canonical name club",
 )
@@ -77,7 +77,7 @@ def _pairs(aliases: Any) -> Iterable[tuple[Any, Any]]:
 
 def _table_pairs(source: PathLike | pd.DataFrame) -> Iterable[tuple[str, str]]:
     def fields(row: list[str]) -> dict[str, int]:
-        return find_fields(header_keys(row), ALIAS, {})
+        return find_fields(header_keys(row), ALIAS_WORDS, {})
 
     grids = read_grids(source, lambda row: len(fields(row)) == 2)
     tables = [[grid.row(at) for at in range(len(grid.codes)) if grid.codes[at].any()] for grid in grids]

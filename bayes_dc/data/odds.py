@@ -11,17 +11,19 @@ import pandas as pd
 from bayes_dc.data import cells, prices
 from bayes_dc.data.bets import MARKET_NAMES, bet_problems, read_bet, read_event, read_line
 from bayes_dc.data.bookmakers import TIMINGS, Quote, bookmaker_name, price_columns
+from bayes_dc.data.columns import MATCH, TEAMS
 from bayes_dc.data.dates import read_dates
-from bayes_dc.data.fixtures import TEAMS, Columns, are_clean, has_tidy_fixtures, read_fixtures, read_team
+from bayes_dc.data.fixtures import Columns, are_clean, has_tidy_fixtures, read_fixtures, read_team
 from bayes_dc.data.grids import Array, Source
-from bayes_dc.data.layouts import PRICE
+from bayes_dc.data.layouts import PRICE_WORDS
 from bayes_dc.data.lookalikes import warn_of_lookalikes
 from bayes_dc.data.names import Aliases, clean_name, read_aliases
 from bayes_dc.data.sheets import Reading, Sheet, raise_faults, read_sheets
 from bayes_dc.errors import NoOddsError, check_choice, listing, warn
 from bayes_dc.maths.markets import MARKETS
 
-BET = ("date", *TEAMS, "bookmaker", "timing", "market", "selection", "line")
+_LABELS = ("bookmaker", "timing", "market", "selection")
+BET = (*MATCH, *_LABELS, "line")
 COLUMNS = (*BET, "odds", "problem")
 _NEEDS = [TEAMS, ["match"], ["team"], ["selection", "odds"]]
 _NOT_BOOKMAKERS = re.compile(r"group|code|id|no|rank|ranking|seed|pot|year|season|elo|rating|points|prob.*|chance")
@@ -71,9 +73,9 @@ def read_odds(
     """
     odds_format = str(odds_format).lower()
     check_choice("odds_format", odds_format, prices.ODDS_FORMATS)
-    check_choice("timing", timing, ("early", "closing"))
+    check_choice("timing", timing, dict.fromkeys(TIMINGS.values()))
     declared = Declared(odds_format, bookmaker_name(bookmaker), timing, event)
-    sheets = read_sheets(sources, PRICE, _NEEDS, Reading(columns, read_aliases(aliases), date_order, decimal))
+    sheets = read_sheets(sources, PRICE_WORDS, _NEEDS, Reading(columns, read_aliases(aliases), date_order, decimal))
     parts = [_read_sheet(sheet, declared) for sheet in sheets]
     raise_faults(sheets)
     if without := [sheet.grid.name for sheet, part in zip(sheets, parts, strict=True) if part is None]:
@@ -86,8 +88,8 @@ def read_odds(
         warn(message)
     table = pd.concat(parts, ignore_index=True)
     # Comparing every price takes as long as reading it, so look first for a match that is on two rows.
-    rows = table.loc[table.pop("starts_row"), list(BET[:3])]
-    warn_of_lookalikes(rows.dropna(subset=list(TEAMS)))
+    rows = table.loc[table.pop("starts_row"), MATCH]
+    warn_of_lookalikes(rows.dropna(subset=TEAMS))
     return _without_repeats(table) if rows.duplicated().any() else table
 
 
@@ -96,14 +98,14 @@ def as_odds(source: Source) -> pd.DataFrame:
     if not (isinstance(source, pd.DataFrame) and _is_tidy(source)):
         return read_odds(source)
     if "problem" not in source:
-        source = source.assign(problem=_labels([None], np.zeros(len(source), int)))
+        source = source.assign(problem=_repeated(None, len(source)))
     return _without_repeats(source)
 
 
 def _is_tidy(table: pd.DataFrame) -> bool:
     if not (has_tidy_fixtures(table) and all(name in table for name in (*BET, "odds"))):
         return False
-    if any(table[name].dtype != "str" or table[name].hasnans for name in BET[3:7]):
+    if any(table[name].dtype != "str" or table[name].hasnans for name in _LABELS):
         return False
     if table["line"].dtype != float or table["odds"].dtype != float:
         return False
@@ -113,12 +115,11 @@ def _is_tidy(table: pd.DataFrame) -> bool:
         return False
     market, markets = pd.factorize(table["market"])
     is_match = markets.isin(list(MARKETS))[market]
+    problems = bet_problems(table["market"].array, table["selection"].array, table["line"].to_numpy())
     return bool(
-        set(table["timing"].unique()) <= {"early", "closing"}
+        set(table["timing"].unique()) <= set(TIMINGS.values())
         and all(are_clean(table[name].unique()) and (table[name].notna() == is_match).all() for name in TEAMS)
-        and not bet_problems(table["market"].array, table["selection"].array, table["line"].to_numpy())[
-            is_match & ~flagged
-        ].any()
+        and not problems[is_match & ~flagged].any()
     )
 
 
@@ -134,6 +135,10 @@ def _without_repeats(table: pd.DataFrame) -> pd.DataFrame:
 
 def _labels(values: Any, where: Array) -> Any:
     return pd.array(values, "str").take(where)
+
+
+def _repeated(label: str | None, times: int) -> Any:
+    return _labels([label], np.zeros(times, int))
 
 
 def _timing(text: str) -> str | None:
@@ -154,7 +159,7 @@ def _read_sheet(sheet: Sheet, declared: Declared) -> pd.DataFrame | None:
         fixtures = read_fixtures(sheet, teams_needed=not is_long)
         read = _long if is_long else _wide
     else:
-        nobody = _labels([None], np.zeros(len(sheet), int))
+        nobody = _repeated(None, len(sheet))
         fixtures = {"date": read_dates(sheet), "home_team": nobody, "away_team": nobody}
         read = _outright
     if (found := read(sheet, fixtures, declared)) is None:
@@ -164,7 +169,7 @@ def _read_sheet(sheet: Sheet, declared: Declared) -> pd.DataFrame | None:
         is_match = ~fixtures["home_team"].isna()[row]
         prices.spread_format_problems(bets["odds"], bets["problem"], book, is_match)
     for name in ("bookmaker", "timing"):  # as the header says, or else the row, or else the user
-        given = bets.get(name, _labels([None], np.zeros(len(row), int)))
+        given = bets.get(name, _repeated(None, len(row)))
         if name in sheet:
             given = given.fillna(_stated(sheet, name).take(row))
         bets[name] = given.fillna(getattr(declared, name))
@@ -194,7 +199,7 @@ def _flag_bets(bets: Columns, rows: Array | bool = True) -> None:
 
 def _quotes(sheet: Sheet) -> dict[int, Quote]:
     titles = dict.fromkeys(range(len(sheet.header)), "") | {at: sheet.header[at] for at in sheet.spare_columns()}
-    titles |= {at: name for name, at in sheet.fields.items() if name not in PRICE}
+    titles |= {at: name for name, at in sheet.fields.items() if name not in PRICE_WORDS}
     return price_columns(tuple(titles.values()), sheet.layout.has_odds)
 
 
@@ -214,10 +219,10 @@ def _wide(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, A
                 parsed[word] = sheet.parse(keys[word], read_line)
             lines[:, position] = 0.0 - parsed[word] if quote.selection == "away" else parsed[word]
     bets["line"] = lines[row, column]
-    for name in ("bookmaker", "timing", "market", "selection"):
+    for name in _LABELS:
         bets[name] = _labels([getattr(quote, name) for quote in quotes], column)
     _flag_bets(bets)
-    books = pd.factorize(np.array([str((*quote[:3], quote.line)) for quote in quotes], object))[0]
+    books = pd.factorize(np.array([str((quote.book, quote.line)) for quote in quotes], object))[0]
     return row, row * len(quotes) + books[column], bets
 
 
@@ -246,7 +251,7 @@ def _long(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Array, A
     row, _, bets = _present(sheet, [sheet.fields["odds"]], declared)
     bets |= {"market": _labels(markets, row), "selection": _labels(selections, row), "line": line[row]}
     _flag_bets(bets, home[row])
-    parts = {name: sheet.column(name) for name in ("date", *TEAMS, "match", "bookmaker", "timing") if name in sheet}
+    parts = {name: sheet.column(name) for name in (*MATCH, "match", "bookmaker", "timing") if name in sheet}
     books = pd.DataFrame(parts | {"market": markets, "line": np.abs(line)})
     book = books.groupby(list(books), sort=False, dropna=False).ngroup().to_numpy()
     # A list of correct scores can be all long shots, so each of those stands alone.
@@ -271,7 +276,7 @@ def _outright(sheet: Sheet, fixtures: Columns, declared: Declared) -> tuple[Arra
         of_match = teams.isin(["home", "draw", "away", "Home", "Draw", "Away"])
         sheet.refuse(of_match, ["selection"], _NO_TEAMS)
     row, column, bets = _present(sheet, list(books), declared)
-    events = _labels([declared.event], np.zeros(len(sheet), int))
+    events = _repeated(declared.event, len(sheet))
     if "market" in sheet:
         events = sheet.parse("market", lambda text: read_event(text, declared.event), "str")
         sheet.refuse(sheet.parse("market", lambda text: cells.key(text) in MARKET_NAMES, bool), ["market"], _NO_TEAMS)

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data import cells
-from bayes_dc.data.fixtures import TEAMS, Columns
+from bayes_dc.data.columns import SIDES, TEAMS
+from bayes_dc.data.fixtures import Columns
 from bayes_dc.data.grids import Array
 from bayes_dc.data.names import clean_name
 from bayes_dc.data.sheets import Sheet
 from bayes_dc.errors import DataError, listing, warn
 
-SIDES = ("home", "away")
 _REFUSED = -1.0
 _WINNERS = {"h": 1, "home": 1, "hometeam": 1, "a": -1, "away": -1, "awayteam": -1, "d": 0, "draw": 0, "tie": 0}
 
@@ -62,7 +62,9 @@ def read_outcomes(sheet: Sheet, fixtures: Columns, extra_time: bool) -> Columns:
             goals = _either(np.where(np.isnan(added), np.nan, first + second), goals)
         aet = None if goals is None else goals + added
     if at_90 is not None and goals is not None:
-        went_on = (goals != at_90).any(axis=0) & ~np.isnan(at_90[0]) | (False if pens is None else ~np.isnan(pens[0]))
+        went_on = (goals != at_90).any(axis=0) & ~np.isnan(at_90[0])
+        if pens is not None:
+            went_on |= ~np.isnan(pens[0])
         aet = _either(aet, np.where(went_on, goals, np.nan))
     goals = _either(at_90, goals)
     if goals is None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import GOALS, other_side
 from bayes_dc.data.fixtures import number_teams
 from bayes_dc.data.grids import Array
 
@@ -25,7 +26,7 @@ class Coded:
     def of(cls, table: pd.DataFrame) -> "Coded":
         """Encode a table of matches."""
         teams, (home, away) = number_teams(table)
-        goals = np.array([table[name].to_numpy(float, na_value=np.nan) for name in ("home_goals", "away_goals")])
+        goals = np.array([table[name].to_numpy(float, na_value=np.nan) for name in GOALS])
         return cls(teams, home, away, table["date"].to_numpy("datetime64[D]"), goals, table["neutral"].to_numpy())
 
 
@@ -54,9 +55,10 @@ def find_repeats(matches: Coded, source: Array | None = None) -> Repeats:
     dated = np.flatnonzero(~np.isnat(matches.date))
     home, away = matches.home[dated], matches.away[dated]
     pair = np.minimum(home, away) * len(matches.teams) + np.maximum(home, away)
+    # Sorted by pair and then by day, only neighbours can be one match, which leaves few rows for the loop.
     slot = (pair << 24) + matches.date[dated].astype(np.int64)
     order = slot.argsort()
-    close = np.diff(slot[order]) <= source.any()
+    close = np.diff(slot[order]) <= (1 if source.any() else 0)
     suspect = np.union1d(order[:-1][close], order[1:][close])
     rows, slot = dated[suspect], slot[suspect]
     goals = np.where(matches.home[rows] < matches.away[rows], matches.goals[:, rows], matches.goals[::-1, rows])
@@ -70,9 +72,8 @@ def find_repeats(matches: Coded, source: Array | None = None) -> Repeats:
     for day, *values in zip(*(part[results_first].tolist() for part in parts), strict=True):
         row = _Row(*values)
         today = kept.setdefault(day, [])
-        nearby = [
-            other for other in (*kept.get(day - 1, ()), *kept.get(day + 1, ())) if (other[0], row.source) not in seen
-        ]
+        day_apart = (*kept.get(day - 1, ()), *kept.get(day + 1, ()))
+        nearby = [other for other in day_apart if (other.position, row.source) not in seen]
         if same := next((other for other in (*today, *nearby) if _one_match(row, other)), None):
             found.kept_as[row.position] = same.position
         else:
@@ -93,14 +94,9 @@ def drop_repeats(table: pd.DataFrame, kept_as: dict[int, int]) -> pd.DataFrame:
     table = table.reset_index(drop=True)
     repeats, kept = table.take(list(kept_as)), table.take(list(kept_as.values()))
     turned = repeats["home_team"].to_numpy() != kept["home_team"].to_numpy()
-    other_side = {
-        f"{side}{name[4:]}": name
-        for name in map(str, table)
-        for side, other in (("home", "away_"), ("away", "home_"))
-        if name.startswith(other) and f"{side}{name[4:]}" in table
-    }
+    swaps = {name: other_side(name) for name in map(str, table) if other_side(name) in table}
     repeats = repeats.set_axis(kept.index)
-    known = pd.concat([repeats[~turned], repeats[turned].rename(columns=other_side)]).groupby(level=0).first()
+    known = pd.concat([repeats[~turned], repeats[turned].rename(columns=swaps)]).groupby(level=0).first()
     gaps = [name for name in table if kept[name].hasnans]
     table = table.assign(**{name: table[name].where(table[name].notna(), known[name]) for name in gaps})
     return table.drop(index=list(kept_as)).reset_index(drop=True)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data import cells
+from bayes_dc.data.columns import MATCH
 from bayes_dc.data.grids import HEADER_WITHIN, Array, Grid, Source, each_source, read_grids
 from bayes_dc.data.layouts import Vocabulary, find_fields, header_keys, layout_of
 from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
@@ -168,7 +169,7 @@ class Sheet:
 
     def _names_its_subject(self) -> Array:
         """Whether each row says which match or team it is about. "Total" also begins a market and a club."""
-        names = [name for name in ("date", "home_team", "away_team", "team", "match") if name in self] or ["selection"]
+        names = [name for name in (*MATCH, "team", "match") if name in self] or ["selection"]
         if len(names) > 1:
             return np.asarray(sum(self.column(name) > 0 for name in names)) > 1
         texts, where = self.distinct(self.column(names[0]))
