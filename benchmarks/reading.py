@@ -1,28 +1,29 @@
 """CPU time to read and check matches, beside a bare `pandas.read_csv` of the same file.
 
-    python benchmarks/reading.py [FILE ...]
+    uv run python -m benchmarks.reading [FILE ...]
 
 It always times invented files of 156,000 matches and of ten times as many, then any files that are named.
 """
 
 import sys
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
+from time import process_time
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
 
 import bayes_dc as dc
 from bayes_dc.data.matches import as_matches
+from benchmarks.common import show
 
 MATCHES, DAYS = 156_000, 7_800
 LIMIT = 10  # times the bare read
 
 
-def invented(matches: int) -> pd.DataFrame:
+def invented(matches):
     """A long history in which no team plays twice on one day."""
     rng = np.random.default_rng(1)
     names = dc.example_league(teams=700, seasons=1, rounds=1).ratings["team"].to_numpy()
@@ -42,17 +43,12 @@ def invented(matches: int) -> pd.DataFrame:
     )
 
 
-def seconds(function: Callable[..., object], argument: object, runs: int = 5) -> float:
-    """The least CPU time of several runs."""
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        function(argument)
-        times.append(time.process_time() - start)
-    return min(times)
+def seconds(function, argument):
+    """The least CPU time of five calls. Unlike the clock's, it holds on a busy machine."""
+    return min(repeat(lambda: function(argument), timer=process_time, number=1, repeat=5))
 
 
-def main() -> int:
+def main():
     warnings.simplefilter("ignore", dc.BayesDCWarning)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -65,7 +61,7 @@ def main() -> int:
             rows.append((path.name, len(table), *times))
     report = pd.DataFrame(rows, columns=["file", "matches", "read_csv", "read_matches", "as_matches"])
     report["ratio"] = report["read_matches"] / report["read_csv"]
-    print(report.round(3).to_string(index=False))
+    show("CPU seconds", report.round(3))
     print(f"Ten times the matches took {report['read_matches'][1] / report['read_matches'][0]:.1f} times as long.")
     return int(report["ratio"][0] > LIMIT)
 

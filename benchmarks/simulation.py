@@ -6,13 +6,10 @@ Reads BAYES_DC_REAL_DATA. Each timing has a fresh process, and the short ones ar
 """
 
 import os
-import resource
 import tempfile
-import time
-import warnings
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
+from time import process_time
+from timeit import timeit
 
 import numpy as np
 
@@ -20,6 +17,7 @@ import bayes_dc as dc
 from bayes_dc.competitions.tally import RUNS_PER_DRAW
 from bayes_dc.runtime import cores
 from benchmarks.common import data_folder, show
+from benchmarks.timing import fresh, timed
 from tests.competitions.invented import with_draws
 
 WORLD_CUP = "world-cup-2026"
@@ -27,20 +25,15 @@ MILLION = 1_000_000
 GOAL_COUNTS = 208  # in one World Cup
 
 
-def fresh(function, *args):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *args).result()
-
-
-def timed(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        clock, cpu = time.perf_counter(), time.process_time()
-        work()
-        times.append((time.perf_counter() - clock, time.process_time() - cpu))
-    clock, cpu = np.min(times, axis=0)
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return {"Clock, s": f"{clock:.2f}", "CPU, s": f"{cpu:.2f}", "Peak memory, MB": f"{megabytes:.0f}"}
+def cost(work, repeats=3):
+    """A row of timings. CPU time beside the clock's shows what the second core gives."""
+    cpu = []
+    timing = timed(lambda: cpu.append(timeit(work, timer=process_time, number=1)), repeats)
+    return {
+        "Clock, s": f"{timing.seconds:.2f}",
+        "CPU, s": f"{min(cpu):.2f}",
+        "Peak memory, MB": f"{timing.megabytes:.0f}",
+    }
 
 
 def time_poisson():
@@ -50,22 +43,21 @@ def time_poisson():
         for _ in range(GOAL_COUNTS):
             rng.poisson(1.3, MILLION)
 
-    return timed(draw)
+    return cost(draw)
 
 
 def time_world_cups(path, n, repeats=3):
     fit = dc.load(path)
     dc.simulate(fit, WORLD_CUP, n=100, progress=False)
-    return timed(lambda: dc.simulate(fit, WORLD_CUP, n=n, progress=False).table(), repeats)
+    return cost(lambda: dc.simulate(fit, WORLD_CUP, n=n, progress=False).table(), repeats)
 
 
 def time_first_run(path):
     fit = dc.load(path)
-    return timed(lambda: dc.simulate(fit, WORLD_CUP, n=100, progress=False).table(), 1)
+    return cost(lambda: dc.simulate(fit, WORLD_CUP, n=100, progress=False).table(), 1)
 
 
 def save_fit(path):
-    warnings.simplefilter("ignore", dc.BayesDCWarning)
     matches = dc.read_matches(data_folder() / "internationals" / "results.csv")
     dc.fit(matches, as_of="2026-06-11", method="laplace", progress=False).save(path)
 
