@@ -7,6 +7,11 @@ import pandas as pd
 MOST_ROWS = 24
 
 
+def with_line(table: pd.DataFrame) -> pd.Series:
+    """Each row's selection and line, such as "over 2.5" or "draw"."""
+    return table["selection"] + table["line"].map(" {:g}".format, na_action="ignore").fillna("").astype("str")
+
+
 class Summarised:
     """Gives a result its `repr` and its Jupyter display, from one method."""
 

@@ -33,9 +33,3 @@ def check_count(what: str, value: object, limit: int | None = None, least: int =
         raise BayesDCError(f"{what} must be a whole number, at least {least}; got {value!r}.")
     if limit is not None:
         check_limit(what, int(value), limit)
-
-
-def check_seed(seed: object) -> None:
-    """Refuse a seed that is neither None nor a whole number that every generator takes."""
-    if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
-        raise BayesDCError(f"seed must be a whole number from 0 to 2**63 - 1, or None; got {seed!r}.")

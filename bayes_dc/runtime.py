@@ -1,6 +1,7 @@
-"""Cores, threads and progress bars, for the work that takes long enough to need them."""
+"""Seeds, cores, threads and progress bars, for the work that takes long enough to need them."""
 
 import os
+import secrets
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,17 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from bayes_dc.limits import check_count
+
 BAR_WIDTH = 30
+
+
+def choose_seed(seed: int | None) -> int:
+    """The seed that was given, or for None a fresh one, which the result keeps so that it can be repeated."""
+    if seed is None:
+        return secrets.randbits(32)
+    check_count("seed", seed, least=0)
+    return int(seed) % 2**63  # the most that every generator takes
 
 
 def cores() -> int:
@@ -43,7 +54,7 @@ def map_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]
 @contextmanager
 def progress_bar(label: str, total: float, show: bool = True) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the amount done. The bar shows in a terminal or Jupyter, then clears."""
-    if not (show and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+    if not (show and sys.stderr and (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel"))):
         yield lambda done: None
         return
     drawn = ""

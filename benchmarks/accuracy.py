@@ -91,11 +91,14 @@ def clubs(pool, leagues=FIVE_LEAGUES):
         held = part.coverage().query("timing == 'closing' and market != 'asian_handicap' and selection != 'under'")
         held = held.pivot(index="model", columns="selection", values="held")[["home", "away", "draw", "over"]]
         show(f"How often the 90% band held the closing probability: {period}", held.map("{:.1%}".format).reset_index())
-    shares = dict.fromkeys(["promised", "realised", "lower", "upper", "closing_line_value"], "{:+.1%}".format)
+    shares = ["promised", "realised", "lower", "upper", "closing_line_value"]
     betting = backtest.betting().query("model != 'plain Poisson'").drop(columns=["staked", "profit"])
-    show("Betting at Pinnacle's early prices", betting.assign(**betting.agg(shares)).round(2))
+    show(
+        "Betting at Pinnacle's early prices",
+        betting.assign(**betting[shares].map("{:+.1%}".format, na_action="ignore")).round(2),
+    )
     show("The model's weight beside Pinnacle", backtest.weights().query("timing == 'early'").round(3))
-    show("Plain Poisson against tau", backtest.differences("goals").query("model == 'plain Poisson'").round(5))
+    show("Plain Poisson against tau", backtest.differences("goals").query("model == 'plain Poisson'").round(6))
 
 
 def championship(pool):

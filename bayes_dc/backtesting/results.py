@@ -46,8 +46,10 @@ class Backtest(Summarised):
             check_choice("model", model, self.models)
             predictions, quotes = (table[table["model"] == model] for table in (predictions, quotes))
         if query is not None:
-            kept = predictions.query(query, level=1)["fixture"]
-            predictions, quotes = (table[table["fixture"].isin(kept)] for table in (predictions, quotes))
+            predictions = predictions.query(query, level=1)
+            quotes = quotes.merge(predictions[["model", "fixture"]])
+        if predictions.empty:
+            raise BayesDCError(f"No match of the backtest has {query}.")
         return Backtest(predictions, quotes, self.ci_prob)
 
     @cached_property
@@ -147,13 +149,13 @@ class Backtest(Summarised):
                 "worse than" if row.lower > 0 else "better than" if row.upper < 0 else "not clearly different from"
             )
             lines.append(
-                f"{row.model} is {verdict} {row.against}: RPS {row.difference:+.4f} "
+                f"On 1X2, {_called(row.model)} is {verdict} {_called(row.against)}: RPS {row.difference:+.4f} "
                 f"({level} {row.lower:+.4f} to {row.upper:+.4f})."
             )
         if not self.quotes.empty:
             for row in self.betting().query("rule == 'disagreement' and bets > 1").itertuples():
                 lines.append(
-                    f"Backing every price that {row.model} liked promised {row.promised:+.1%} and returned "
+                    f"Backing every price that {_called(row.model)} liked promised {row.promised:+.1%} and returned "
                     f"{row.realised:+.1%} ({level} {row.lower:+.1%} to {row.upper:+.1%}) over {row.bets:,} bets."
                 )
         return lines
@@ -161,6 +163,10 @@ class Backtest(Summarised):
     def _summary(self) -> tuple[str, list[str], pd.DataFrame]:
         scores = self.scores()
         return "Backtest", self.describe(), scores.assign(**{rule: scores[rule].map("{:.4f}".format) for rule in RULES})
+
+
+def _called(forecaster: str) -> str:
+    return f"the {forecaster}" if forecaster in ("model", "market (early)", "market (closing)") else repr(forecaster)
 
 
 def load_backtest(path: PathLike) -> Backtest:

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import secrets
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, as_completed
 from typing import NamedTuple
@@ -13,7 +12,8 @@ import pandas as pd
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.walk import MATCH_COLUMNS, Forecasts, Stretch
 from bayes_dc.betting.record import settle_quotes
-from bayes_dc.data.books import DAYS_APART, MATCH, Choice, as_bets, choose_books, join
+from bayes_dc.data.books import DAYS_APART, Choice, as_bets, choose_books, join
+from bayes_dc.data.columns import DATE_TYPE, MATCH
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
 from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
@@ -25,7 +25,7 @@ from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.posterior.inputs import Inputs
-from bayes_dc.runtime import progress_bar, single_threaded_blas
+from bayes_dc.runtime import choose_seed, progress_bar, single_threaded_blas
 
 FITS_PER_STRETCH = {"laplace": 40, "nuts": 1}
 WARM_UP_DAYS = 365
@@ -74,7 +74,7 @@ def backtest(
     if not models or "market" in models:
         raise BayesDCError("Give at least one model, under any name but 'market'.")
     chains = 1 if method == "laplace" else 4
-    sampler = Sampler(method, chains=chains, seed=secrets.randbits(32) if seed is None else seed)
+    sampler = Sampler(method, chains=chains, seed=choose_seed(seed))
     table = as_matches(matches).sort_values(MATCH, kind="stable", ignore_index=True)
     prices = None if odds is None else as_odds(odds)
     plan = _plan(table, start, end, every, by)
@@ -98,7 +98,7 @@ def backtest(
         repeated = pd.DataFrame({"model": list(models)}).merge(rows, how="cross")
         return repeated.join(pd.DataFrame(np.concatenate(values), columns=list(columns)))
 
-    fixtures["as_of"] = plan.as_of.astype("datetime64[D]").astype("datetime64[us]")
+    fixtures["as_of"] = plan.as_of.astype("datetime64[D]").astype(DATE_TYPE)
     predictions = gather(fixtures, [part.matches for part in done], MATCH_COLUMNS).astype({"new_team": bool})
     if doubtful := int((predictions.pop("trusted") == 0).sum()):
         warn(f"{doubtful:,} of {len(predictions):,} forecasts come from a NUTS run that did not converge.")

@@ -77,9 +77,8 @@ class Stretch:
     def _fit(self, day: int) -> tuple[Posterior, bool]:
         design = Design.of(self.history, self.model, day, self.covariates)
         # A day's seed depends on nothing else, so neither do its forecasts.
-        seed = np.random.SeedSequence([self.sampler.seed or 0, day % 2**32]).generate_state(1)[0]
-        sample = replace(self.sampler, seed=int(seed)).run(design)
+        seed = int(np.random.SeedSequence([self.sampler.seed, day % 2**32]).generate_state(1)[0])
+        sample = replace(self.sampler, seed=seed).run(design)
         convergence = Convergence.of(sample, self.sampler.chains)
-        return Posterior(design.model, design.terms, sample.values, sample.seed), not (
-            convergence and convergence.problems()
-        )
+        trusted = convergence is None or not convergence.problems()
+        return Posterior(design.model, design.terms, sample.values, seed), trusted

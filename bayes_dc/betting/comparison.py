@@ -8,7 +8,8 @@ import pandas as pd
 
 from bayes_dc.betting import pooling, record
 from bayes_dc.betting.quotes import ABOUT, on_matches, on_outrights, unmatched_note
-from bayes_dc.data.books import MATCH, Choice
+from bayes_dc.data.books import Choice
+from bayes_dc.data.columns import MATCH
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
 from bayes_dc.display import Summarised

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data import books
-from bayes_dc.data.books import MATCH, Choice
+from bayes_dc.data.bets import bet_problems
+from bayes_dc.data.books import Choice
+from bayes_dc.data.columns import MATCH
 from bayes_dc.errors import BayesDCError, DataError, listing, nearest, warn
 from bayes_dc.maths import pricing
 from bayes_dc.maths.bands import band
@@ -70,7 +72,10 @@ def on_matches(forecast: Forecast, odds: pd.DataFrame, choice: Choice, ci_prob: 
     _check_some_matched(quotes, unmatched)
 
     parts = []
-    for fixture, rows in quotes.groupby("fixture"):
+    settled = bet_problems(quotes["market"].array, quotes["selection"].array, quotes["line"].to_numpy()) == 0
+    if not settled.any():
+        raise DataError(f"None of these prices can be used: {quotes['problem'].iloc[0]}.")
+    for fixture, rows in quotes[settled].groupby("fixture"):
         grids, bets = forecast.grids(fixture), tuple(books.as_bets(rows))
         ours = dict(zip(pricing.STAKE_COLUMNS, pricing.price(grids, bets, ci_prob).T, strict=False))
         parts.append(pd.DataFrame(ours | _among_draws(pricing.stakes(grids, bets), rows, ci_prob), rows.index))

@@ -61,7 +61,7 @@ def run(args: Namespace) -> None:
     keep_whole = args.output is not None and args.output.suffix == ".nc"
     if not keep_whole:
         output.kind(args)
-    models = {"model": options.model(args)} | {path.name: options.read_model(path) for path in args.against}
+    models = {"model": options.model(args)} | {str(path): options.read_model(path) for path in args.against}
     matches = options.matches(args)
     with walking.executor(args) as executor:
         backtest = dc.backtest(

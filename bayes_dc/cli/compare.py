@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayes_dc.cli import options, output
+from bayes_dc.data.columns import MATCH
 from bayes_dc.errors import BayesDCError
 
 if TYPE_CHECKING:
@@ -39,11 +40,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def show(comparison: "Comparison") -> None:
+    from bayes_dc.display import with_line
+
     table = comparison.table()
-    line = table["line"].map(" {:g}".format, na_action="ignore").fillna("").astype("str")
     shown = (
         table[[]]
-        .assign(bet=table["market"].replace("asian_handicap", "ah") + " " + table["selection"] + line)
+        .assign(bet=table["market"].replace("asian_handicap", "ah") + " " + with_line(table))
         .assign(
             odds=table["odds"].map("{:.2f}".format, na_action="ignore"),
             market=table["market_probability"].map("{:.1%}".format, na_action="ignore"),
@@ -61,14 +63,14 @@ def show(comparison: "Comparison") -> None:
         output.print_table(shown)
         output.say("")
         return
-    for (date, home, away), rows in table.groupby(["date", "home_team", "away_team"], sort=False, dropna=False):
+    for (date, home, away), rows in table.groupby(MATCH, sort=False, dropna=False):
         output.say(output.match_title(date, home, away))
         output.print_table(shown.loc[rows.index])
         output.say("")
 
 
 def _listed_fixtures(fit: "Fit", odds: "pd.DataFrame") -> "pd.DataFrame":
-    listed = odds.dropna(subset="home_team").drop_duplicates(["date", "home_team", "away_team"])
+    listed = odds.dropna(subset="home_team").drop_duplicates(MATCH)
     ours = listed[~(listed["date"] < fit.as_of) & listed[["home_team", "away_team"]].isin(fit.teams).any(axis=1)]
     if ours.empty:
         raise BayesDCError(
@@ -79,7 +81,7 @@ def _listed_fixtures(fit: "Fit", odds: "pd.DataFrame") -> "pd.DataFrame":
         output.note(
             f"{len(listed) - len(ours):,} listed matches are before {fit.as_of:%Y-%m-%d}, or between other teams."
         )
-    return ours.filter(["date", "home_team", "away_team", "competition", "neutral"])
+    return ours.filter([*MATCH, "competition", "neutral"])
 
 
 def run(args: Namespace) -> None:

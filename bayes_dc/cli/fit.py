@@ -36,7 +36,14 @@ def run(args: Namespace) -> None:
     matches = options.matches(args)
     sampling = {name: getattr(args, name) for name in ("method", "draws", "chains", "tune", "target_accept", "seed")}
     odds = options.odds(args)
-    fit = dc.fit(matches, model, as_of=args.as_of, odds=odds, covariates=options.covariates(args), **sampling)
+    fit = dc.fit(
+        matches,
+        model,
+        as_of=args.as_of,
+        odds=odds if "odds" in model.evidence else None,
+        covariates=options.covariates(args),
+        **sampling,
+    )
     fit.save(args.output)
     output.say(*fit.describe(), f"Saved to {args.output}.")
 

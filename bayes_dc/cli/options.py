@@ -17,9 +17,13 @@ def add_saved_fit(parser: ArgumentParser) -> None:
     parser.add_argument("fit", type=Path, help="a file saved by `bayes-dc fit`")
 
 
+def add_ci_prob(parser: ArgumentParser) -> None:
+    parser.add_argument("--ci-prob", type=float, default=0.9, metavar="P", help="what a band holds (default 0.9)")
+
+
 def add_output(parser: ArgumentParser) -> None:
+    add_ci_prob(parser)
     group = parser.add_argument_group("output")
-    group.add_argument("--ci-prob", type=float, default=0.9, metavar="P", help="what a band holds (default 0.9)")
     group.add_argument("--format", choices=["table", "csv", "json"], help="default: a table, or by --output's name")
     group.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to a .csv or .json file")
 
@@ -78,11 +82,11 @@ def matches(args: Namespace) -> "pd.DataFrame":
     return table
 
 
-def fixtures(path: Path | str, args: Namespace) -> "pd.DataFrame":
-    """Read a file of fixtures, row for row."""
+def fixtures(source: "Path | str | pd.DataFrame", args: Namespace) -> "pd.DataFrame":
+    """Read fixtures, row for row."""
     from bayes_dc.data.matches import as_fixtures
 
-    return as_fixtures(path, **reading(args))
+    return as_fixtures(source, **reading(args))
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -120,7 +124,7 @@ def covariates(args: Namespace) -> "pd.DataFrame | None":
         return None
     from bayes_dc.data.covariates import read_covariates
 
-    return read_covariates(args.covariates, aliases=reading(args).get("aliases"))
+    return read_covariates(args.covariates, **reading(args) | {"columns": None})
 
 
 def add_odds_format(parser: ArgumentParser) -> None:

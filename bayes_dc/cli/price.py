@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from bayes_dc.cli import options, output
+from bayes_dc.data.columns import TEAMS
 from bayes_dc.errors import BayesDCError
 
 if TYPE_CHECKING:
@@ -46,15 +47,19 @@ def show(prices: "pd.DataFrame", goals: "pd.DataFrame") -> None:
 
 
 def run(args: Namespace) -> None:
+    import pandas as pd
+
     import bayes_dc as dc
 
     if len(args.fixtures) > 2:
         raise BayesDCError('Give two teams or one file. Put a name with spaces in quotes, as in "Man City".')
     fit = dc.load(args.fit)
-    fixtures, away_team = [*args.fixtures, None, None][:2]
-    if fixtures and away_team is None:
-        fixtures = options.fixtures(fixtures, args)
-    forecast = fit.predict(fixtures, away_team, args.neutral, new_teams=args.new_teams)
+    fixtures = None
+    if len(args.fixtures) == 2:
+        fixtures = options.fixtures(pd.DataFrame([args.fixtures], columns=TEAMS), args)
+    elif args.fixtures:
+        fixtures = options.fixtures(args.fixtures[0], args)
+    forecast = fit.predict(fixtures, neutral=args.neutral, new_teams=args.new_teams)
     prices = forecast.prices([name for names in args.market or ["1x2"] for name in names.split(",")], args.ci_prob)
     notes = [f"As of {fit.as_of:%Y-%m-%d}, with {args.ci_prob:.0%} bands.", *forecast.notes()]
     output.emit(args, prices, lambda: show(prices, forecast.expected_goals(args.ci_prob)), notes)

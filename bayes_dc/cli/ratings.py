@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from bayes_dc.cli import options, output
+from bayes_dc.limits import check_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +31,8 @@ def show(ratings: "pd.DataFrame") -> None:
 def run(args: Namespace) -> None:
     import bayes_dc as dc
 
+    if args.top is not None:
+        check_count("--top", args.top)
     fit = dc.load(args.fit)
     ratings = fit.ratings(args.ci_prob)[: args.top]
     notes = [f"As of {fit.as_of:%Y-%m-%d}, in log goals with {args.ci_prob:.0%} bands. Higher is better."]

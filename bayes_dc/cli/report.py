@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "-o", "--output", type=Path, default=Path("report.html"), metavar="FILE", help="default report.html"
     )
     parser.add_argument("--title", default="Dixon-Coles report")
-    parser.add_argument("--ci-prob", type=float, default=0.9, metavar="P", help="what a band holds (default 0.9)")
+    options.add_ci_prob(parser)
     group = parser.add_argument_group("further sections")
     group.add_argument(
         "--fixtures", type=Path, nargs="?", const=True, metavar="FILE", help="forecast these, or else the fit's own"
@@ -35,7 +35,7 @@ def run(args: Namespace) -> None:
     import bayes_dc as dc
 
     fit, reading = dc.load(args.fit), options.reading(args)
-    fixtures = dc.read_matches(args.fixtures, **reading) if isinstance(args.fixtures, Path) else None
+    fixtures = options.fixtures(args.fixtures, args) if isinstance(args.fixtures, Path) else None
     odds = dc.read_odds(*args.odds, odds_format=args.odds_format, **reading) if args.odds else None
     priced = args.fixtures or (odds is not None and odds["home_team"].notna().any())
     simulating = {"seed": args.seed, "new_teams": args.new_teams, "aliases": reading.get("aliases")}

@@ -1,6 +1,5 @@
 """From a fit and a competition's rules to a `Simulation`."""
 
-import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -25,6 +24,7 @@ from bayes_dc.errors import BayesDCError, DataError, UnknownTeamError, did_you_m
 from bayes_dc.files import PathLike
 from bayes_dc.model.history import DateLike, Pairings, to_date, to_day
 from bayes_dc.posterior.fitted import Fit
+from bayes_dc.runtime import choose_seed
 
 MOST_DEDUCTED = 1000
 
@@ -80,8 +80,7 @@ def simulate(
     if not isinstance(fit, Fit):
         raise BayesDCError(f"simulate takes a fit from `fit` or `load` first; got {type(fit).__name__}.")
     limits.check_count("n", n, limits.SIMULATIONS)
-    limits.check_seed(seed)
-    seed = secrets.randbits(63) if seed is None else int(seed)
+    seed = choose_seed(seed)
     rules, renamed = read_rules(competition), read_aliases(aliases)
     named, new = _spelt(teams, renamed), _spelt(new_teams, renamed)
     if named and rules.groups:

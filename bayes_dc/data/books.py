@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import MATCH, TEAMS
 from bayes_dc.errors import check_choice, nearest
 from bayes_dc.maths.margins import DEFAULT_METHOD, METHODS, ROUNDING, remove_margin
 from bayes_dc.maths.markets import MARKETS, Bet, mirror
 from bayes_dc.maths.scores import Ints
 
-MATCH = ["date", "home_team", "away_team"]
 PREFERRED = ("Pinnacle", "Market average")  # then the smallest margin
 NOT_ONE_BOOK = "Market maximum"  # the best price of each selection, which no one bookmaker offered
 DAYS_APART = 1  # sources in different time zones date a match differently
@@ -155,8 +155,8 @@ def as_bets(odds: pd.DataFrame) -> list[Bet]:
 def likely_listing(fixture: pd.Series, left_over: pd.DataFrame) -> str:
     """The priced match that an unjoined fixture may be under other names or another date, or ""."""
     close = left_over[~((left_over["date"] - fixture["date"]).dt.days.abs() > DAYS_APART)]
-    alike = sum(close[side].isin(nearest(fixture[side], close[side].unique())) for side in MATCH[1:])
-    same_teams = left_over[(left_over[MATCH[1:]] == fixture[MATCH[1:]]).all(axis=1)]
+    alike = sum(close[side].isin(nearest(fixture[side], close[side].unique())) for side in TEAMS)
+    same_teams = left_over[(left_over[TEAMS] == fixture[TEAMS]).all(axis=1)]
     for match in pd.concat([close[alike == 2], same_teams, close[alike == 1]]).head(1).itertuples():
         return f"{match.home_team} v {match.away_team}" + ("" if pd.isna(match.date) else f" on {match.date:%Y-%m-%d}")
     return ""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc import limits
+from bayes_dc.data.columns import DATE_TYPE, MATCH
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.pricing import Grids, stakes
 from bayes_dc.maths.scores import Floats, draw_scores, limit_rho
@@ -46,7 +47,7 @@ class ExampleLeague:
         rates = self.matches[["home_true_rate", "away_true_rate"]].to_numpy().T
         error = np.random.default_rng(seed).normal(0, EARLY_NOISE, rates.shape) + np.array([[home_bias], [-home_bias]])
         bets = parse_markets(["1x2", "total:2.5"])
-        rows = self.matches[["date", "home_team", "away_team"]].merge(pd.DataFrame(bets), how="cross")
+        rows = self.matches[MATCH].merge(pd.DataFrame(bets), how="cross")
         books = []
         for timing, (home, away) in {"early": rates * np.exp(error), "closing": rates}.items():
             fair = stakes(Grids(home, away, limit_rho(home, away, RHO)), bets).probability().T.ravel()
@@ -92,7 +93,7 @@ def example_league(
             INTERCEPT + np.array([HOME_ADVANTAGE + attack[home] - defence[away], attack[away] - defence[home]])
         )
         fixtures = {
-            "date": (saturday + 7 * weeks).astype("datetime64[us]"),
+            "date": (saturday + 7 * weeks).astype(DATE_TYPE),
             "home_team": names[home],
             "away_team": names[away],
         }

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import MATCH
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.diagnostics.sampler import check_ess
 from bayes_dc.maths.bands import CI_PROB
@@ -35,7 +36,7 @@ def check_laplace(fit: Fit, design: Design) -> list[Check]:
     with single_threaded_blas():
         before, after = (_prices(fit, design, points) for points in _draws_and_corrected(design))
     change = np.abs(after - before)
-    table = fit.matches[["date", "home_team", "away_team"]].tail(MATCHES).reset_index(drop=True)
+    table = fit.matches[MATCH].tail(MATCHES).reset_index(drop=True)
     table = table.assign(price_error=change[..., 0].max(axis=1), band_error=change[..., 1:].max(axis=(1, 2)))
     return [
         check_ess("draws", "Enough draws", "The number of draws", len(fit.posterior)),

@@ -9,11 +9,13 @@ import xarray as xr
 from arviz_stats.base import array_stats
 
 from bayes_dc import limits
+from bayes_dc.data.columns import GOALS, MATCH
 from bayes_dc.diagnostics.checks import Check, grade
-from bayes_dc.diagnostics.groups import by_sample, within_memory
+from bayes_dc.diagnostics.groups import within_memory
 from bayes_dc.diagnostics.pointwise import design_of, effective_draws, log_likelihoods, shares, thin
 from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.scores import log_probability
+from bayes_dc.posterior.draws import by_sample
 from bayes_dc.posterior.fitted import Fit
 
 FEWEST_DRAWS = 100  # to fit a Pareto tail to
@@ -64,7 +66,7 @@ def check_loo(fit: Fit) -> Check:
     mean = share @ gain
     error = np.linalg.norm(share * (gain - mean))
 
-    table = fit.matches[["date", "home_team", "away_team", "home_goals", "away_goals"]].take(rows)
+    table = fit.matches[[*MATCH, *GOALS]].take(rows)
     table = table.assign(weight=fit.weights[rows], elpd=elpd, pareto_k=result.pareto_k.to_numpy())
     unreliable = int((~(table["pareto_k"] <= result.good_k)).sum())
     return Check(

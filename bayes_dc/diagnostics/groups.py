@@ -6,10 +6,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from bayes_dc.data.columns import MATCH
 from bayes_dc.diagnostics.pointwise import design_of, log_likelihoods, log_prior, rates_by_block, replicate, thin
-from bayes_dc.maths.scores import Floats
 from bayes_dc.model import formulas
 from bayes_dc.model.design import Arrays, Design
+from bayes_dc.posterior.draws import by_sample
 from bayes_dc.posterior.fitted import Fit
 
 MOST_VALUES = 20_000_000  # matches times draws, in each variable
@@ -19,13 +20,6 @@ PRIOR_DRAWS = 500
 def within_memory(fit: Fit, matches: int) -> Fit:
     """The fit, thinned if a value for each match and draw would be too many."""
     return thin(fit, MOST_VALUES // matches)
-
-
-def by_sample(draws: Floats, chains: int, dim: str | None) -> xr.DataArray:
-    """An array with draws along its last axis, by chain and draw as ArviZ takes it."""
-    values = draws.T.reshape(chains, -1, *draws.shape[:-1])
-    samples = {"chain": np.arange(chains), "draw": np.arange(values.shape[1])}
-    return xr.DataArray(values, samples, ["chain", "draw", *filter(None, [dim])])
 
 
 def _outcomes(goals: ArrayLike) -> Arrays:
@@ -60,8 +54,7 @@ def to_arviz(fit: Fit) -> xr.DataTree:
         "prior_predictive": _predictive(prior, rng),
         "observed_data": xr.Dataset({name: ("match", seen) for name, seen in _outcomes(fit.history.goals.T).items()}),
         "constant_data": xr.Dataset(
-            {name: ("match", fit.matches[name].to_numpy()) for name in ("date", "home_team", "away_team")}
-            | {"weight": ("match", fit.weights)}
+            {name: ("match", fit.matches[name].to_numpy()) for name in MATCH} | {"weight": ("match", fit.weights)}
         ),
     }
     groups = {name: node.to_dataset() for name, node in fit.idata.children.items()}

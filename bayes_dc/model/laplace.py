@@ -11,8 +11,9 @@ from bayes_dc.maths.scores import Floats
 from bayes_dc.model.density import Density
 
 HESSIAN_STEP = 1e-7
-SKEW_STEP = 0.05  # in posterior standard deviations
+SKEW_STEP = 0.25  # in posterior standard deviations
 NEAR_ENOUGH = 1e-3  # the same; a last Newton step squares it
+MOST_CLIMBS = 8
 
 
 class Gaussian(NamedTuple):
@@ -39,6 +40,8 @@ def _curvature(density: Density, point: Floats) -> tuple[Floats, Floats, Floats]
     """The gradient; the precision, by differences of the gradient; and a root of its inverse."""
     gradient = density(point)[1]
     precision = (gradient - density.gradients(point + HESSIAN_STEP * np.eye(len(point)))) / HESSIAN_STEP
+    if not np.isfinite(precision).all():
+        raise BayesDCError("No posterior mode was found. Use tighter priors, or check the scores and weights.")
     precision = (precision + precision.T) / 2
     root, failed = lapack.dpotrf(precision)
     if not failed:
@@ -61,17 +64,19 @@ def _climb(density: Density, start: Floats, scale: Floats) -> Floats:
 
 def approximate(density: Density) -> Gaussian:
     """Find the mode and the curvature there, and move the mean to allow for skew."""
-    point = np.zeros(density.size)
-    gradient, precision, scale = _curvature(density, point)
-    for _ in range(8):
-        point = _climb(density, point, scale)
+    mode = np.zeros(density.size)
+    gradient, precision, scale = _curvature(density, mode)
+    for _ in range(MOST_CLIMBS):
+        start, mode = mode, _climb(density, mode, scale)
+        # The mode can sit on the kink where rho meets a fixture's limit. Differences across it would
+        # show a vast curvature, so they are taken just beside it.
+        point = mode + NEAR_ENOUGH * scale.sum(axis=1)
         gradient, precision, scale = _curvature(density, point)
-        if (distance := np.abs(gradient @ scale).max()) < 10 * NEAR_ENOUGH:
+        if np.abs(slope := gradient @ scale).max() < 20 * NEAR_ENOUGH:
+            mode = point + scale @ slope
             break
-    # The mode can sit on the kink where rho meets a fixture's limit, and the gradient is not 0 there.
-    if not distance < 3:
-        raise BayesDCError("No posterior mode was found. Use tighter priors, or check the scores and weights.")
-    mode = point + scale @ (gradient @ scale) * (distance < 10 * NEAR_ENOUGH)
+        if density(mode)[0] - density(start)[0] < NEAR_ENOUGH:  # on a kink the gradient never vanishes
+            break
 
     # The gradient averages to 0 over the true posterior. Over the normal, its average is the sum of
     # its bends along each axis, and one Newton step on that corrects the mean.

@@ -1,5 +1,6 @@
 """NUTS, through nutpie, in the coordinates that the Laplace approximation makes round."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -16,9 +17,18 @@ from bayes_dc.runtime import cores
 
 STATISTICS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth")
 LARGE = 200  # variables; with fewer, a gradient is so quick that handing the GIL over costs more than it
-# A round posterior is crossed in a little over a quarter turn. A large one needs small steps, and
-# waiting for the U-turn would double their number.
-INTEGRATION_TIME = 2.0
+USUAL_ACCEPT = 0.8
+
+
+def _max_depth(size: int, target_accept: float) -> int:
+    """A round posterior is crossed in a little over a quarter turn, which is long before the U-turn.
+
+    A large one needs many small steps for that, so its trajectories are cut there. Asking for a
+    higher acceptance rate, the remedy for any trouble, gives plain NUTS.
+    """
+    if size < LARGE or target_accept > USUAL_ACCEPT:
+        return 10
+    return round(math.log2(1 + 1.3 * size**0.25))
 
 
 def sample(
@@ -40,7 +50,8 @@ def sample(
         [np.dtype(float)],
         [(size,)],
         ["z"],
-        make_initial_point_fn=lambda chain_seed: np.random.default_rng(chain_seed).uniform(-1, 1, size),
+        # nutpie takes its first scales from the gradient here, so start one sd out on every axis.
+        make_initial_point_fn=lambda chain_seed: np.random.default_rng(chain_seed).choice([-1.0, 1.0], size),
     )
     sampler = nutpie.sample(
         model,
@@ -50,7 +61,7 @@ def sample(
         cores=min(cores(), chains) if size >= LARGE else 1,
         seed=seed,
         target_accept=target_accept,
-        **({"target_integration_time": INTEGRATION_TIME} if size >= LARGE else {}),
+        maxdepth=_max_depth(size, target_accept),
         progress_bar=False,
         progress_callback=lambda progress: report(sum(chain.finished_draws for chain in progress)),
         return_raw_trace=True,

@@ -1,6 +1,5 @@
 """Drawing from a design's posterior, by either method."""
 
-import secrets
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,13 +17,12 @@ METHODS = ("nuts", "laplace")
 
 
 class Sample(NamedTuple):
-    """Draws chain after chain, the mode, the method's statistics, and the seed that was used."""
+    """Draws chain after chain, the mode, and the method's statistics."""
 
     free: Floats
     values: Parameters
     mode: Parameters
     stats: Arrays
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -36,14 +34,13 @@ class Sampler:
     chains: int = 4
     tune: int = 150
     target_accept: float = 0.8
-    seed: int | None = 1
+    seed: int = 1
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
         limits.check_count("chains", self.chains, limits.CHAINS)
         limits.check_count("draws", self.draws, limits.DRAWS // self.chains)
         limits.check_count("tune", self.tune, limits.DRAWS // self.chains)
-        limits.check_seed(self.seed)
         if not 0 < self.target_accept < 1:
             raise BayesDCError(f"target_accept must lie between 0 and 1; got {self.target_accept!r}.")
 
@@ -53,18 +50,17 @@ class Sampler:
         limits.check_limit("draws times parameters", self.draws * self.chains * design.size, limits.STORED_VALUES)
         from bayes_dc.model.laplace import approximate
 
-        seed = secrets.randbits(32) if self.seed is None else int(self.seed)
         steps = self.chains * (self.draws + self.tune)
         with progress_bar("Sampling", steps, progress and self.method == "nuts") as report:
             density = Density(design)
             with single_threaded_blas():
                 gaussian = approximate(density)
                 if self.method == "laplace":
-                    points, log_q = gaussian.draw(self.draws * self.chains, np.random.default_rng(seed))
+                    points, log_q = gaussian.draw(self.draws * self.chains, np.random.default_rng(self.seed))
                     stats: Arrays = {"log_q": log_q.reshape(self.chains, self.draws)}
                 else:
                     from bayes_dc.model.nuts import sample
 
-                    settings = self.draws, self.tune, self.chains, self.target_accept, seed
+                    settings = self.draws, self.tune, self.chains, self.target_accept, self.seed
                     points, stats = sample(density, gaussian, *settings, report)
-                return Sample(points, design.parameters(points), design.parameters(gaussian.mode[:, None]), stats, seed)
+                return Sample(points, design.parameters(points), design.parameters(gaussian.mode[:, None]), stats)

@@ -37,6 +37,7 @@ class Terms:
 
     teams: list[str]
     competitions: list[str]  # those with a level of their own
+    visitors: bool  # whether playing away also lowers a side's goals
     latest_competition: dict[str, str]
     hosts: list[str]  # the teams with a home advantage of their own
     match_covariates: dict[str, Covariate]
@@ -58,6 +59,8 @@ class Terms:
         return cls(
             teams,
             competitions,
+            # Only neutral matches can tell that apart from the goal level.
+            bool(competitions and np.bincount(history.at_home, decayed, 2).min() >= OWN_LEVEL_WEIGHT),
             dict(zip(teams, names, strict=True)) if competitions else {},
             teams if model.team_home_advantage else [],
             {name: _scale(name, values) for name, values in history.covariates.items()},
@@ -94,6 +97,8 @@ class Terms:
         terms = {"intercept": priors.intercept, "home_advantage": priors.home_advantage}
         for kind in ("level", "home_advantage"):
             terms |= {f"{kind}: {name}": Normal(0, priors.competition_sd) for name in self.competitions}
+        if self.visitors:
+            terms |= {f"visitors: {name}": Normal(0, priors.competition_sd) for name in ("all", *self.competitions)}
         terms |= {f"team_home_advantage: {team}": Normal(0, priors.team_home_sd) for team in self.hosts}
         for name, scale in self.match_covariates.items():
             for side in ("own", "opponent") if scale.per_side else ("home", "away"):
@@ -112,8 +117,9 @@ class Terms:
         at_home = pairings.at_home[first, None].astype(float)
         played_in = competition[first, None] == np.arange(len(self.competitions))
         hosted_by = host[first, None] == np.arange(len(self.hosts))
-        home_side = [np.ones_like(at_home), at_home, played_in, played_in * at_home, hosted_by]
-        away_side = [np.ones_like(at_home), 0 * at_home, played_in, 0 * played_in, 0 * hosted_by]
+        visiting = np.hstack([at_home, played_in * at_home]) if self.visitors else at_home[:, :0]
+        home_side = [np.ones_like(at_home), at_home, played_in, played_in * at_home, 0 * visiting, hosted_by]
+        away_side = [np.ones_like(at_home), 0 * at_home, played_in, 0 * played_in, visiting, 0 * hosted_by]
         for value, scale in zip(values, self.match_covariates.values(), strict=True):
             home_side.append(value[first] if scale.per_side else value[first] * [1, 0])
             away_side.append(value[first, ::-1] if scale.per_side else value[first] * [0, 1])

@@ -1,6 +1,5 @@
 """Plots of match prices."""
 
-import copy
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,11 @@ from matplotlib.patches import Rectangle
 
 from bayes_dc import limits
 from bayes_dc.betting.comparison import Comparison
+from bayes_dc.data.columns import MATCH
 from bayes_dc.errors import BayesDCError, check_choice, listing
 from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.plots import style
-from bayes_dc.posterior.forecast import KEY, Forecast
+from bayes_dc.posterior.forecast import Forecast
 
 SIDE_COLOURS = {1: [style.BLUE], 2: [style.BLUE, style.ORANGE], 3: [style.BLUE, style.GREY, style.ORANGE]}
 FEWEST_GOALS, MOST_GOALS, LUMPED = 5, 10, 0.02  # the last row of a grid holds about this much, or less
@@ -22,10 +22,7 @@ def first_fixtures(forecast: Forecast, count: int) -> Forecast:
     """The forecast of the first few fixtures alone, to spare pricing the rest."""
     style.expect(forecast, Forecast, "fit.predict")
     limits.check_count("top", count)
-    first = copy.copy(forecast)
-    for name in ("fixtures", "home_rate", "away_rate", "rho"):
-        setattr(first, name, getattr(forecast, name)[:count])
-    return first
+    return forecast.head(count)
 
 
 def score_grid(forecast: Forecast, fixture: int = 0, *, width: float = 5.2) -> Figure:
@@ -86,7 +83,7 @@ def comparison(
     market = market or [*markets, ""][0]
     check_choice("market", market, markets)
     table, outright = table[table["market"] == market], "home_team" not in table
-    key = ["selection"] if outright else KEY
+    key = ["selection"] if outright else MATCH
     table = table.drop_duplicates([*key, "selection"])
     table = table.assign(row=table.groupby(key, sort=False, dropna=False).ngroup())
     top = (24 if outright else 10) if top is None else top

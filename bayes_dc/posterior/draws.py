@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,18 @@ from bayes_dc.model.design import over_draws, prior_arrays
 from bayes_dc.model.history import Pairings
 from bayes_dc.model.spec import Model
 from bayes_dc.model.terms import Terms, positions
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def by_sample(draws: Floats, chains: int, dim: str | None) -> "xr.DataArray":
+    """An array with draws along its last axis, by chain and draw as ArviZ takes it."""
+    import xarray as xr
+
+    values = draws.T.reshape(chains, -1, *draws.shape[:-1])
+    samples = {"chain": np.arange(chains), "draw": np.arange(values.shape[1])}
+    return xr.DataArray(values, samples, ["chain", "draw", *filter(None, [dim])])
 
 
 @dataclass(frozen=True)

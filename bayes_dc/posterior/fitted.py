@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc import limits
+from bayes_dc.data.columns import DATE_TYPE
 from bayes_dc.data.matches import Source, as_fixtures
 from bayes_dc.display import Summarised
 from bayes_dc.errors import BayesDCError, UnknownTeamError, did_you_mean, listing, warn
@@ -24,7 +25,7 @@ from bayes_dc.model.spec import Model
 from bayes_dc.model.terms import Terms, positions
 from bayes_dc.posterior import storage
 from bayes_dc.posterior.convergence import Convergence
-from bayes_dc.posterior.draws import Posterior
+from bayes_dc.posterior.draws import Posterior, by_sample
 from bayes_dc.posterior.forecast import Forecast
 
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ class Fit(Summarised):
         np.maximum.at(last, np.append(history.home, history.away), np.tile(history.day, 2))
         columns["matches"] = np.bincount(np.append(history.home, history.away))
         columns["weight"] = history.by_team(self.weights, self.weights)
-        columns["last_played"] = last.astype("datetime64[D]").astype("datetime64[us]")
+        columns["last_played"] = last.astype("datetime64[D]").astype(DATE_TYPE)
         return pd.DataFrame(columns).sort_values("strength", ascending=False, ignore_index=True)
 
     def effects(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
@@ -222,17 +223,13 @@ class Fit(Summarised):
     def _datasets(self) -> dict[str, "xr.Dataset"]:
         import xarray as xr
 
-        shape = self.chains, len(self.posterior) // self.chains
-        samples = {"chain": np.arange(shape[0]), "draw": np.arange(shape[1])}
-        variables = {
-            name: (["chain", "draw", *filter(None, [dim])], draws.T.reshape(*shape, *draws.shape[:-1]))
-            for name, (draws, dim) in formulas.named(self.posterior.values).items()
-        }
+        named = formulas.named(self.posterior.values)
+        variables = {name: by_sample(draws, self.chains, dim) for name, (draws, dim) in named.items()}
         labels = {dim: np.array(names, dtype=object) for dim, names in self._labels().items()}
-        datasets = {"posterior": xr.Dataset(variables, samples | labels)}
+        datasets = {"posterior": xr.Dataset(variables, labels)}
         if self.sample_stats:
-            stats = {name: (["chain", "draw"], values) for name, values in self.sample_stats.items()}
-            datasets["sample_stats"] = xr.Dataset(stats, samples)
+            stats = {name: by_sample(values.ravel(), self.chains, None) for name, values in self.sample_stats.items()}
+            datasets["sample_stats"] = xr.Dataset(stats)
         return datasets
 
     def describe(self) -> list[str]:
@@ -248,6 +245,9 @@ class Fit(Summarised):
             memory += f", {model.off_season_days:.0f} days more for each off-season"
         if model.win_bonus:
             memory += f", a win bonus of {model.win_bonus:g} goals"
+        drawn = (
+            "The posterior mode." if self.method == "mode" else f"Laplace approximation, {len(self.posterior):,} draws."
+        )
         return [
             f"{len(self.matches):,} results of {len(self.teams)} teams, "
             f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}, "
@@ -255,7 +255,7 @@ class Fit(Summarised):
             f"{memory}.",
             f"Prior sd {priors.attack_sd:.2f} for attack and {priors.defence_sd:.2f} for defence, correlation "
             f"{priors.correlation:.3f}; newcomers {priors.newcomer.mean:+.2f} with sd {priors.newcomer.sd:.2f}.",
-            str(self.convergence or f"Laplace approximation, {len(self.posterior):,} draws."),
+            str(self.convergence or drawn),
         ]
 
     def _summary(self) -> tuple[str, list[str], pd.DataFrame]:

@@ -5,21 +5,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import MATCH
 from bayes_dc.data.matches import Source
 from bayes_dc.errors import listing, warn
 from bayes_dc.model.design import Design
-from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
+from bayes_dc.model.history import DateLike, History, to_date, to_day
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.posterior.convergence import Convergence
 from bayes_dc.posterior.draws import Posterior
 from bayes_dc.posterior.fitted import Fit
 from bayes_dc.posterior.inputs import Inputs
+from bayes_dc.runtime import choose_seed
 
 if TYPE_CHECKING:
     import pymc as pm
 
-KNOWN_BEFORE_KICK_OFF = ("date", "home_team", "away_team", "neutral", "competition")
+KNOWN_BEFORE_KICK_OFF = (*MATCH, "neutral", "competition")
 
 
 def fit(
@@ -61,8 +63,10 @@ def fit(
     seed
         The same seed gives the same draws. None picks a fresh one.
     """
-    sampler = Sampler(method, draws, chains, tune, target_accept, seed)
+    sampler = Sampler(method, draws, chains, tune, target_accept, choose_seed(seed))
     inputs = Inputs.of(matches, model, odds, covariates)
+    if odds is not None and "odds" not in inputs.model.evidence:
+        warn('The odds are not used. To make them evidence, say Model(evidence=("goals", "odds")).')
     design = _design(inputs, as_of)
     _warn_if_unlinked(design.history)
     sample = sampler.run(design, progress)
@@ -71,7 +75,7 @@ def fit(
     if convergence and convergence.problems():
         warn(str(convergence))
     return Fit(
-        Posterior(design.model, design.terms, sample.values, sample.seed),
+        Posterior(design.model, design.terms, sample.values, sampler.seed),
         free=sample.free,
         mode=sample.mode,
         as_of=to_date(design.as_of),
@@ -107,7 +111,10 @@ def _design(inputs: Inputs, as_of: DateLike | None) -> Design:
 def _still_to_play(table: pd.DataFrame, design: Design) -> pd.DataFrame:
     covariates = [f"{side}{name}" for name in design.model.match_covariates for side in ("", "home_", "away_")]
     columns = [name for name in (*KNOWN_BEFORE_KICK_OFF, *covariates) if name in table]
-    return table[columns].take(np.flatnonzero(days_of(table) >= design.as_of)).reset_index(drop=True)
+    later = ~(table["date"].to_numpy() < to_date(design.as_of).to_datetime64())  # the undated too
+    if overdue := np.count_nonzero(table["home_goals"].array.isna() & ~later):
+        warn(f"{overdue:,} matches before {to_date(design.as_of):%Y-%m-%d} have no score, and are left out.")
+    return table[columns].take(np.flatnonzero(later)).reset_index(drop=True)
 
 
 def _warn_if_unlinked(history: History) -> None:

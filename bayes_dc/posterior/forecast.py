@@ -1,6 +1,7 @@
 """The goal rates of some fixtures under every draw, and the prices that follow from them."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayes_dc import limits
+from bayes_dc.data.columns import MATCH
 from bayes_dc.display import Summarised
 from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.maths import pricing, scores
@@ -18,8 +20,6 @@ from bayes_dc.runtime import map_threads
 
 if TYPE_CHECKING:
     import xarray as xr
-
-KEY = ["date", "home_team", "away_team"]
 
 
 class Forecast(Summarised):
@@ -79,6 +79,13 @@ class Forecast(Summarised):
     def __len__(self) -> int:
         return len(self.fixtures)
 
+    def head(self, count: int) -> Self:
+        """The forecast of the first few fixtures alone."""
+        first = copy(self)
+        first.fixtures, first.rho = self.fixtures[:count], self.rho[:count]
+        first.home_rate, first.away_rate = self.home_rate[:count], self.away_rate[:count]
+        return first
+
     def grids(self, fixture: int) -> pricing.Grids:
         """The score grids of the fixture at this position, one for each draw."""
         return pricing.Grids(self.home_rate[fixture], self.away_rate[fixture], self.rho[fixture])
@@ -103,7 +110,7 @@ class Forecast(Summarised):
                 "fair_odds_upper": 1 / chance["lower"],
             }
         selections = pd.DataFrame(bets, columns=Bet._fields).astype({"line": float})
-        table = self.fixtures[[*KEY, "new_team"]].merge(selections, how="cross").assign(**chance, **odds, **results)
+        table = self.fixtures[[*MATCH, "new_team"]].merge(selections, how="cross").assign(**chance, **odds, **results)
         return table.assign(new_team=table.pop("new_team"))
 
     def expected_goals(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
@@ -113,7 +120,7 @@ class Forecast(Summarised):
         for side, draws in rates.items():
             columns[f"{side}_rate"] = draws.mean(axis=1)
             columns[f"{side}_rate_lower"], columns[f"{side}_rate_upper"] = band(draws, ci_prob)
-        return self.fixtures[KEY].assign(**columns)
+        return self.fixtures[MATCH].assign(**columns)
 
     def grid(self, draws: bool = False) -> "xr.DataArray":
         """The probability of every score, averaged over draws unless `draws` is true.
@@ -130,7 +137,7 @@ class Forecast(Summarised):
             np.stack([each.cells() if draws else each.mean for each in grids]),
             dims=["fixture", "home_goals", "away_goals", *["draw"] * draws],
             coords={"home_goals": np.arange(size), "away_goals": np.arange(size)}
-            | {name: ("fixture", self.fixtures[name].to_numpy()) for name in KEY},
+            | {name: ("fixture", self.fixtures[name].to_numpy()) for name in MATCH},
             name="probability",
         )
         return grid.isel(fixture=0) if self._single else grid
@@ -147,6 +154,6 @@ class Forecast(Summarised):
     def _summary(self) -> tuple[str, list[str], pd.DataFrame]:
         prices = self.prices()
         cells = [f"{row.probability:.1%} ({row.lower:.1%} to {row.upper:.1%})" for row in prices.itertuples()]
-        table = self.expected_goals()[[*KEY, "home_rate", "away_rate"]].dropna(axis=1, how="all")
+        table = self.expected_goals()[[*MATCH, "home_rate", "away_rate"]].dropna(axis=1, how="all")
         table[["home", "draw", "away"]] = np.reshape(cells, (-1, 3))
         return f"Forecast, with {CI_PROB:.0%} bands", self.notes(), table

@@ -7,7 +7,7 @@ import pandas as pd
 from bayes_dc.data.covariates import read_covariates
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
-from bayes_dc.errors import BayesDCError, DataError
+from bayes_dc.errors import BayesDCError, DataError, warn
 from bayes_dc.model.history import History
 from bayes_dc.model.market_rates import add_market_rates
 from bayes_dc.model.spec import Model
@@ -35,6 +35,8 @@ class Inputs(NamedTuple):
         if lacking := [kind for kind in model.evidence if kind not in history.evidence_held()]:
             raise DataError(f"The model's evidence includes {lacking[0]}, but no result has any. {_NEEDS[lacking[0]]}")
         if covariates is not None:
+            if not model.team_covariates:
+                warn("The covariates are not used by a model that names none in team_covariates.")
             covariates = read_covariates(covariates)
         return cls(model, table, history, covariates)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayes_dc import __version__, limits
+from bayes_dc.data.columns import DATE_TYPE
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.files import PathLike, write_atomically
 
@@ -36,7 +37,7 @@ def _table_to_dataset(table: pd.DataFrame) -> "xr.Dataset":
     for position, (_, column) in enumerate(table.items()):
         name = f"column_{position}"
         if pd.api.types.is_datetime64_dtype(column):
-            group[name] = column.to_numpy("datetime64[us]").view(np.int64)
+            group[name] = column.to_numpy(DATE_TYPE).view(np.int64)
         elif pd.api.types.is_numeric_dtype(column):
             group[name] = column.to_numpy(float, na_value=np.nan)
         else:
@@ -52,7 +53,7 @@ def _group_to_table(group: Group, columns: list[tuple[str, str]]) -> pd.DataFram
         if distinct is not None:
             values = np.array([*json.loads(distinct.tobytes()), None], dtype=object)[values]
         elif dtype.startswith("datetime64"):
-            values = values.view("datetime64[us]")
+            values = values.view(DATE_TYPE)
         table[name] = pd.Series(values).astype(dtype)
     return pd.DataFrame(table)
 

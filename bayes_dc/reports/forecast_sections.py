@@ -4,6 +4,7 @@ from bayes_dc import plots
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.betting.comparison import Comparison
 from bayes_dc.competitions.simulation import Simulation
+from bayes_dc.display import with_line
 from bayes_dc.plots.backtests import RULE_NAMES
 from bayes_dc.plots.matches import first_fixtures, plottable_markets
 from bayes_dc.plots.simulations import event_name
@@ -50,9 +51,8 @@ def market(comparison: Comparison) -> Section:
     pictures = [
         Picture.of(plots.comparison(comparison, name, width=WIDTH), caption) for name in plottable_markets(table)[:2]
     ]
-    lines = table["line"].map(" {:g}".format, na_action="ignore").fillna("").astype("str")
     names = table["selection"] if outright else table["home_team"] + " v " + table["away_team"]
-    bets = table["market"].map(event_name) if outright else table["market"] + ": " + table["selection"] + lines
+    bets = table["market"].map(event_name) if outright else table["market"] + ": " + with_line(table)
     columns: Columns = {
         "Bet": map(Cell, names, bets),
         "Ours": banded(table, "probability"),

@@ -89,3 +89,10 @@ def test_a_simulation_against_outright_odds(league):
     with pytest.warns(dc.BayesDCWarning, match="No price was found"):
         favourites = dc.compare(simulation, dc.read_odds(prices["champion"].head(2))).table()
     assert favourites.market_probability.isna().all()
+
+
+def test_a_bet_that_cannot_be_settled_stops_no_other(league_fit):
+    bets = {"market": ["btts", "btts", "total"], "selection": ["yes", "no", "over"], "line": [None, None, 2.3]}
+    odds = pd.DataFrame({"home_team": "Corvane", "away_team": "Eskholt", "odds": 1.9, **bets})
+    table = dc.compare(league_fit.predict("Corvane", "Eskholt"), odds).table()
+    assert list(table.probability.notna()) == list(table.problem.isna()) == [True, True, False]

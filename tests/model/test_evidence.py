@@ -6,6 +6,8 @@ import bayes_dc as dc
 from bayes_dc.data.odds import as_odds
 from bayes_dc.model.market_rates import add_market_rates
 
+pytestmark = pytest.mark.filterwarnings("ignore:The odds are not used")
+
 
 def laplace(matches, model=None, **settings):
     return dc.fit(matches, model, method="laplace", **settings)

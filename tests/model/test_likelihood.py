@@ -15,7 +15,7 @@ from bayes_dc.model.history import History, to_day
 def awkward_matches(seed):
     """Unequal weights, neutral venues, two competitions, covariates, and plenty of low scores."""
     rng = np.random.default_rng(seed)
-    matches = dc.example_league(teams=8, seasons=3, seed=seed).matches
+    matches = dc.example_league(teams=10, seasons=3, seed=seed).matches
     return matches.assign(
         weight=rng.uniform(0.2, 2, len(matches)),
         neutral=rng.random(len(matches)) < 0.3,
@@ -39,6 +39,7 @@ def plain_sum(matches, teams, value, effect, as_of):
         advantage += effect[f"team_home_advantage: {match.home_team}"]
         home_level = level + advantage * (not match.neutral) + match.empty * effect["empty: home goals"]
         lam = np.exp(home_level + value["attack"][home] - value["defence"][away])
+        level += (effect["visitors: all"] + effect[f"visitors: {match.competition}"]) * (not match.neutral)
         mu = np.exp(level + match.empty * effect["empty: away goals"] + value["attack"][away] - value["defence"][home])
         rho = value["rho"]
         tau = {(0, 0): 1 - lam * mu * rho, (0, 1): 1 + lam * rho, (1, 0): 1 + mu * rho, (1, 1): 1 - rho}.get((x, y), 1)
