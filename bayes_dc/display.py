@@ -9,7 +9,7 @@ MOST_ROWS = 24
 
 def with_line(table: pd.DataFrame) -> pd.Series:
     """Each row's selection and line, such as "over 2.5" or "draw"."""
-    return table["selection"] + table["line"].map(" {:g}".format, na_action="ignore").fillna("").astype("str")
+    return table["selection"] + ["" if pd.isna(line) else f" {line:g}" for line in table["line"]]
 
 
 class Summarised:

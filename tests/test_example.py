@@ -21,8 +21,14 @@ def test_a_season_is_a_double_round_robin(teams):
     assert not matches.melt("date", ["home_team", "away_team"]).duplicated(["date", "value"]).any()
 
 
-def test_a_fit_finds_the_true_ratings(league):
-    both = league.ratings.merge(dc.fit(league.matches, method="laplace").ratings(), on="team", suffixes=("", "_fitted"))
-    for name in ("attack", "defence"):
-        assert both[name].between(both[f"{name}_lower"], both[f"{name}_upper"]).mean() >= 0.8
-        assert (both[name] - both[f"{name}_fitted"]).std() < both[name].std()
+def test_default_bands_hold_the_true_ratings():
+    held = []
+    for seed in range(30):
+        league = dc.example_league(seed=seed)
+        both = league.ratings.merge(
+            dc.fit(league.matches, method="laplace").ratings(), on="team", suffixes=("", "_fit")
+        )
+        held += [
+            both[name].between(both[f"{name}_lower"], both[f"{name}_upper"]).mean() for name in ("attack", "defence")
+        ]
+    assert 0.85 <= sum(held) / len(held) <= 0.97

@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.backtesting.scorecard import match_scores, paired_differences
 from bayes_dc.betting import pooling, record
+from bayes_dc.data.columns import TEAMS
 from bayes_dc.display import Summarised
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.errors import BayesDCError, check_choice, listing
 from bayes_dc.files import PathLike
 from bayes_dc.maths.bands import normal_reach
 from bayes_dc.maths.scoring import RULES, outcome_1x2
 from bayes_dc.posterior import storage
+from bayes_dc.posterior.forecast import Forecast
+
+if TYPE_CHECKING:
+    from bayes_dc.competitions.simulation import Simulation
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,7 +52,10 @@ class Backtest(Summarised):
             check_choice("model", model, self.models)
             predictions, quotes = (table[table["model"] == model] for table in (predictions, quotes))
         if query is not None:
-            predictions = predictions.query(query, level=1)
+            try:
+                predictions = predictions.query(query, level=1)
+            except (NameError, SyntaxError, TypeError) as error:
+                raise BayesDCError(f"The query failed: {error}. Write it like \"date >= '2022-07-01'\".") from None
             quotes = quotes.merge(predictions[["model", "fixture"]])
         if predictions.empty:
             raise BayesDCError(f"No match of the backtest has {query}.")
@@ -128,6 +137,20 @@ class Backtest(Summarised):
             ]
         return pd.DataFrame(rows)
 
+    def objection(self, forecast: "Forecast | Simulation") -> str | None:
+        """Why this record says nothing about stakes on a forecast, or None if it does."""
+        if len(self.models) > 1:
+            return f"It has several models. Pass backtest.select(model=...) with one of: {listing(self.models)}."
+        if not isinstance(forecast, Forecast) or forecast.model is None:
+            return "Only a fit's forecasts of matches can be backtested."
+        if not (self.quotes["date"] < forecast.as_of).any():
+            return "It has no priced match before the forecast's date. Run it with odds, on earlier matches."
+        if (tested := self.predictions["evidence"].iloc[0]) != (used := ",".join(sorted(forecast.model.evidence))):
+            return f"Its model's evidence is {tested}, and the forecast's is {used}."
+        if not forecast.fixtures[TEAMS].isin(pd.unique(self.quotes[TEAMS].to_numpy().ravel())).any(axis=None):
+            return "It has none of the forecast's teams."
+        return None
+
     def save(self, path: PathLike) -> Path:
         """Write the backtest to one netCDF file, which `load_backtest` opens."""
         tables = {"predictions": self.predictions, "quotes": self.quotes}
@@ -153,7 +176,7 @@ class Backtest(Summarised):
                 f"({level} {row.lower:+.4f} to {row.upper:+.4f})."
             )
         if not self.quotes.empty:
-            for row in self.betting().query("rule == 'disagreement' and bets > 1").itertuples():
+            for row in self.betting().query("rule == 'disagreement' and lower.notna()").itertuples():
                 lines.append(
                     f"Backing every price that {_called(row.model)} liked promised {row.promised:+.1%} and returned "
                     f"{row.realised:+.1%} ({level} {row.lower:+.1%} to {row.upper:+.1%}) over {row.bets:,} bets."

@@ -12,8 +12,8 @@ import pandas as pd
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.walk import MATCH_COLUMNS, Forecasts, Stretch
 from bayes_dc.betting.record import settle_quotes
-from bayes_dc.data.books import DAYS_APART, Choice, as_bets, choose_books, join
-from bayes_dc.data.columns import DATE_TYPE, MATCH
+from bayes_dc.data.books import Choice, as_bets, choose_books, join
+from bayes_dc.data.columns import DATE_TYPE, DAYS_APART, MATCH
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
 from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
@@ -104,6 +104,8 @@ def backtest(
         warn(f"{doubtful:,} of {len(predictions):,} forecasts come from a NUTS run that did not converge.")
     quotes = gather(quotes, [part.quotes for part in done], STAKE_COLUMNS)
     predictions.insert(1, "fixture", np.tile(np.arange(len(fixtures)), len(models)))
+    evidence = {name: ",".join(sorted((each or Model()).evidence)) for name, each in models.items()}
+    predictions["evidence"] = predictions["model"].map(evidence)
     return Backtest(predictions, settle_quotes(quotes, fixtures), ci_prob)
 
 
@@ -165,6 +167,8 @@ def _refit_days(day: Ints, first: int, every: str) -> Ints:
         dates = pd.date_range(to_date(first), to_date(max(day[-1], first)), freq=every, normalize=True)
     except (ValueError, TypeError, ZeroDivisionError):
         raise BayesDCError(f"every must be a pandas frequency such as '7D', 'MS' or 'QS'; got {every!r}.") from None
+    if dates.freq.n < 1:
+        raise BayesDCError(f"every must be a step forwards, such as '7D'; got {every!r}.")
     refits = np.union1d([first], dates.to_numpy("datetime64[D]").astype(int))
     return refits[(np.searchsorted(refits, day, side="right") - 1).clip(0)]
 

@@ -17,7 +17,7 @@ from bayes_dc.errors import BayesDCError, check_choice
 from bayes_dc.maths.scoring import RULES
 from bayes_dc.model.choices import choose_memory
 from bayes_dc.model.history import DateLike, to_date, to_day
-from bayes_dc.model.spec import Model
+from bayes_dc.model.spec import EVIDENCE, Model
 from bayes_dc.posterior.inputs import Inputs
 
 START = "starting model"
@@ -89,7 +89,10 @@ def tune(
     days = days[days >= first]
     middle = to_day(split, "split") if split is not None else days[len(days) * 2 // 3] if days.size else first
     if not inputs.history.day[0] < first < middle <= last:
-        raise BayesDCError("Tuning needs results before start, between start and split, and from split to end.")
+        dates = (f"{to_date(day):%Y-%m-%d}" for day in (first, middle, last))
+        raise BayesDCError(
+            "Tuning needs results before start ({}), up to split ({}) and on to end ({}).".format(*dates)
+        )
 
     # Setting a half-life by hand turns the long memory off, so pin what was chosen along with it.
     base = choose_memory(inputs.history.between(-float("inf"), first), inputs.model)
@@ -124,6 +127,8 @@ def _candidates(base: Model, grid: Mapping[str, Sequence[Any]]) -> dict[str, Mod
         check_choice("model setting", name, Model.__dataclass_fields__)
         if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
             raise BayesDCError(f"The grid needs a list of values for {name}; got {values!r}.")
+        if (kind := name.split("_")[0]) in EVIDENCE and kind not in base.evidence:
+            raise BayesDCError(f"{name} changes nothing, because {kind} is not among the model's evidence.")
         count *= len(values)
     limits.check_limit("candidates", count, limits.CANDIDATES)
     settings = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))

@@ -122,6 +122,10 @@ def compare(
         [table["market_probability"].isna(), outside], ["no fair price", "disagreement"], "within band"
     )
     if backtest is not None:
+        if not hasattr(backtest, "objection"):
+            raise BayesDCError(f"backtest must come from backtest or load_backtest; got {type(backtest).__name__}.")
+        if objection := backtest.objection(forecast):
+            raise BayesDCError(f"This backtest cannot support stakes here. {objection}")
         table = _with_record(table, backtest, forecast.as_of, kelly_fraction)
     table["problem"] = table.pop("problem")  # as the last column
     return Comparison(table.drop(columns=["won", "lost"]), unmatched, margin_method, ci_prob)
@@ -130,19 +134,11 @@ def compare(
 def _with_record(
     table: pd.DataFrame, backtest: "Backtest", as_of: pd.Timestamp | None, fraction: float
 ) -> pd.DataFrame:
-    if len(backtest.models) > 1:
-        raise BayesDCError(
-            f"The backtest has several models. Pass backtest.select(model=...) with one of: {listing(backtest.models)}."
-        )
-    past = backtest.quotes if as_of is None else backtest.quotes[~(backtest.quotes["date"] >= as_of)]
-    if past.empty:
-        raise BayesDCError(
-            "The backtest has no priced match before the forecast's date. Run it with odds, on earlier matches."
-        )
+    past = backtest.quotes[backtest.quotes["date"] < as_of]
     outcomes = record.disagreements(past, backtest.ci_prob).set_index(["timing", "market", "size"])
     outcomes = outcomes[["bets", "promised", "realised", "lower", "upper"]].add_prefix("past_")
     table = table.assign(size=record.size_of(table["expected_return"]).astype("str"))
     table = table.join(outcomes, on=["timing", "market", "size"]).drop(columns="size")
     keys = pooling.KEYS[1:]
     weight = table[keys].join(pooling.weights(past).set_index(keys), on=keys)["supported"].fillna(0)
-    return pooling.pool(table, weight, fraction, MATCH if "home_team" in table else ["market"])
+    return pooling.pool(table, weight, fraction, MATCH)

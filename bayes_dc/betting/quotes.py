@@ -59,9 +59,9 @@ def _among_draws(draws: pricing.Stakes, quotes: pd.DataFrame, ci_prob: float) ->
 def on_matches(forecast: Forecast, odds: pd.DataFrame, choice: Choice, ci_prob: float) -> Quotes:
     """The prices on a forecast's fixtures."""
     fixtures = forecast.fixtures
-    if forecast.as_of is not None and (seen := (fixtures["date"] < forecast.as_of).sum()):
+    if seen := fixtures["hindsight"].sum():
         raise BayesDCError(
-            f"{seen} fixtures are dated before {forecast.as_of:%Y-%m-%d}, so the fit may have seen their results. "
+            f"{seen} fixtures were played before {forecast.as_of:%Y-%m-%d}, so the fit may have seen their results. "
             "Leave them out, fit with an earlier as_of, or use backtest."
         )
     quotes, left_over = books.join(fixtures, odds[odds["market"].isin(list(MARKETS))], forecast.as_of)
@@ -89,6 +89,8 @@ def on_outrights(simulation: "Simulation", odds: pd.DataFrame, choice: Choice, c
         raise DataError(f"The odds hold no outright prices on any of: {', '.join(simulation.events)}.")
     if odds["date"].nunique() > 1:
         raise DataError("The outright prices are from several dates. Keep those of the day of the forecast.")
+    if (dated := odds["date"].max()) < simulation.as_of:
+        warn(f"These prices are from {dated:%Y-%m-%d}, but the simulation is as of {simulation.as_of:%Y-%m-%d}.")
     chances = simulation.table(ci_prob).rename(columns={"team": "selection", "event": "market"})
     fields = {
         str(event): books.Field(round(chance.sum()), (chance > CONTENDER).sum())

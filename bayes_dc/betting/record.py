@@ -10,6 +10,7 @@ from bayes_dc.maths.markets import profit, settle
 from bayes_dc.maths.pricing import Stakes
 
 BETTING_RULES = ("disagreement", "outside_band", "pooled")
+FEWEST_MATCHES = 30  # for an interval; a few losing bets would show no spread at all
 SIZE_EDGES = (-np.inf, 0, 0.05, 0.1, 0.2, 0.4, np.inf)
 SIZE_NAMES = ("none", "0-5%", "5-10%", "10-20%", "20-40%", "over 40%")
 
@@ -56,7 +57,7 @@ def summarise(bets: pd.DataFrame, ci_prob: float) -> dict[str, float]:
     realised = gain.sum() / staked
     # Bets on one match share their luck, so the error is taken over matches.
     luck = (gain - realised * stake).groupby(bets["fixture"]).sum()
-    reach = normal_reach(ci_prob) * luck.std() * np.sqrt(len(luck)) / staked
+    reach = normal_reach(ci_prob) * luck.std() * np.sqrt(len(luck)) / staked if len(luck) >= FEWEST_MATCHES else np.nan
     balance = np.append(0, gain.groupby(bets["date"]).sum().cumsum())
     valued = stake[bets["closing_line_value"].notna()].sum() or np.nan
     return {

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bayes_dc.cli import options, output
-from bayes_dc.data.columns import MATCH
+from bayes_dc.data.columns import MATCH, TEAMS
 from bayes_dc.errors import BayesDCError
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ def show(comparison: "Comparison") -> None:
         )
     )
     if "stake" in table:
-        shown["such bets paid"] = output.with_band(table, "past_realised", "past_lower", "past_upper", "+.0%")
+        paid = output.with_band(table, "past_realised", "past_lower", "past_upper", "+.0%")
+        shown["such bets paid"] = [cell or "too few to say" for cell in paid]
         shown["stake"] = [f"{stake:.2%}" if stake else "" for stake in table["stake"]]
     shown[""] = table["verdict"].replace("within band", "")
     if "home_team" not in table:
@@ -69,19 +70,21 @@ def show(comparison: "Comparison") -> None:
         output.say("")
 
 
-def _listed_fixtures(fit: "Fit", odds: "pd.DataFrame") -> "pd.DataFrame":
-    listed = odds.dropna(subset="home_team").drop_duplicates(MATCH)
-    ours = listed[~(listed["date"] < fit.as_of) & listed[["home_team", "away_team"]].isin(fit.teams).any(axis=1)]
+def _listed_fixtures(fit: "Fit", odds: "pd.DataFrame", args: Namespace) -> "pd.DataFrame":
+    """The odds files read again as fixtures, which keeps their venues and covariates."""
+    import pandas as pd
+
+    if odds["home_team"].isna().all():
+        raise BayesDCError("These are outright odds, so name the --competition to simulate.")
+    listed = pd.concat(options.fixtures(path, args) for path in args.odds).drop_duplicates(MATCH)
+    ours = listed[~fit.has_seen(listed) & listed[TEAMS].isin(fit.teams).any(axis=1)]
     if ours.empty:
         raise BayesDCError(
-            f"The odds list no match of this fit's teams from {fit.as_of:%Y-%m-%d} on. "
-            "For outright odds, name the --competition; for past matches, use backtest."
+            f"The odds list no match of this fit's teams from {fit.as_of:%Y-%m-%d} on. For past matches, use backtest."
         )
-    if len(ours) < len(listed):
-        output.note(
-            f"{len(listed) - len(ours):,} listed matches are before {fit.as_of:%Y-%m-%d}, or between other teams."
-        )
-    return ours.filter([*MATCH, "competition", "neutral"])
+    if left_out := len(listed) - len(ours):
+        output.note(f"{left_out:,} listed matches were played before {fit.as_of:%Y-%m-%d}, or are between other teams.")
+    return ours
 
 
 def run(args: Namespace) -> None:
@@ -94,7 +97,7 @@ def run(args: Namespace) -> None:
             fit, args.competition, new_teams=args.new_teams, aliases=options.reading(args).get("aliases")
         )
     else:
-        fixtures = options.fixtures(args.fixtures, args) if args.fixtures else _listed_fixtures(fit, odds)
+        fixtures = options.fixtures(args.fixtures, args) if args.fixtures else _listed_fixtures(fit, odds, args)
         forecast = fit.predict(fixtures, neutral=args.neutral, new_teams=args.new_teams)
     settings = {
         name: getattr(args, name) for name in ("bookmaker", "timing", "margin_method", "kelly_fraction", "ci_prob")

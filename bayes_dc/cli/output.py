@@ -48,7 +48,7 @@ def check_outputs(args: Namespace) -> None:
 def with_band(table: "pd.DataFrame", value: str, lower: str, upper: str, style: str = ".1%") -> list[str]:
     """Cells such as "48.2% (41.0% to 55.3%)"."""
     rows = zip(table[value], table[lower], table[upper], strict=True)
-    return [f"{mid:{style}} ({low:{style}} to {high:{style}})" if mid == mid else "" for mid, low, high in rows]
+    return [f"{mid:{style}} ({low:{style}} to {high:{style}})" if low == low else "" for mid, low, high in rows]
 
 
 def match_title(date: "pd.Timestamp", home_team: str, away_team: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import MATCH, TEAMS
+from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS
 from bayes_dc.errors import check_choice, nearest
 from bayes_dc.maths.margins import DEFAULT_METHOD, METHODS, ROUNDING, remove_margin
 from bayes_dc.maths.markets import MARKETS, Bet, mirror
@@ -13,7 +13,6 @@ from bayes_dc.maths.scores import Ints
 
 PREFERRED = ("Pinnacle", "Market average")  # then the smallest margin
 NOT_ONE_BOOK = "Market maximum"  # the best price of each selection, which no one bookmaker offered
-DAYS_APART = 1  # sources in different time zones date a match differently
 
 
 class Choice(NamedTuple):

@@ -4,6 +4,7 @@ SIDES = ["home", "away"]
 TEAMS = ["home_team", "away_team"]
 GOALS = ["home_goals", "away_goals"]
 MATCH = ["date", *TEAMS]  # what tells one match from another
+DAYS_APART = 1  # sources in different time zones date a match differently
 DATE_TYPE = "datetime64[us]"
 
 

@@ -112,7 +112,7 @@ def parse_markets(markets: str | Iterable[str]) -> tuple[Bet, ...]:
 
     A handicap is the home side's. A market named without a line gives its usual lines.
     """
-    texts = [markets] if isinstance(markets, str) else list(markets)
+    texts = list(markets) if isinstance(markets, Iterable) and not isinstance(markets, str) else [str(markets)]
     if not texts:
         raise BayesDCError("Name at least one market, such as '1x2', or 'all'.")
     return tuple(dict.fromkeys(bet for text in texts for bet in _parse(str(text))))
@@ -132,7 +132,9 @@ def _parse(text: str) -> list[Bet]:
     try:
         lines = [float(detail)] if detail else list(market.lines)
     except ValueError:
-        raise BayesDCError(f"The line in {text!r} is not a number. Write it like '{name}:1'.") from None
+        raise BayesDCError(
+            f"The line in {text!r} is not a number. Write it like '{name}:{market.lines[-1]:g}'."
+        ) from None
     _check_lines(name, lines)
     return [
         Bet(name, selection, (-line if selection == "away" else line) + 0.0)  # adding 0 clears -0.0

@@ -57,7 +57,8 @@ def choose_memory(history: History, model: Model) -> Model:
     half_life = model.half_life_days
     if half_life is None:
         seldom = float(np.interp(wait, SELDOM, (0, 1)))
-        shorter = min(SHORTER_WITH[kind] for kind in model.evidence)
+        held = history.between(history.day[-1] - 20 * wait, math.inf).evidence_held()
+        shorter = min((SHORTER_WITH[kind] for kind in model.evidence if held.get(kind, 0) > 0.5), default=1)
         chosen = {
             "half_life_days": round(WEEKLY_HALF_LIFE * shorter * (wait / 7) ** (1 / 3)),
             "long_memory": LONG_MEMORY,

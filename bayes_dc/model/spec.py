@@ -1,6 +1,7 @@
 """What to fit: a frozen description that holds no data."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from numbers import Real
@@ -10,6 +11,7 @@ from bayes_dc.data.cells import column_name
 from bayes_dc.errors import BayesDCError, check_choice
 
 EVIDENCE = ("goals", "shots", "xg", "odds")
+_AFTER_KICK_OFF = re.compile(r"(home_|away_)?(goals(_aet)?|shots(_on_target)?|xg|pens|market_rate)")
 
 
 class Normal(NamedTuple):
@@ -145,11 +147,18 @@ class Model:
         _check_numbers(self, long_memory=(0, 1), win_bonus=(0, 1), **spans, **weights)
         for name in ("evidence", "team_covariates", "match_covariates"):
             names = getattr(self, name)
-            listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+            listed = names if isinstance(names, Iterable) and not isinstance(names, str) else str(names).split(",")
             # Spelt as the readers spell a header, so that "Rest Days" finds rest_days.
             object.__setattr__(self, name, tuple(dict.fromkeys(column_name(str(each)) for each in listed)))
         for kind in self.evidence or [None]:
             check_choice("evidence", kind, EVIDENCE)
+        for name in self.match_covariates:
+            if _AFTER_KICK_OFF.fullmatch(name):
+                raise BayesDCError(
+                    f"{name} is not known before a match, so as a covariate it would give the result away. "
+                    "Shots, xG and odds of earlier matches go in evidence=."
+                )
+        object.__setattr__(self, "team_home_advantage", bool(self.team_home_advantage))
         if not isinstance(self.priors, Priors):
             raise BayesDCError(f"priors must be a Priors, such as Priors(rho=0); got {self.priors!r}.")
 

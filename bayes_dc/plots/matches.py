@@ -1,6 +1,5 @@
 """Plots of match prices."""
 
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc import limits
-from bayes_dc.data.columns import DATE_TYPE
+from bayes_dc.data.columns import DATE_TYPE, DAYS_APART, TEAMS
 from bayes_dc.data.matches import Source, as_fixtures
+from bayes_dc.data.names import clean_name
 from bayes_dc.display import Summarised
 from bayes_dc.errors import BayesDCError, UnknownTeamError, did_you_mean, listing, warn
 from bayes_dc.files import PathLike
 from bayes_dc.maths.bands import CI_PROB, band
-from bayes_dc.maths.scores import Floats
+from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model import formulas
 from bayes_dc.model.design import Arrays
 from bayes_dc.model.evidence import decay
@@ -153,13 +154,9 @@ class Fit(Summarised):
         `neutral` and `competition` apply to every fixture, if given. A team with no results must be
         listed in `new_teams`, and is then priced from the newcomer prior.
         """
-        if away_team is not None:
-            fixtures = pd.DataFrame({"home_team": [fixtures], "away_team": [away_team]})
-        table = self.fixtures if fixtures is None else as_fixtures(fixtures)
-        if table.empty:
-            raise BayesDCError("There are no fixtures to forecast. Name two teams, or give a table of fixtures.")
-        if neutral not in (None, True, False):
-            raise BayesDCError(f"neutral must be True or False; got {neutral!r}.")
+        if neutral is not None and not isinstance(neutral, bool | np.bool_):
+            raise BayesDCError("neutral must be True or False. To mix the two, give the fixtures a neutral column.")
+        table = self._fixtures(fixtures, away_team)
         if competition is not None and len(known := self.history.competitions) > 1 and competition not in known:
             raise BayesDCError(f"This fit has no results in {competition!r}{did_you_mean(competition, known)}.")
         stated = {"neutral": neutral, "competition": competition}
@@ -169,21 +166,47 @@ class Fit(Summarised):
         pairings = Pairings.of(table, self.model.match_covariates)
         self.check_teams(pairings.teams.tolist(), new_teams)
         self.warn_about(pairings)
-        if seen := (table["date"] < self.as_of).sum():
-            warn(f"{seen} fixtures are dated before {self.as_of:%Y-%m-%d}, so they are priced with hindsight.")
+        if absent := [name for name in self.model.match_covariates if not {name, f"home_{name}"} & set(table)]:
+            warn(f"The fixtures have no column for {listing(absent)}, so they are priced at its usual value.")
+        if (seen := self.has_seen(table)).any():
+            warn(f"{seen.sum()} fixtures were played before {self.as_of:%Y-%m-%d}, so they are priced with hindsight.")
         new = positions(pairings.teams, self.teams) < 0
-        table = table.assign(new_team=new[pairings.home] | new[pairings.away])
+        table = table.assign(new_team=new[pairings.home] | new[pairings.away], hindsight=seen)
         rates = self.posterior.rates(pairings)
-        return Forecast(table, *rates, self.posterior.values.rho, self.as_of, single=away_team is not None)
+        return Forecast(table, *rates, self.posterior.values.rho, self.as_of, self.model, single=away_team is not None)
+
+    def _fixtures(self, fixtures: Source | None, away_team: str | None) -> pd.DataFrame:
+        if away_team is not None:
+            if not all(np.isscalar(team) and not isinstance(team, bool) for team in (fixtures, away_team)):
+                raise BayesDCError("Give two teams' names, or one table of fixtures and any settings by keyword.")
+            fixtures = pd.DataFrame([[fixtures, away_team]], columns=TEAMS)
+        elif isinstance(fixtures, str) and fixtures in self.teams:
+            raise BayesDCError(f"Name the away team too, as well as {fixtures!r}.")
+        elif isinstance(fixtures, list) and all(isinstance(pair, tuple) and len(pair) == 2 for pair in fixtures):
+            fixtures = pd.DataFrame(fixtures, columns=TEAMS)
+        table = self.fixtures if fixtures is None else as_fixtures(fixtures)
+        if table.empty:
+            raise BayesDCError("There are no fixtures to forecast. Name two teams, or give a table of fixtures.")
+        return table
+
+    def has_seen(self, fixtures: pd.DataFrame) -> Bools:
+        """Which fixtures are dated before `as_of`, or are a fitted result under another time zone's date."""
+        seen, slack = np.array(fixtures["date"] < self.as_of), pd.Timedelta(days=DAYS_APART)
+        if (close := np.flatnonzero(~seen & (fixtures["date"] < self.as_of + slack))).size:
+            latest = self.matches.loc[self.matches["date"] >= self.as_of - slack, TEAMS]
+            played = set(map(frozenset, latest.to_numpy()))
+            seen[close] = [frozenset(pair) in played for pair in fixtures[TEAMS].to_numpy()[close]]
+        return seen
 
     def check_teams(self, teams: Iterable[str], new_teams: Iterable[str] = ()) -> None:
         """Refuse names that have no rating and are not declared new, suggesting the nearest."""
-        allowed = {*self.teams, *([new_teams] if isinstance(new_teams, str) else new_teams)}
+        declared = [new_teams] if np.isscalar(new_teams) else [] if new_teams is None else new_teams
+        allowed = {*self.teams, *map(clean_name, declared)}
         unknown = [f"{team!r}{did_you_mean(team, self.teams)}" for team in dict.fromkeys(teams) if team not in allowed]
         if unknown:
             raise UnknownTeamError(
-                f"This fit has no results for {listing(unknown, 20)}. Mend the name, or declare a team that "
-                "really is new with new_teams=[...] (--new-team on the command line)."
+                f"This fit has no results for {listing(unknown, 20)}. Mend the name, map it with aliases= (--alias), "
+                "or declare a team that really is new with new_teams= (--new-team)."
             )
 
     def warn_about(self, pairings: Pairings) -> None:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from bayes_dc.data.columns import MATCH
 from bayes_dc.data.matches import Source
-from bayes_dc.errors import listing, warn
+from bayes_dc.errors import warn
 from bayes_dc.model.design import Design
-from bayes_dc.model.history import DateLike, History, to_date, to_day
+from bayes_dc.model.history import DateLike, to_date, to_day
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
+from bayes_dc.posterior.cautions import caution, refuse_stray_dates
 from bayes_dc.posterior.convergence import Convergence
 from bayes_dc.posterior.draws import Posterior
 from bayes_dc.posterior.fitted import Fit
@@ -68,7 +69,7 @@ def fit(
     if odds is not None and "odds" not in inputs.model.evidence:
         warn('The odds are not used. To make them evidence, say Model(evidence=("goals", "odds")).')
     design = _design(inputs, as_of)
-    _warn_if_unlinked(design.history)
+    caution(design)
     sample = sampler.run(design, progress)
 
     convergence = Convergence.of(sample, chains)
@@ -105,6 +106,7 @@ def build_model(
 
 def _design(inputs: Inputs, as_of: DateLike | None) -> Design:
     day = int(inputs.history.day[-1]) + 1 if as_of is None else to_day(as_of)
+    refuse_stray_dates(inputs.history, day)
     return Design.of(inputs.history, inputs.model, day, inputs.covariates)
 
 
@@ -115,11 +117,3 @@ def _still_to_play(table: pd.DataFrame, design: Design) -> pd.DataFrame:
     if overdue := np.count_nonzero(table["home_goals"].array.isna() & ~later):
         warn(f"{overdue:,} matches before {to_date(design.as_of):%Y-%m-%d} have no score, and are left out.")
     return table[columns].take(np.flatnonzero(later)).reset_index(drop=True)
-
-
-def _warn_if_unlinked(history: History) -> None:
-    group = history.linked_groups()
-    if group.any():
-        members = sorted((history.teams[group == label].tolist() for label in np.unique(group)), key=len)
-        groups = listing([f"({listing(teams, 3)})" for teams in members], 4)
-        warn(f"No result links these {len(members)} groups of teams, so only the prior compares them: {groups}.")

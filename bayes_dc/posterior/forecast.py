@@ -16,6 +16,7 @@ from bayes_dc.maths import pricing, scores
 from bayes_dc.maths.bands import CI_PROB, band, tails
 from bayes_dc.maths.markets import RESULTS, Bet, parse_markets
 from bayes_dc.maths.scores import Floats
+from bayes_dc.model.spec import Model
 from bayes_dc.runtime import map_threads
 
 if TYPE_CHECKING:
@@ -29,11 +30,12 @@ class Forecast(Summarised):
     ----------
     fixtures
         A row for each fixture. `new_team` marks those with a team priced from the newcomer prior, and
-        `rho_limited` is the share of draws in which rho had to be held inside the fixture's range.
+        `hindsight` those already played. `rho_limited` is the share of draws in which rho had to be held
+        inside the fixture's range.
     home_rate, away_rate, rho
         Arrays by fixture and draw.
-    as_of
-        The fit's date, or None for rates given by hand.
+    as_of, model
+        The fit's date and model, or None for rates given by hand.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Forecast(Summarised):
         away_rate: Floats,
         rho: Floats,
         as_of: pd.Timestamp | None = None,
+        model: Model | None = None,
         single: bool = False,
     ) -> None:
         if (capped := np.maximum(home_rate, away_rate) > limits.GOAL_RATE).any():
@@ -52,7 +55,7 @@ class Forecast(Summarised):
         rho = np.broadcast_to(rho, home_rate.shape)
         self.rho = np.array([scores.limit_rho(*fixture) for fixture in zip(home_rate, away_rate, rho, strict=True)])
         self.fixtures = fixtures.reset_index(drop=True).assign(rho_limited=(self.rho != rho).mean(axis=1))
-        self.as_of = as_of
+        self.as_of, self.model = as_of, model
         self._single = single
 
     @classmethod
@@ -72,7 +75,7 @@ class Forecast(Summarised):
                 f"{away[draw]:g} it must lie between {least[draw]:.8f} and {greatest[draw]:.8f}."
             )
         fixture = pd.DataFrame({"date": [pd.NaT], "home_team": "Home", "away_team": "Away", "new_team": False})
-        forecast = cls(fixture, home[None], away[None], np.zeros(1), single=True)
+        forecast = cls(fixture.assign(hindsight=False), home[None], away[None], np.zeros(1), single=True)
         forecast.rho = rhos[None]  # valid, so taken as it is even at the very edge
         return forecast
 

@@ -41,7 +41,7 @@ def _table_to_dataset(table: pd.DataFrame) -> "xr.Dataset":
         elif pd.api.types.is_numeric_dtype(column):
             group[name] = column.to_numpy(float, na_value=np.nan)
         else:
-            group[name], distinct = pd.factorize(column)
+            group[name], distinct = pd.factorize(column.astype("str") if column.dtype == object else column)
             group[f"{name}_values"] = np.frombuffer(json.dumps(distinct.tolist(), default=str).encode(), np.uint8)
     return xr.Dataset({key: (f"{key}_byte" if key.endswith("values") else "row", group[key]) for key in group})
 

@@ -100,8 +100,9 @@ def _comparisons(
     outright = prices["home_team"].isna()
     if not outright.all():
         # Stakes rest on one model's record against earlier prices.
-        usable = backtest and len(backtest.models) == 1 and (backtest.quotes["date"] < fit.as_of).any()
-        found.append(compare(forecast or fit.predict(), prices, backtest=backtest if usable else None, ci_prob=ci_prob))
+        forecast = forecast or fit.predict()
+        usable = backtest and backtest.objection(forecast) is None
+        found.append(compare(forecast, prices, backtest=backtest if usable else None, ci_prob=ci_prob))
     if outright.any() and simulation is not None:
         found.append(compare(simulation, prices, ci_prob=ci_prob))
     if not found:

@@ -209,3 +209,14 @@ def test_pinnacles_closing_score_on_five_leagues(real):
     backtest = dc.backtest(dc.read_matches(*files), odds=odds, start="2016-07-01", every="QS", by="competition")
     market = backtest.scores().query("forecaster == 'market (closing)'").iloc[0]
     assert (market.matches, market.rps) == (16_183, pytest.approx(0.1932, abs=5e-5))
+
+
+def test_only_a_record_of_the_same_teams_and_evidence_supports_stakes(small, backtest):
+    record, odds = backtest.select("model == 'tau'"), small.odds()
+    shots = dc.fit(small.matches, dc.Model(evidence="goals,shots"), as_of="2025-11-01", method="laplace")
+    with pytest.raises(dc.BayesDCError, match="evidence is goals, and the forecast's is goals,shots"):
+        dc.compare(shots.predict(), odds, backtest=record)
+    abroad = {team: f"Real {team}" for team in small.ratings.team}
+    others = dc.fit(small.matches.replace(abroad), as_of="2025-11-01", method="laplace")
+    with pytest.raises(dc.BayesDCError, match="none of the forecast's teams"):
+        dc.compare(others.predict(), odds.replace(abroad), backtest=record)

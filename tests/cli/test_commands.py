@@ -117,3 +117,13 @@ def test_help_lists_every_command_and_loads_no_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert all(name in done.stdout for name in COMMANDS)
     assert "numpy" not in done.stderr
+
+
+def test_compare_keeps_the_venue_that_the_odds_file_gives(run, folder):
+    (folder / "cup.csv").write_text(
+        "date,home_team,away_team,neutral,odds_home,odds_draw,odds_away\n2026-01-10,Corvane,Eskholt,true,2.5,3.2,2.9\n"
+    )
+    printed = run("compare league.nc cup.csv --format json")
+    neutral = dc.load(folder / "league.nc").predict("Corvane", "Eskholt", neutral=True).prices()
+    assert [row["probability"] for row in json.loads(printed.out)] == pytest.approx(list(neutral.probability))
+    assert "Warning" not in run("compare league.nc cup.csv").err

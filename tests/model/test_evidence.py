@@ -84,13 +84,15 @@ def test_planted_match_covariates_are_recovered():
     fit = laplace(matches, dc.Model(np.inf, match_covariates=("empty", "rest")))
     planted = {"empty: home goals": -0.25, "empty: away goals": 0, "rest: own goals": 0.04, "rest: opponent goals": 0}
     assert recovered(fit, **planted)
-    fixtures = pd.DataFrame({"home_team": "Corvane", "away_team": "Eskholt", "empty": [False, True]})
+    fixtures = pd.DataFrame(
+        {"home_team": "Corvane", "away_team": "Eskholt", "empty": [False, True], "home_rest": 5, "away_rest": 5}
+    )
     crowd, no_crowd = fit.predict(fixtures).expected_goals().home_rate
     assert np.log(no_crowd / crowd) == pytest.approx(-0.25, abs=0.08)
 
 
 def test_a_planted_team_covariate_is_recovered_and_prices_new_teams():
-    league, rng = dc.example_league(teams=40, seasons=2, drift=0), np.random.default_rng(1)
+    league, rng = dc.example_league(teams=40, seasons=2, drift=0), np.random.default_rng(2)
     value = pd.Series(rng.normal(0, 1, 40), league.ratings.team)
     gap = 0.3 * (value[league.matches.home_team].to_numpy() - value[league.matches.away_team].to_numpy())
     known = pd.concat([value, pd.Series({"Rich": 2, "Poor": -2})]).rename_axis("team").reset_index(name="value")

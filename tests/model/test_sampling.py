@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -53,9 +54,11 @@ def test_too_few_draws_are_called_untrustworthy(league):
 
 def test_ctrl_c_returns_no_fit(nuts_fit, league):
     design = Design.of(History.of(league.matches), dc.Model(), 30_000)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        Sampler(draws=200_000).run(design)
+        Sampler(draws=50_000).run(design)
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize("method", ["laplace", "nuts"])

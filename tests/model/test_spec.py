@@ -16,6 +16,7 @@ import bayes_dc as dc
         {"evidence": ()},
         {"odds_weight": -1},
         {"odds_weight": None},
+        {"match_covariates": "shots_on_target"},
         {"halflife": 3},
         {"priors": 3},
         {"priors": {"attack": 1}},

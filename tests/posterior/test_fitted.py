@@ -81,3 +81,31 @@ def test_no_unplayed_row_is_lost_in_silence(cases):
     with pytest.warns(dc.BayesDCWarning, match="1 matches before 2024-03-24 have no score"):
         fit = dc.fit(dc.read_matches(cases / "league_small.csv", unplayed), method="laplace")
     assert len(fit.fixtures) == 2
+
+
+def test_a_fitted_result_under_the_next_days_date_is_hindsight(league):
+    fit = dc.fit(league.matches, method="laplace")
+    late = league.matches.tail(1).assign(date=fit.as_of)
+    with pytest.warns(dc.BayesDCWarning, match="hindsight"), pytest.raises(dc.BayesDCError, match="may have seen"):
+        dc.compare(fit.predict(late), league.odds())
+
+
+def test_a_mistyped_year_is_refused(league):
+    matches = league.matches.copy()
+    matches.loc[700, "date"] = pd.Timestamp("2052-04-12")
+    with pytest.raises(dc.BayesDCError, match="2052-04-12, years after"):
+        dc.fit(matches, method="laplace")
+
+
+def test_odds_and_covariates_that_miss_a_team_are_pointed_out(league):
+    odds = league.odds().replace({"Corvane": "Corvane Town"})
+    with pytest.warns(dc.BayesDCWarning, match="No odds .* for Corvane"):
+        dc.fit(league.matches, dc.Model(evidence="goals,odds"), odds=odds, method="laplace")
+    covariates = pd.DataFrame({"team": league.ratings.team + " FC", "value": range(20)})
+    with pytest.raises(dc.BayesDCError, match="none of the teams"):
+        dc.fit(league.matches, dc.Model(team_covariates="value"), covariates=covariates)
+
+
+def test_pairs_of_names_are_fixtures(league_fit):
+    pairs = league_fit.predict([("Corvane", "Eskholt")]).prices()
+    pd.testing.assert_frame_equal(pairs, league_fit.predict("Corvane", "Eskholt").prices())

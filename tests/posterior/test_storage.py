@@ -22,7 +22,7 @@ def saved(league_fit, tmp_path):
 
 def test_a_fit_comes_back_whole(league, tmp_path):
     covariates = league.ratings[["team"]].assign(region=["North", "South"] * 10, value=np.arange(20.0))
-    model = dc.Model(evidence=("goals", "odds"), team_covariates=("region", "value"), match_covariates="shots")
+    model = dc.Model(evidence=("goals", "odds"), team_covariates=("region", "value"), match_covariates="true_rate")
     fit = dc.fit(league.matches, model, as_of="2026-03-01", odds=league.odds(), covariates=covariates)
     loaded = dc.load(fit.save(tmp_path / "fit.nc"))
     assert (loaded.model, loaded.as_of, loaded.convergence) == (fit.model, fit.as_of, fit.convergence)
