@@ -1,14 +1,14 @@
 """Speed and peak memory beside the peers, all in one run.
 
-    uv run --group peers python -m benchmarks.speed [--quick]
+    uv run --group peers python -m benchmarks.speed
 
-It takes about twenty minutes, most of it the textbook model. --quick leaves that and the peer's
-Bayesian fits out. The league is three seasons of Brazil's Série A, on which nothing was tuned.
+It takes about twenty minutes, most of it the textbook model. The league is three seasons of Brazil's Série A, on which nothing was tuned.
 """
 
 import sys
 import tempfile
 import warnings
+from itertools import chain
 from pathlib import Path
 
 import bayes_dc as dc
@@ -98,7 +98,9 @@ def bayesian_rows(league, results, saved):
 
     world = dc.read_matches(data_folder() / "internationals" / "results.csv")
     world = world[(world["date"] >= "2006-06-11") & (world["date"] < WORLD_CUP)]
-    ours, theirs = fresh(fit, world, "nuts", 2), fresh(textbook, world)
+    ours = fresh(fit, world, "nuts", 2)
+    print(f"Internationals: {ours}. {ours.result} Now the textbook model.", file=sys.stderr, flush=True)
+    theirs = fresh(textbook, world)
     yield row(
         f"{len(world):,} internationals; textbook PyMC (R-hat {ours.result.rhat:.3f} and {theirs.result:.2f})",
         ours,
@@ -114,5 +116,8 @@ if __name__ == "__main__":
         results, saved = Path(folder, "results.csv"), Path(folder, "fit.nc")
         brazil.to_csv(results, index=False)
         command(BAYES_DC, "fit", results, "-o", saved, repeats=1)
-        rows = [*quick_rows(brazil, saved), *([] if "--quick" in sys.argv else bayesian_rows(brazil, results, saved))]
+        rows = []
+        for each in chain(quick_rows(brazil, saved), bayesian_rows(brazil, results, saved)):
+            print(*each.values(), sep=" | ", file=sys.stderr, flush=True)
+            rows.append(each)
     show("Speed and peak memory", rows)

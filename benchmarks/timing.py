@@ -1,12 +1,13 @@
 """Timing a call or a command, each in a process of its own so that peak memory is its own too."""
 
-import os
-import resource
+import re
 import subprocess
+import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -26,6 +27,11 @@ def fresh(function, *args):
         return pool.submit(function, *args).result()
 
 
+def _peak_megabytes():
+    # Linux only. `getrusage` would count the memory of the process that started this one.
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def timed(work, repeats=3):
     """The best of some calls, the peak memory of this process so far, and the last result."""
     times = []
@@ -33,17 +39,19 @@ def timed(work, repeats=3):
         result, start = None, time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
-    return Timing(min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, result)
+    return Timing(min(times), _peak_megabytes(), result)
+
+
+# A small process in between, so that the command inherits no memory to speak of.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def command(*words, repeats=3):
     """The best of some runs of a whole process."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        with subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"This failed: {' '.join(map(str, words))}")
-        runs.append(Timing(time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(runs)
+    runs = (subprocess.check_output([sys.executable, "-c", _WATCHER, *map(str, words)]) for _ in range(repeats))
+    return min(Timing(*map(float, printed.split())) for printed in runs)

@@ -15,7 +15,7 @@ from bayes_dc.model.history import History
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.model.terms import positions
-from bayes_dc.posterior.convergence import Convergence
+from bayes_dc.posterior.convergence import sample_and_check
 from bayes_dc.posterior.draws import Posterior
 from bayes_dc.runtime import single_threaded_blas
 
@@ -78,7 +78,6 @@ class Stretch:
         design = Design.of(self.history, self.model, day, self.covariates)
         # A day's seed depends on nothing else, so neither do its forecasts.
         seed = int(np.random.SeedSequence([self.sampler.seed, day % 2**32]).generate_state(1)[0])
-        sample = replace(self.sampler, seed=seed).run(design)
-        convergence = Convergence.of(sample, self.sampler.chains)
+        sample, convergence = sample_and_check(replace(self.sampler, seed=seed), design)
         trusted = convergence is None or not convergence.problems()
         return Posterior(design.model, design.terms, sample.values, seed), trusted

@@ -83,12 +83,15 @@ def has_tidy_fixtures(table: pd.DataFrame) -> bool:
     return bool(((dates == dates.astype("datetime64[D]")) | np.isnat(dates)).all())
 
 
-def number_teams(table: pd.DataFrame) -> tuple[pd.Index, Any]:
-    """The distinct names, and a row for each side of positions among them. A missing name is -1."""
-    sides, teams = pd.factorize(pd.concat([table[name] for name in TEAMS], ignore_index=True))
-    return teams, sides.reshape(2, len(table))
+def number_names(table: pd.DataFrame, columns: list[str]) -> tuple[Any, Any]:
+    """The distinct names in some columns, sorted, and a row for each column of positions among them, or -1."""
+    coded = [(codes, names.tolist()) for codes, names in (table[column].array.factorize() for column in columns)]
+    distinct = sorted({name for _, names in coded for name in names})
+    position = {name: at for at, name in enumerate(distinct)}
+    rows = [np.array([*map(position.get, names), -1])[codes] for codes, names in coded]
+    return np.array(distinct, dtype=object), np.array(rows)
 
 
 def are_clean(names: Any) -> bool:
     """Whether each of these distinct names is already as `clean_name` would leave it."""
-    return all(name and name == clean_name(name) for name in names.dropna().tolist())
+    return all(name and name == clean_name(name) for name in names if not pd.isna(name))

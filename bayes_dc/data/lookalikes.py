@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc import limits
-from bayes_dc.data.fixtures import number_teams
+from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.fixtures import number_names
 from bayes_dc.errors import listing, warn
 
 # Words that a club's name is as often written without as with.
@@ -49,7 +50,7 @@ def _is_typo(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 def likely_duplicates(table: pd.DataFrame) -> list[tuple[str, str]]:
     """Pairs of similar names that never play on the same day, the rarer name first."""
-    teams, both = number_teams(table)
+    teams, both = number_names(table, TEAMS)
     limits.check_limit("teams", len(teams), limits.TEAMS)
     names = teams.tolist()
     words = [_words(name) for name in names]

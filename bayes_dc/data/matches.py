@@ -11,7 +11,7 @@ from bayes_dc import limits
 from bayes_dc.data import cells
 from bayes_dc.data.bookmakers import price_columns
 from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, SIDES, TEAMS
-from bayes_dc.data.fixtures import Columns, are_clean, has_tidy_fixtures, number_teams, read_fixtures, skip_undecided
+from bayes_dc.data.fixtures import Columns, are_clean, has_tidy_fixtures, number_names, read_fixtures, skip_undecided
 from bayes_dc.data.grids import Source as Source
 from bayes_dc.data.layouts import MATCH_WORDS, find_fields, header_keys
 from bayes_dc.data.lookalikes import warn_of_lookalikes
@@ -101,7 +101,7 @@ def as_fixtures(source: Source, *, aliases: Aliases = None, **options: Any) -> p
         missing = {name: value for name, value in defaults.items() if name not in source}
         table = source.assign(**missing) if missing else source
         if _has_tidy_columns(table):
-            teams, sides = number_teams(table)
+            teams, sides = number_names(table, TEAMS)
             if _has_sound_teams(teams, *sides):
                 return table
     sheets = read_sheets([source], MATCH_WORDS, [TEAMS, ["match"]], Reading(aliases=read_aliases(aliases), **options))
@@ -134,7 +134,7 @@ def _has_tidy_goals(table: pd.DataFrame) -> bool:
     return all(name in table and table[name].dtype == "Int64" for name in GOALS)
 
 
-def _has_sound_teams(teams: pd.Index, home: Any, away: Any) -> bool:
+def _has_sound_teams(teams: Any, home: Any, away: Any) -> bool:
     return bool(((home >= 0) & (away >= 0) & (home != away)).all()) and are_clean(teams)
 
 

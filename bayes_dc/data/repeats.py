@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import GOALS, other_side
-from bayes_dc.data.fixtures import number_teams
+from bayes_dc.data.columns import GOALS, TEAMS, other_side
+from bayes_dc.data.fixtures import number_names
 from bayes_dc.data.grids import Array
 
 
@@ -15,7 +15,7 @@ from bayes_dc.data.grids import Array
 class Coded:
     """Matches as plain arrays. Teams are positions in `teams`, and -1 where missing."""
 
-    teams: pd.Index
+    teams: Array
     home: Array
     away: Array
     date: Array
@@ -25,7 +25,7 @@ class Coded:
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Coded":
         """Encode a table of matches."""
-        teams, (home, away) = number_teams(table)
+        teams, (home, away) = number_names(table, TEAMS)
         goals = np.array([table[name].to_numpy(float, na_value=np.nan) for name in GOALS])
         return cls(teams, home, away, table["date"].to_numpy("datetime64[D]"), goals, table["neutral"].to_numpy())
 

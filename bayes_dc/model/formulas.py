@@ -65,8 +65,11 @@ def split(point: Tensor, teams: Tensor, team_terms: Tensor) -> dict[str, Tensor]
 
 def deviations(strength_z: Tensor, style_z: Tensor, prior: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
     """How far attack and defence lie from their prior means."""
-    strength, style = prior["strength_sd"] * strength_z, prior["style_sd"] * style_z
-    return prior["attack_share"] * (strength + style), (2 - prior["attack_share"]) * (strength - style)
+    shares = prior["attack_share"], 2 - prior["attack_share"]
+    attack, defence = (share * prior["strength_sd"] * strength_z for share in shares)
+    attack += shares[0] * prior["style_sd"] * style_z
+    defence -= shares[1] * prior["style_sd"] * style_z
+    return attack, defence
 
 
 def parameters(free: Mapping[str, Tensor], prior: Mapping[str, Tensor]) -> Parameters:
@@ -74,12 +77,14 @@ def parameters(free: Mapping[str, Tensor], prior: Mapping[str, Tensor]) -> Param
     attack_effect = prior["team_effect_mean"] + prior["team_effect_sd"] * free["attack_effect_z"]
     defence_effect = prior["team_effect_mean"] + prior["team_effect_sd"] * free["defence_effect_z"]
     attack, defence = deviations(free["strength_z"], free["style_z"], prior)
-    attack = attack + prior["team_columns"] @ attack_effect
-    defence = defence + prior["team_columns"] @ defence_effect
+    attack += prior["team_columns"] @ attack_effect
+    defence += prior["team_columns"] @ defence_effect
     attack_base, defence_base = -attack.mean(axis=0), -defence.mean(axis=0)
+    attack += attack_base
+    defence += defence_base
     return Parameters(
-        attack + attack_base,
-        defence + defence_base,
+        attack,
+        defence,
         attack_effect,
         defence_effect,
         attack_base,

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.fixtures import number_names
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.maths.scores import Bools, Floats, Ints
 
@@ -74,14 +76,12 @@ class Pairings:
     @classmethod
     def of(cls, table: pd.DataFrame, covariates: Sequence[str] = ()) -> "Pairings":
         """Encode a table of matches or fixtures."""
-        sides, teams = pd.factorize(pd.concat([table["home_team"], table["away_team"]]), sort=True)
-        competition, competitions = np.full(len(table), -1), pd.Index([], dtype=object)
+        teams, (home, away) = number_names(table, TEAMS)
+        competitions, competition = np.empty(0, object), np.full(len(table), -1)
         if "competition" in table:
-            competition, competitions = pd.factorize(table["competition"], sort=True)
-        home, away = sides.reshape(2, -1)
-        at_home = ~table["neutral"].to_numpy(bool)
+            competitions, (competition,) = number_names(table, ["competition"])
         values = {name: _covariate(table, name) for name in covariates}
-        return Pairings(teams.to_numpy(object), competitions.to_numpy(object), home, away, at_home, competition, values)
+        return Pairings(teams, competitions, home, away, ~table["neutral"].to_numpy(bool), competition, values)
 
     def __len__(self) -> int:
         return len(self.home)

@@ -35,6 +35,7 @@ def sample(
     density: Density,
     start: Gaussian,
     draws: int,
+    thin: int,
     tune: int,
     chains: int,
     target_accept: float,
@@ -55,7 +56,7 @@ def sample(
     )
     sampler = nutpie.sample(
         model,
-        draws=draws,
+        draws=draws * thin,
         tune=tune,
         chains=chains,
         cores=min(cores(), chains) if size >= LARGE else 1,
@@ -73,11 +74,11 @@ def sample(
         sampler.cancel()
         raise
 
-    def kept(batches: list[Any], name: str) -> list[Any]:
-        return [batch.column(name).slice(tune) for batch in batches]
+    def column(batches: list[Any], name: str) -> list[Any]:
+        return [pa.array(batch.column(name).slice(tune)) for batch in batches]
 
-    z = np.concatenate([pa.array(chain).flatten().to_numpy() for chain in kept(values, "z")])
-    stats = {
-        name: np.stack([pa.array(chain).to_numpy(False) for chain in kept(statistics, name)]) for name in STATISTICS
-    }
-    return start.mean[:, None] + start.scale @ z.reshape(chains * draws, size).T, stats
+    z = np.concatenate([chain.flatten().to_numpy().reshape(-1, size)[::thin] for chain in column(values, "z")])
+    every = {name: np.stack([chain.to_numpy(False) for chain in column(statistics, name)]) for name in STATISTICS}
+    stats = {name: each[:, ::thin] for name, each in every.items()}
+    stats["diverging"] = every["diverging"].reshape(chains, draws, thin).any(axis=-1)  # thinning must hide none
+    return start.mean[:, None] + start.scale @ z.T, stats

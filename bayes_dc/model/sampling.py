@@ -35,6 +35,7 @@ class Sampler:
     tune: int = 150
     target_accept: float = 0.8
     seed: int = 1
+    thin: int = 1  # NUTS keeps one draw in this many
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -50,7 +51,7 @@ class Sampler:
         limits.check_limit("draws times parameters", self.draws * self.chains * design.size, limits.STORED_VALUES)
         from bayes_dc.model.laplace import approximate
 
-        steps = self.chains * (self.draws + self.tune)
+        steps = self.chains * (self.draws * self.thin + self.tune)
         with progress_bar("Sampling", steps, progress and self.method == "nuts") as report:
             density = Density(design)
             with single_threaded_blas():
@@ -61,6 +62,6 @@ class Sampler:
                 else:
                     from bayes_dc.model.nuts import sample
 
-                    settings = self.draws, self.tune, self.chains, self.target_accept, self.seed
+                    settings = self.draws, self.thin, self.tune, self.chains, self.target_accept, self.seed
                     points, stats = sample(density, gaussian, *settings, report)
                 return Sample(points, design.parameters(points), design.parameters(gaussian.mode[:, None]), stats)

@@ -1,15 +1,17 @@
 """Whether a run of NUTS can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayes_dc.maths.scores import Floats
-from bayes_dc.model.sampling import Sample
+from bayes_dc.model.design import Design
+from bayes_dc.model.sampling import Sample, Sampler
 from bayes_dc.runtime import map_threads
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
+NEAR_RHAT, FEW = 1.02, 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,21 @@ class Convergence:
             found.append(f"{self.divergences} draws diverged, so raise target_accept or tighten the priors")
         return found
 
+    def is_near_miss(self) -> bool:
+        """Whether the run fails by no more than a sound one sometimes does, over hundreds of parameters."""
+        return bool(self.problems()) and self.rhat < NEAR_RHAT and self.ess_bulk >= MIN_ESS and self.divergences <= FEW
+
     def __str__(self) -> str:
         if problems := self.problems():
             return f"This fit cannot be trusted: {'; '.join(problems)}."
         return f"Converged: R-hat {self.rhat:.3f}, bulk ESS {self.ess_bulk:,.0f}, no divergences."
+
+
+def sample_and_check(sampler: Sampler, design: Design, progress: bool = False) -> tuple[Sample, Convergence | None]:
+    """Sample, and after a near miss once more: for twice as long, in smaller steps, keeping as many draws."""
+    sample = sampler.run(design, progress)
+    convergence = Convergence.of(sample, sampler.chains)
+    if convergence and convergence.is_near_miss():
+        sample = replace(sampler, thin=2, target_accept=(1 + sampler.target_accept) / 2).run(design, progress)
+        convergence = Convergence.of(sample, sampler.chains)
+    return sample, convergence

@@ -13,7 +13,7 @@ from bayes_dc.model.history import DateLike, to_date, to_day
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.posterior.cautions import caution, refuse_stray_dates
-from bayes_dc.posterior.convergence import Convergence
+from bayes_dc.posterior.convergence import sample_and_check
 from bayes_dc.posterior.draws import Posterior
 from bayes_dc.posterior.fitted import Fit
 from bayes_dc.posterior.inputs import Inputs
@@ -70,9 +70,7 @@ def fit(
         warn('The odds are not used. To make them evidence, say Model(evidence=("goals", "odds")).')
     design = _design(inputs, as_of)
     caution(design)
-    sample = sampler.run(design, progress)
-
-    convergence = Convergence.of(sample, chains)
+    sample, convergence = sample_and_check(sampler, design, progress)
     if convergence and convergence.problems():
         warn(str(convergence))
     return Fit(
@@ -116,4 +114,4 @@ def _still_to_play(table: pd.DataFrame, design: Design) -> pd.DataFrame:
     later = ~(table["date"].to_numpy() < to_date(design.as_of).to_datetime64())  # the undated too
     if overdue := np.count_nonzero(table["home_goals"].array.isna() & ~later):
         warn(f"{overdue:,} matches before {to_date(design.as_of):%Y-%m-%d} have no score, and are left out.")
-    return table[columns].take(np.flatnonzero(later)).reset_index(drop=True)
+    return pd.DataFrame({name: table[name].array[later] for name in columns}, copy=False)

@@ -10,6 +10,7 @@ from bayes_dc.model import density
 from bayes_dc.model.design import Design
 from bayes_dc.model.history import History
 from bayes_dc.model.sampling import Sampler
+from bayes_dc.posterior.convergence import Convergence, sample_and_check
 from benchmarks.calibration import coverage
 
 
@@ -50,6 +51,17 @@ def test_too_few_draws_are_called_untrustworthy(league):
     with pytest.warns(dc.BayesDCWarning, match="cannot be trusted.*raise draws"):
         fit = dc.fit(league.matches, draws=20, tune=20)
     assert "cannot be trusted" in repr(fit)
+
+
+def test_a_near_miss_is_run_again_for_longer(league):
+    design = Design.of(History.of(league.matches), dc.Model(), 20_576)
+    samplers = (Sampler(draws=400, seed=seed) for seed in range(20))
+    first, sampler = next(
+        (each, sampler) for sampler in samplers if (each := Convergence.of(sampler.run(design), 4)).is_near_miss()
+    )
+    sample, second = sample_and_check(sampler, design)
+    assert second.rhat < first.rhat
+    assert sample.free.shape[1] == sample.stats["diverging"].size == 1600
 
 
 def test_ctrl_c_returns_no_fit(nuts_fit, league):
