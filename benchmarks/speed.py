@@ -2,7 +2,8 @@
 
     uv run --group peers python -m benchmarks.speed
 
-It takes about twenty minutes, most of it the textbook model. The league is three seasons of Brazil's Série A, on which nothing was tuned.
+It takes about twenty minutes, most of it the textbook model.
+The league is three seasons of Brazil's Série A, on which nothing was tuned.
 """
 
 import sys

@@ -1,14 +1,13 @@
 """Planning a walk-forward run, handing it to an executor, and gathering its tables."""
 
 import itertools
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor, as_completed
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bayes_dc.backtesting.planning import plan_walk
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.walk import MATCH_COLUMNS, Forecasts, Stretch
 from bayes_dc.betting.record import settle_quotes
@@ -16,19 +15,19 @@ from bayes_dc.data.books import Choice, as_bets, choose_books, join
 from bayes_dc.data.columns import DATE_TYPE, DAYS_APART, MATCH
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
-from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
+from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
 from bayes_dc.maths.pricing import STAKE_COLUMNS
-from bayes_dc.maths.scores import Ints
-from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
+from bayes_dc.maths.scores import Floats
+from bayes_dc.model.history import DateLike
 from bayes_dc.model.sampling import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.posterior.inputs import Inputs
 from bayes_dc.runtime import choose_seed, progress_bar, single_threaded_blas
 
 FITS_PER_STRETCH = {"laplace": 40, "nuts": 1}
-WARM_UP_DAYS = 365
+CARRIED = (*MATCH, "competition", "neutral", "home_goals", "away_goals")  # from the matches to the predictions
 
 
 def backtest(
@@ -77,8 +76,8 @@ def backtest(
     sampler = Sampler(method, chains=chains, seed=choose_seed(seed))
     table = as_matches(matches).sort_values(MATCH, kind="stable", ignore_index=True)
     prices = None if odds is None else as_odds(odds)
-    plan = _plan(table, start, end, every, by)
-    fixtures = table.loc[plan.rows, [name for name in _CARRIED if name in table]].reset_index(drop=True)
+    plan = plan_walk(table, start, end, every, by)
+    fixtures = table.loc[plan.rows, [name for name in CARRIED if name in table]].reset_index(drop=True)
     quotes = _quotes(fixtures, prices, Choice(bookmaker, method=margin_method))
 
     stretches: list[Stretch] = []
@@ -92,85 +91,26 @@ def backtest(
             targets = inputs.history.take(np.argsort(inputs.history.row)[plan.results[part]])
             settings = inputs.model, inputs.covariates, sampler, ci_prob
             stretches.append(Stretch(history, targets, plan.as_of[part], quoted[part], *settings))
-    done = _run(stretches, executor, progress)
+    fixtures["as_of"] = plan.as_of.astype("datetime64[D]").astype(DATE_TYPE)
+    return _gather(_run(stretches, executor, progress), models, fixtures, quotes, ci_prob)
 
-    def gather(rows: pd.DataFrame, values: list[np.ndarray], columns: tuple[str, ...]) -> pd.DataFrame:
+
+def _gather(
+    done: list[Forecasts], models: dict[str, Model | None], fixtures: pd.DataFrame, quotes: pd.DataFrame, ci_prob: float
+) -> Backtest:
+    """Label the forecasts, which come model after model, each in the order of `fixtures`."""
+
+    def label(rows: pd.DataFrame, values: list[Floats], columns: tuple[str, ...]) -> pd.DataFrame:
         repeated = pd.DataFrame({"model": list(models)}).merge(rows, how="cross")
         return repeated.join(pd.DataFrame(np.concatenate(values), columns=list(columns)))
 
-    fixtures["as_of"] = plan.as_of.astype("datetime64[D]").astype(DATE_TYPE)
-    predictions = gather(fixtures, [part.matches for part in done], MATCH_COLUMNS).astype({"new_team": bool})
+    predictions = label(fixtures.reset_index(names="fixture"), [part.matches for part in done], MATCH_COLUMNS)
     if doubtful := int((predictions.pop("trusted") == 0).sum()):
         warn(f"{doubtful:,} of {len(predictions):,} forecasts come from a NUTS run that did not converge.")
-    quotes = gather(quotes, [part.quotes for part in done], STAKE_COLUMNS)
-    predictions.insert(1, "fixture", np.tile(np.arange(len(fixtures)), len(models)))
     evidence = {name: ",".join(sorted((each or Model()).evidence)) for name, each in models.items()}
-    predictions["evidence"] = predictions["model"].map(evidence)
+    predictions = predictions.astype({"new_team": bool}).assign(evidence=predictions["model"].map(evidence))
+    quotes = label(quotes, [part.quotes for part in done], STAKE_COLUMNS)
     return Backtest(predictions, settle_quotes(quotes, fixtures), ci_prob)
-
-
-_CARRIED = (*MATCH, "competition", "neutral", "home_goals", "away_goals")
-
-
-class _Plan(NamedTuple):
-    """The matches to forecast, group after group and in date order within each."""
-
-    rows: Ints  # in the table
-    results: Ints  # the same, counting only rows with a result
-    as_of: Ints
-    group_of_row: Ints
-
-    def stretches(self, history: History, fits: int) -> Iterator[tuple[History, slice]]:
-        """Runs of at most `fits` refits, each with the results that it may see."""
-        group = self.group_of_row[self.rows]
-        for label in np.unique(group):
-            members = np.flatnonzero(group == label)
-            own = history.take(self.group_of_row[history.row] == label)
-            edges = [*members[np.unique(self.as_of[members], return_index=True)[1][::fits]], members[-1] + 1]
-            for first, last in itertools.pairwise(edges):
-                yield own.between(-math.inf, self.as_of[last - 1]), slice(first, last)
-
-
-def _plan(
-    table: pd.DataFrame, start: DateLike | None, end: DateLike | None, every: str | None, by: str | None
-) -> _Plan:
-    played = np.flatnonzero(table["home_goals"].notna())
-    if not played.size:
-        raise DataError("There are no results to forecast: no match has a score.")
-    day = days_of(table)[played]
-    first = day[0] + min(WARM_UP_DAYS, (day[-1] - day[0] + 1) // 2) if start is None else to_day(start, "start")
-    last = day[-1] if end is None else to_day(end, "end")
-    as_of = day if every is None else _refit_days(day, first, every)
-    if by is not None:
-        check_choice("column", by, table.columns)
-    group_of_row = np.zeros(len(table), int) if by is None else pd.factorize(table[by], sort=True)[0] + 1
-    group = group_of_row[played]
-    opening = np.full(group.max() + 1, day[-1])
-    np.minimum.at(opening, group, day)
-
-    wanted = (day >= first) & (day <= last)
-    results = np.flatnonzero(wanted & (as_of > opening[group]))
-    if not results.size:
-        raise DataError(
-            f"No result from {to_date(first):%Y-%m-%d} to {to_date(last):%Y-%m-%d} has earlier ones to be "
-            f"forecast from. The results run from {to_date(day[0]):%Y-%m-%d} to {to_date(day[-1]):%Y-%m-%d}."
-        )
-    if skipped := wanted.sum() - len(results):
-        warn(f"{skipped:,} matches are left out, because no result comes before their fit.")
-    results = results[np.argsort(group[results], kind="stable")]
-    return _Plan(played[results], results, as_of[results], group_of_row)
-
-
-def _refit_days(day: Ints, first: int, every: str) -> Ints:
-    """For each match, the last refit on or before its day."""
-    try:
-        dates = pd.date_range(to_date(first), to_date(max(day[-1], first)), freq=every, normalize=True)
-    except (ValueError, TypeError, ZeroDivisionError):
-        raise BayesDCError(f"every must be a pandas frequency such as '7D', 'MS' or 'QS'; got {every!r}.") from None
-    if dates.freq.n < 1:
-        raise BayesDCError(f"every must be a step forwards, such as '7D'; got {every!r}.")
-    refits = np.union1d([first], dates.to_numpy("datetime64[D]").astype(int))
-    return refits[(np.searchsorted(refits, day, side="right") - 1).clip(0)]
 
 
 def _quotes(fixtures: pd.DataFrame, odds: pd.DataFrame | None, choice: Choice) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def _compile(design: Design, inputs: dict[str, Any]) -> Any:
     """
     import pytensor
     import pytensor.tensor as pt
-    from pytensor.graph import graph_replace, rewrite_graph
+    from pytensor.graph import graph_replace
 
     from bayes_dc.model.graph import build
 
@@ -34,15 +34,17 @@ def _compile(design: Design, inputs: dict[str, Any]) -> Any:
     free = formulas.split(point, *data["team_columns"].shape)
     replacements = {model.rvs_to_values[model[name]]: value for name, value in free.items()}
     replacements |= {model[name]: variable for name, variable in data.items()}
+    sizes = {dim: free[name].shape[0] for name, dim in formulas.FREE_VARIABLES.items() if dim}
+    replacements |= {model.dim_lengths[dim]: size for dim, size in sizes.items()}
     logp = graph_replace(model.logp(), replacements, strict=False)
-    logp = rewrite_graph(logp, include=("canonicalize", "stabilize"))
     gradient = pytensor.grad(logp, point)
 
     # Single precision halves the memory that each step reads, and `scale` is only a preconditioner.
     z, shift, scale = pt.dvector("z"), pt.dvector("shift"), pt.fmatrix("scale")
     outputs = [logp, gradient, (gradient.astype("float32") @ scale).astype("float64")]
     outputs = graph_replace(outputs, {point: shift + scale @ z.astype("float32")})
-    function = pytensor.function([z, shift, scale, *data.values()], outputs, mode="NUMBA").vm.jit_fn
+    mode = pytensor.compile.get_mode("NUMBA").excluding("local_log1p")  # tau is near 1, and log is twice as quick
+    function = pytensor.function([z, shift, scale, *data.values()], outputs, mode=mode).vm.jit_fn
     function.targetoptions["nogil"] = True
     function(*_unscaled(np.zeros(design.size)), *inputs.values())
     return function

@@ -1,0 +1,77 @@
+"""Which matches a backtest forecasts, and on which day the fit for each is made."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
+from bayes_dc.maths.scores import Ints
+from bayes_dc.model.history import DateLike, History, days_of, to_date, to_day
+
+WARM_UP_DAYS = 365
+
+
+class Plan(NamedTuple):
+    """The matches to forecast, group after group and in date order within each."""
+
+    rows: Ints  # in the table
+    results: Ints  # the same, counting only rows with a result
+    as_of: Ints
+    group_of_row: Ints
+
+    def stretches(self, history: History, fits: int) -> Iterator[tuple[History, slice]]:
+        """Runs of at most `fits` refits, each with the results that it may see."""
+        group = self.group_of_row[self.rows]
+        for label in np.unique(group):
+            members = np.flatnonzero(group == label)
+            own = history.take(self.group_of_row[history.row] == label)
+            edges = [*members[np.unique(self.as_of[members], return_index=True)[1][::fits]], members[-1] + 1]
+            for first, last in itertools.pairwise(edges):
+                yield own.between(-math.inf, self.as_of[last - 1]), slice(first, last)
+
+
+def plan_walk(
+    table: pd.DataFrame, start: DateLike | None, end: DateLike | None, every: str | None, by: str | None
+) -> Plan:
+    """Choose the matches of a table in date order, as `backtest` describes."""
+    played = np.flatnonzero(table["home_goals"].notna())
+    if not played.size:
+        raise DataError("There are no results to forecast: no match has a score.")
+    day = days_of(table)[played]
+    first = day[0] + min(WARM_UP_DAYS, (day[-1] - day[0] + 1) // 2) if start is None else to_day(start, "start")
+    last = day[-1] if end is None else to_day(end, "end")
+    as_of = day if every is None else _refit_days(day, first, every)
+    if by is not None:
+        check_choice("column", by, table.columns)
+    group_of_row = np.zeros(len(table), int) if by is None else pd.factorize(table[by], sort=True)[0] + 1
+    group = group_of_row[played]
+    opening = np.full(group.max() + 1, day[-1])
+    np.minimum.at(opening, group, day)
+
+    wanted = (day >= first) & (day <= last)
+    results = np.flatnonzero(wanted & (as_of > opening[group]))
+    if not results.size:
+        raise DataError(
+            f"No result from {to_date(first):%Y-%m-%d} to {to_date(last):%Y-%m-%d} has earlier ones to be "
+            f"forecast from. The results run from {to_date(day[0]):%Y-%m-%d} to {to_date(day[-1]):%Y-%m-%d}."
+        )
+    if skipped := wanted.sum() - len(results):
+        warn(f"{skipped:,} matches are left out, because no result comes before their fit.")
+    results = results[np.argsort(group[results], kind="stable")]
+    return Plan(played[results], results, as_of[results], group_of_row)
+
+
+def _refit_days(day: Ints, first: int, every: str) -> Ints:
+    """For each match, the last refit on or before its day."""
+    try:
+        dates = pd.date_range(to_date(first), to_date(max(day[-1], first)), freq=every, normalize=True)
+    except (ValueError, TypeError, ZeroDivisionError):
+        raise BayesDCError(f"every must be a pandas frequency such as '7D', 'MS' or 'QS'; got {every!r}.") from None
+    if dates.freq.n < 1:
+        raise BayesDCError(f"every must be a step forwards, such as '7D'; got {every!r}.")
+    refits = np.union1d([first], dates.to_numpy("datetime64[D]").astype(int))
+    return refits[(np.searchsorted(refits, day, side="right") - 1).clip(0)]
