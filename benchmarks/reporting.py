@@ -1,9 +1,8 @@
 """Time, size and memory of the HTML report, how it lays out in a browser, and how often it cries wolf.
 
-    python benchmarks/reporting.py REAL_DATA [--browser chromium] [--keep FOLDER]
+    uv run python -m benchmarks.reporting [--browser chromium] [--keep FOLDER]
 
-REAL_DATA holds data/football-data and data/internationals. Each report is written by `bayes-dc report`
-in a fresh process, so its time includes every import.
+Each report is written by `bayes-dc report` in a fresh process, so its time includes every import.
 """
 
 import argparse
@@ -11,24 +10,24 @@ import html
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
 import bayes_dc as dc
+from benchmarks.common import data_folder
+from benchmarks.timing import command
 
 DIVISIONS = ("E0", "E1", "SP1", "D1", "I1", "F1")
 WIDTHS = {"desktop": 1280, "phone": 360}
 BROWSER_FLAGS = [
-    *("--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--enable-logging=stderr"),
+    *["--no-sandbox"] * (os.geteuid() == 0),  # Chromium will not start as root otherwise
 ]
 
 # Runs beside a frame that holds the report, since a browser's own window cannot be as narrow as a phone.
@@ -59,20 +58,6 @@ document.body.firstChild.textContent = JSON.stringify(found);
 """
 
 
-def measure(*arguments: object) -> tuple[float, float, float]:
-    """The wall seconds, CPU seconds and peak megabytes of a fresh Python process."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {arguments}")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def median_of_three(*arguments: object) -> list[float]:
-    return [statistics.median(each) for each in zip(*(measure(*arguments) for _ in range(3)), strict=True)]
-
-
 def inspect(browser: str, page: Path, width: int) -> dict[str, object]:
     """Labels that overlap or are clipped, requests and console messages, at one width in pixels."""
     with tempfile.TemporaryDirectory() as folder:
@@ -83,8 +68,8 @@ def inspect(browser: str, page: Path, width: int) -> dict[str, object]:
             f"<script>onload = () => {{{INSPECT}}}</script>",
             "utf-8",
         )
-        command = [browser, *BROWSER_FLAGS, f"--user-data-dir={folder}/profile", "--hide-scrollbars", "--dump-dom"]
-        run = subprocess.run([*command, frame.as_uri()], capture_output=True, text=True, check=True, timeout=120)
+        words = [browser, *BROWSER_FLAGS, f"--user-data-dir={folder}/profile", "--hide-scrollbars", "--dump-dom"]
+        run = subprocess.run([*words, frame.as_uri()], capture_output=True, text=True, check=True, timeout=120)
     found = json.loads(html.unescape(re.findall(r"<pre>(.*)</pre>", run.stdout)[-1]))
     return found | {"console": [line for line in run.stderr.splitlines() if ":CONSOLE" in line]}
 
@@ -123,29 +108,21 @@ def count_false_alarms(data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("real", type=Path)
     parser.add_argument("--browser", help="a Chromium program, to check the layout with")
     parser.add_argument("--keep", type=Path, help="a folder to leave the fits and reports in")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.keep or Path(scratch)
-        # A child's peak memory counts its parent's at the fork, so the fits are made in a process of their own.
-        with ProcessPoolExecutor(1) as pool:
-            reports = pool.submit(prepare, args.real / "data", folder).result()
-        wall, cpu, _ = median_of_three("-c", "import arviz")
-        print(f"import arviz: {wall:.1f} s, {cpu:.1f} s of CPU")
-        for name, arguments in reports.items():
+        arviz = command(sys.executable, "-c", "import arviz")
+        for name, arguments in prepare(data_folder(), folder).items():
             page = folder / f"{name}.html"
-            seconds, used, peak = median_of_three("-m", "bayes_dc", "report", *arguments, "-o", page)
-            print(
-                f"{name}: {seconds:.1f} s ({seconds / wall:.1f} imports), "
-                f"{used:.1f} s of CPU ({used / cpu:.1f} imports), "
-                f"{page.stat().st_size / 1e6:.2f} MB on disk, {peak:.0f} MB of memory"
-            )
+            timing = command(sys.executable, "-m", "bayes_dc", "report", *arguments, "-o", page, repeats=2)
+            size = page.stat().st_size / 1e6
+            print(f"{name}: {timing}, {timing.seconds / arviz.seconds:.1f} imports of ArviZ, {size:.2f} MB on disk")
             for device, width in WIDTHS.items() if args.browser else ():
                 print(f"  {device}: {inspect(args.browser, page, width)}")
-    count_false_alarms(args.real / "data")
+    count_false_alarms(data_folder())
 
 
 if __name__ == "__main__":

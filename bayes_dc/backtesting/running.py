@@ -69,7 +69,7 @@ def backtest(
         Any `concurrent.futures.Executor`. The result does not depend on it.
     """
     tails(ci_prob)
-    models = dict(model) if isinstance(model, Mapping) else {"model": model}
+    models: dict[str, Model | None] = dict(model) if isinstance(model, Mapping) else {"model": model}
     if not models or "market" in models:
         raise BayesDCError("Give at least one model, under any name but 'market'.")
     chains = 1 if method == "laplace" else 4
