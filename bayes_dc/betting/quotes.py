@@ -15,11 +15,14 @@ from bayes_dc.maths.bands import band
 from bayes_dc.maths.markets import MARKETS
 from bayes_dc.maths.scores import Floats
 from bayes_dc.posterior.forecast import Forecast
+from bayes_dc.runtime import map_threads
 
 if TYPE_CHECKING:
     from bayes_dc.competitions.simulation import Simulation
 
-ABOUT = ["market", "selection", "line", "bookmaker", "timing", "odds", "market_probability"]
+PRICE = ["odds", "market_probability"]
+ABOUT = ["market", "selection", "line", "bookmaker", "timing", *PRICE]
+AMONG_DRAWS = ["market_percentile", "expected_return", "expected_return_lower", "expected_return_upper", "p_positive"]
 CONTENDER = 0.005  # a list with fewer prices than there are teams above this chance is not a whole book
 
 
@@ -43,17 +46,13 @@ def _check_some_matched(quotes: pd.DataFrame, unmatched: pd.DataFrame) -> None:
         raise DataError(f"{unmatched_note(unmatched)[0]} Check the dates, or map the names with aliases= (--alias).")
 
 
-def _among_draws(draws: pricing.Stakes, quotes: pd.DataFrame, ci_prob: float) -> dict[str, Floats]:
-    odds, fair = quotes["odds"].to_numpy()[:, None], quotes["market_probability"].to_numpy()[:, None]
+def _among_draws(draws: pricing.Stakes, prices: Floats, ci_prob: float) -> Floats:
+    """`AMONG_DRAWS` for each row of `PRICE`."""
+    odds, fair = prices.T[..., None]
     returns = draws.expected_return(odds)
-    lower, upper = band(returns, ci_prob)
-    return {
-        "market_percentile": np.where(np.isnan(fair), np.nan, draws.probability() < fair).mean(axis=1),
-        "expected_return": returns.mean(axis=1),
-        "expected_return_lower": lower,
-        "expected_return_upper": upper,
-        "p_positive": np.where(np.isnan(odds), np.nan, returns > 0).mean(axis=1),
-    }
+    percentile = np.where(np.isnan(fair), np.nan, draws.probability() < fair).mean(axis=1)
+    p_positive = np.where(np.isnan(odds), np.nan, returns > 0).mean(axis=1)
+    return np.column_stack([percentile, returns.mean(axis=1), *band(returns, ci_prob), p_positive])
 
 
 def on_matches(forecast: Forecast, odds: pd.DataFrame, choice: Choice, ci_prob: float) -> Quotes:
@@ -71,15 +70,21 @@ def on_matches(forecast: Forecast, odds: pd.DataFrame, choice: Choice, ci_prob: 
     unmatched["likely"] = [books.likely_listing(fixture, left_over) for _, fixture in unmatched.iterrows()]
     _check_some_matched(quotes, unmatched)
 
-    parts = []
-    settled = bet_problems(quotes["market"].array, quotes["selection"].array, quotes["line"].to_numpy()) == 0
-    if not settled.any():
+    usable = quotes[bet_problems(quotes["market"].array, quotes["selection"].array, quotes["line"].to_numpy()) == 0]
+    if usable.empty:
         raise DataError(f"None of these prices can be used: {quotes['problem'].iloc[0]}.")
-    for fixture, rows in quotes[settled].groupby("fixture"):
-        grids, bets = forecast.grids(fixture), tuple(books.as_bets(rows))
-        ours = dict(zip(pricing.STAKE_COLUMNS, pricing.price(grids, bets, ci_prob).T, strict=False))
-        parts.append(pd.DataFrame(ours | _among_draws(pricing.stakes(grids, bets), rows, ci_prob), rows.index))
-    return Quotes(quotes[[*MATCH, *ABOUT, "problem"]].join(pd.concat(parts)).reset_index(drop=True), unmatched)
+    every_bet, prices = books.as_bets(usable), usable[PRICE].to_numpy()
+    rows_of = usable.groupby("fixture").indices
+
+    def place(fixture: int) -> Floats:
+        grids, bets = forecast.grids(fixture), tuple(every_bet[row] for row in rows_of[fixture])
+        draws = pricing.stakes(grids, bets)
+        ours = pricing.price(grids, bets, ci_prob, draws)[:, : len(pricing.STAKE_COLUMNS)]
+        return np.hstack([ours, _among_draws(draws, prices[rows_of[fixture]], ci_prob)])
+
+    index = usable.index[np.concatenate(list(rows_of.values()))]
+    placed = pd.DataFrame(np.vstack(map_threads(place, list(rows_of))), index, [*pricing.STAKE_COLUMNS, *AMONG_DRAWS])
+    return Quotes(quotes[[*MATCH, *ABOUT, "problem"]].join(placed).reset_index(drop=True), unmatched)
 
 
 def on_outrights(simulation: "Simulation", odds: pd.DataFrame, choice: Choice, ci_prob: float) -> Quotes:
@@ -109,7 +114,8 @@ def on_outrights(simulation: "Simulation", odds: pd.DataFrame, choice: Choice, c
     parts = []
     for event, rows in table.groupby("market"):
         draws = simulation.draws(event).loc[rows["selection"]].to_numpy()
-        parts.append(pd.DataFrame(_among_draws(pricing.Stakes(draws, 1 - draws), rows, ci_prob), rows.index))
+        placed = _among_draws(pricing.Stakes(draws, 1 - draws), rows[PRICE].to_numpy(), ci_prob)
+        parts.append(pd.DataFrame(placed, rows.index, AMONG_DRAWS))
     chance = table["probability"]
     table = table.join(pd.concat(parts)).assign(won=chance, lost=1 - chance, expected_return=chance * table["odds"] - 1)
     return Quotes(table.sort_values(["market", "probability"], ascending=[True, False], ignore_index=True), unmatched)

@@ -96,8 +96,11 @@ STAKE_COLUMNS = ("probability", "lower", "upper", "won", "lost")
 PRICE_COLUMNS = (*STAKE_COLUMNS, *RESULTS)
 
 
-def price(grids: Grids, bets: tuple[Bet, ...], ci_prob: float) -> Floats:
-    """`PRICE_COLUMNS` for each bet. The grids are averaged first, and then priced."""
+def price(grids: Grids, bets: tuple[Bet, ...], ci_prob: float, draws: Stakes | None = None) -> Floats:
+    """`PRICE_COLUMNS` for each bet. The grids are averaged first, and then priced.
+
+    `draws` are the bets' `stakes`, for a caller that already has them.
+    """
     # Rounding the shape up lets fixtures share their tables.
     size = -(-max(grids.shape) // 8) * 8
     results = _result_tables(bets, (size, size)).reshape(-1, size, size)[:, : grids.shape[0], : grids.shape[1]]
@@ -105,6 +108,6 @@ def price(grids: Grids, bets: tuple[Bet, ...], ci_prob: float) -> Floats:
     chances = np.tensordot(results == values[:, None, None, None], grids.mean)
     mean = Stakes(values.clip(0) @ chances, (-values).clip(0) @ chances)
     probability = mean.probability()
-    ends = np.array(band(stakes(grids, bets).probability(), ci_prob))
+    ends = np.array(band((draws or stakes(grids, bets)).probability(), ci_prob))
     ends = np.where(np.abs(ends - probability) < 10 * BAND_TAIL, probability, ends)  # no width from rounding alone
     return np.vstack([probability, ends, *mean, chances]).T

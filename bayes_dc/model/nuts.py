@@ -28,7 +28,7 @@ def _max_depth(size: int, target_accept: float) -> int:
     """
     if size < LARGE or target_accept > USUAL_ACCEPT:
         return 10
-    return round(math.log2(1 + 1.3 * size**0.25))
+    return math.ceil(math.log2(1 + 1.3 * size**0.25))
 
 
 def sample(
