@@ -20,15 +20,18 @@ LARGE = 200  # variables; with fewer, a gradient is so quick that handing the GI
 USUAL_ACCEPT = 0.8
 
 
-def _max_depth(size: int, target_accept: float) -> int:
-    """A round posterior is crossed in a little over a quarter turn, which is long before the U-turn.
+def _trajectory(size: int, target_accept: float) -> dict[str, Any]:
+    """How to move through a posterior that is close to a standard normal.
 
-    A large one needs many small steps for that, so its trajectories are cut there. Asking for a
-    higher acceptance rate, the remedy for any trouble, gives plain NUTS.
+    Asking for a higher acceptance rate, the remedy for any trouble, gives plain NUTS.
     """
-    if size < LARGE or target_accept > USUAL_ACCEPT:
-        return 10
-    return math.ceil(math.log2(1 + 1.3 * size**0.25))
+    if target_accept > USUAL_ACCEPT:
+        return {}
+    if size < LARGE:
+        # Following the normal part exactly allows long steps. Near a half turn they would only flip the signs.
+        return {"exact_normal_trajectory": True, "max_step_size": 1.15}
+    # The posterior is crossed in a little over a quarter turn, so there is no need to wait for the U-turn.
+    return {"maxdepth": math.ceil(math.log2(1 + 1.3 * size**0.25))}
 
 
 def sample(
@@ -62,7 +65,7 @@ def sample(
         cores=min(cores(), chains) if size >= LARGE else 1,
         seed=seed,
         target_accept=target_accept,
-        maxdepth=_max_depth(size, target_accept),
+        **_trajectory(size, target_accept),
         progress_bar=False,
         progress_callback=lambda progress: report(sum(chain.finished_draws for chain in progress)),
         return_raw_trace=True,

@@ -68,7 +68,7 @@ def test_far_too_few_laplace_draws(league):
 
 
 def test_steps_far_too_long_diverge(league):
-    assert "divergences" in alarms(dc.fit(league.matches, draws=100, tune=5, target_accept=0.01))
+    assert "divergences" in alarms(dc.fit(league.matches, draws=100, tune=1, target_accept=0.85))
 
 
 @pytest.mark.parametrize(
