@@ -57,7 +57,7 @@ def likely_duplicates(table: pd.DataFrame) -> list[tuple[str, str]]:
     sides, dates = both.ravel(), np.tile(table["date"].to_numpy(), 2)
     played = np.bincount(sides, minlength=len(names))
     alike = defaultdict(list)
-    for team in np.argsort(played, kind="stable").tolist():
+    for team in sorted(pd.unique(sides).tolist(), key=lambda team: played[team]):  # ties stay in order of appearance
         alike[words[team][0][:2]].append(team)
     pairs = []
     for rare, common in (pair for group in alike.values() for pair in combinations(group, 2)):
