@@ -22,7 +22,7 @@ def prior_arrays(priors: Priors, terms: Terms, newcomer: Bools) -> Arrays:
         terms.team_priors(priors)
     )
     locations = [simplest(getattr(priors, name)) for name in ("intercept", "home_advantage", "rho")]
-    further = [Normal(0, effect.sd) for effect in terms.effects]
+    further = [Normal(effect.mean, effect.sd) for effect in terms.effects]
     if all(isinstance(simplest(prior), Normal) for prior in priors._families.values()) and not priors._learnt_scales:
         arrays |= formulas.spreads(priors.attack_sd, priors.defence_sd, shares)
         arrays["rho_mean"], arrays["rho_sd"] = locations.pop()  # type: ignore[misc]

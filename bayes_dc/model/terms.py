@@ -14,6 +14,7 @@ from bayes_dc.days import days_of
 from bayes_dc.errors import BayesDCError, DataError, check_choice
 from bayes_dc.maths.scores import Arrays, Bools, Floats, Ints
 from bayes_dc.model.history import History
+from bayes_dc.model.informed import INFORMED, InformedPrior
 from bayes_dc.model.leagues import Grouping, Leagues
 from bayes_dc.model.priors import Normal, Priors, rating_quantiles
 from bayes_dc.model.spec import Model
@@ -32,7 +33,7 @@ class Covariate(NamedTuple):
 
 
 class Effect(NamedTuple):
-    """A term in the log goal rates beyond the intercept and home advantage, with the prior Normal(0, sd).
+    """A term in the log goal rates beyond the intercept and home advantage, with the prior Normal(mean, sd).
 
     It applies where a match's `scope` ("competition", "region" or "host") is `label`, or to all for the scope "".
     For the scope "covariate" it is a slope on the covariate `label`.
@@ -46,6 +47,7 @@ class Effect(NamedTuple):
     home: float  # its coefficient in the home side's log rate
     away: float
     opponent: bool = False  # for a covariate: whether each side takes the other's value
+    mean: float = 0.0
 
 
 class Contexts(NamedTuple):
@@ -209,13 +211,15 @@ def list_effects(
         effects += [Effect(f"home_advantage: {name}", advantage_sd, scope, name, *advantage) for name in names]
     effects += [Effect(f"team_home_advantage: {team}", priors.team_home_sd, "host", team, *advantage) for team in hosts]
     for name, scale in covariates.items():
-        slope = priors.covariate_sd / scale.spread, "covariate", name, False
+        vague = Normal(0, priors.covariate_sd / scale.spread)
         if scale.per_side:
+            own, other = INFORMED.get(name, InformedPrior(vague, vague))
             effects += [
-                Effect(f"{name}: own goals", *slope, 1, 1),
-                Effect(f"{name}: opponent goals", *slope, 1, 1, True),
+                Effect(f"{name}: own goals", own.sd, "covariate", name, False, 1, 1, False, own.mean),
+                Effect(f"{name}: opponent goals", other.sd, "covariate", name, False, 1, 1, True, other.mean),
             ]
         else:
+            slope = vague.sd, "covariate", name, False
             effects += [Effect(f"{name}: home goals", *slope, 1, 0), Effect(f"{name}: away goals", *slope, 0, 1)]
     return effects
 
@@ -251,6 +255,8 @@ def _latest_competition(history: History, grouping: Grouping, competitions: dict
 
 
 def _scale(name: str, values: Floats) -> Covariate:
+    if name in INFORMED and values.shape[1] == 2:  # its prior serves until some result has a value
+        return Covariate(0.0, 1.0, True)
     if np.isnan(values).all():
         raise DataError(
             f"The match covariate {name!r} has no values. "

@@ -77,6 +77,7 @@ def match_effects(m: MatchTensors, intercept: Tensor, home_advantage: Tensor) ->
     further = pt.as_tensor(m.prior_arrays["match_effect_sd"][2:])
     if len(m.terms.labels()["match_term"]) > 2:
         further *= pm.Normal("further_effect_z", shape=further.type.shape)
+    further += m.prior_arrays["match_effect_mean"][2:]
     if m.priors.home_advantage != Normal(0, 0):
         # These are differences from the common home advantage, so `pm.do` removes them when it removes that.
         further = pt.switch(pt.eq(home_advantage, 0) & m.terms.only_at_home[2:], 0, further)
