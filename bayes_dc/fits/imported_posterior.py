@@ -1,21 +1,19 @@
 """The draws of a user's own model, and the goal rates that they give any fixture."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DATE_TYPE, MATCH, TEAMS
-from bayes_dc.data.pairings import positions
 from bayes_dc.errors import BayesDCError, UnknownTeamError, listing
 from bayes_dc.files import PathLike
 from bayes_dc.fits.adjustments import RATINGS
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled import SAMPLE, draws_last, to_dataset
-from bayes_dc.fits.posterior import Posterior
+from bayes_dc.fits.labelled_posterior import LabelledPosterior
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.maths.scores import Arrays, Floats
 
@@ -27,8 +25,6 @@ type RatesFunction = Callable[["xr.Dataset", pd.DataFrame], tuple["xr.DataArray"
 STANDARD_NAMES = (*RATINGS, "intercept", "home_advantage", "rho")
 ALWAYS_GIVEN = [*MATCH, "neutral"]
 FINGERPRINTED = 200  # results
-MOST_OPPONENTS = 12  # against which a team's ratings are measured
-MOST_EFFECTS = 12  # the longest vector that is listed element by element
 
 
 def rates_by_standard_names(posterior: "xr.Dataset", fixtures: pd.DataFrame) -> tuple["xr.DataArray", "xr.DataArray"]:
@@ -44,15 +40,12 @@ def rates_by_standard_names(posterior: "xr.Dataset", fixtures: pd.DataFrame) -> 
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ImportedPosterior(Posterior):
+class ImportedPosterior(LabelledPosterior):
     """Labelled draws, and the function that turns them into goal rates."""
 
     has_newcomer_prior = False
 
-    dataset: "xr.Dataset"
     function: RatesFunction
-    listed_teams: list[str]
-    as_of: pd.Timestamp  # the date of a fixture that has none
     usual: dict[str, Any] = field(default_factory=dict)  # further columns that the function reads, and a usual value
 
     @classmethod
@@ -107,13 +100,6 @@ class ImportedPosterior(Posterior):
             f"Its ratings are those that best give its rates at a neutral venue on {self.as_of:%Y-%m-%d}."
         ]
 
-    def __len__(self) -> int:
-        return self.dataset["rho"].size
-
-    @property
-    def teams(self) -> list[str]:
-        return self.listed_teams
-
     @property
     def _function_name(self) -> str:
         return getattr(self.function, "__name__", "your rates function")
@@ -161,41 +147,4 @@ class ImportedPosterior(Posterior):
 
     def ratings(self, teams: list[str]) -> Floats:
         self._refuse_new(teams)
-        return self._ratings[:, positions(teams, self.teams)]
-
-    @cached_property
-    def _ratings(self) -> Floats:
-        """Least squares on the log rates of each team against a spread of opponents, at a neutral venue.
-
-        It is exact if those add up as ours do. Attack and defence each sum to zero.
-        """
-        size = len(self.teams)
-        home = np.arange(size).repeat(min(size - 1, MOST_OPPONENTS))
-        steps = np.linspace(1, size - 1, len(home) // size).round().astype(int)
-        away = (home + np.tile(steps, size)) % size
-        names = np.array(self.teams, dtype=object)
-        rates = self.rates(pd.DataFrame({"home_team": names[home], "away_team": names[away], "neutral": True}))
-
-        team, listed_first = np.eye(size), np.repeat(np.eye(2), len(home), axis=0)
-        columns = np.hstack([team[np.append(home, away)], -team[np.append(away, home)], listed_first])
-        solved = np.linalg.pinv(columns, 1e-8) @ np.log(np.vstack([rates.home, rates.away]))
-        ratings = solved[: 2 * size].reshape(2, size, -1)
-        return ratings - ratings.mean(axis=1, keepdims=True)
-
-    def effects(self) -> dict[str, Floats]:
-        """The draws of each single number and of each short vector, other than those by team."""
-        effects = {}
-        for name, variable in self.dataset.data_vars.items():
-            draws = draws_last(variable.to_numpy())
-            if variable.ndim == 2:
-                effects[str(name)] = draws
-            elif variable.ndim == 3 and variable.dims[2] != "team" and len(draws) <= MOST_EFFECTS:
-                labels = variable[variable.dims[2]].to_index()
-                effects |= {f"{name}: {label}": row for label, row in zip(labels, draws, strict=True)}
-        return effects
-
-    def variables(self) -> "xr.Dataset":
-        return self.dataset
-
-    def take(self, draws: slice) -> Self:
-        return replace(super().take(draws), dataset=self.dataset.isel(draw=draws))
+        return super().ratings(teams)

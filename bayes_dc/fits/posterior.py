@@ -13,6 +13,7 @@ from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import listing
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled import SAMPLE, by_sample, to_dataset
+from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import Setting
@@ -66,6 +67,10 @@ class Posterior(ABC):
     @abstractmethod
     def rates(self, fixtures: pd.DataFrame) -> Rates:
         """The goal rates of some fixtures, shape (n_fixtures, n_draws), and rho."""
+
+    def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
+        """The distribution of these fixtures' scores, if it is not Dixon-Coles. `rates` is then refused."""
+        return None
 
     @abstractmethod
     def ratings(self, teams: list[str]) -> Floats:
