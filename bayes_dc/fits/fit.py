@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayes_dc import limits
-from bayes_dc.data.columns import TEAMS, marked
+from bayes_dc.data.columns import marked
 from bayes_dc.data.matches import Source
 from bayes_dc.data.pairings import Pairings, positions
-from bayes_dc.days import DateLike, to_day
+from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, listing, warn
 from bayes_dc.files import PathLike
@@ -260,7 +260,7 @@ class Fit(Summarised):
         if (seen := self._data.has_seen(fixtures)).any():
             warn(f"{seen.sum()} fixtures were played before {self.as_of:%Y-%m-%d}, so they are priced with hindsight.")
         if self._shifts.teams:
-            fixtures = fixtures.assign(adjusted=fixtures[TEAMS].isin(self._shifts.teams).any(axis=1))
+            fixtures = fixtures.assign(adjusted=self._shifts.touches(fixtures))
         new = positions(pairings.teams, self.teams) < 0
         return fixtures.assign(new_team=new[pairings.home] | new[pairings.away], hindsight=seen)
 
@@ -357,16 +357,28 @@ class Fit(Summarised):
     # Other fits
 
     def adjust(
-        self, attack: Shifts | None = None, defence: Shifts | None = None, *, new_teams: Iterable[str] = ()
+        self,
+        attack: Shifts | None = None,
+        defence: Shifts | None = None,
+        *,
+        until: DateLike | None = None,
+        new_teams: Iterable[str] = (),
     ) -> Self:
         """This fit with your own knowledge in it, such as an injury. Every output says that it was adjusted.
 
         Each shift is in log goals, and higher is better in both: `attack={"Corvane": -0.1}` takes about 10% off
         Corvane's goals, and `defence={"Corvane": -0.1}` adds about 10% to its opponents'. A shift of
         `Normal(mean, sd)` widens the bands by its sd. A team with no results must be listed in `new_teams`.
+
+        `until` is the last day on which the shifts hold: a fixture on that day takes them, and a later one does not.
+        A fixture with no date is on the fit's own day. Call it again for shifts with another end; they add up.
         """
-        shifts = self._shifts.plus("attack", attack).plus("defence", defence)
+        last_day = None if until is None else f"{to_date(to_day(until, 'until')):%Y-%m-%d}"
+        shifts = self._shifts.plus("attack", attack, last_day).plus("defence", defence, last_day)
         self._check_teams(shifts.teams, [*self._shifts.teams, *fixture_checks.team_names(new_teams)])
+        if last_day and to_day(last_day) < to_day(self.as_of):
+            warn(f"An adjustment until {last_day} is over by the fit's day, {self.as_of:%Y-%m-%d}, so it is left out.")
+            return self
         return replace(self, _shifts=shifts)
 
     def at_mode(self) -> Self:
