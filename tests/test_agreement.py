@@ -33,7 +33,7 @@ def tables():
     matches.loc[matches["competition"] == "Upper", "home_goals"] += 1
     matches.loc[matches["rain"] == 1, "home_goals"] //= 2
     teams = sorted(set(matches["home_team"]))
-    covariates = pd.DataFrame({"team": teams, "wealth": np.arange(len(teams)) % 5})
+    covariates = pd.DataFrame({"team": teams, "date": "2020-07-01", "wealth": np.arange(len(teams)) % 5})
     return matches, {"odds": pd.concat(odds, ignore_index=True), "covariates": covariates}
 
 

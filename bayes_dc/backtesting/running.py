@@ -23,7 +23,7 @@ from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
 from bayes_dc.days import DateLike
 from bayes_dc.errors import BayesDCError, warn
-from bayes_dc.fits.walk import Fitter
+from bayes_dc.fits.walk import Fitter, refuse_undated
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
@@ -87,6 +87,8 @@ def backtest(
         How often to refit, as a pandas frequency such as "7D" or "QS". None refits before each match day.
     by
         A column whose values are each fitted on their own. "competition" keeps a league's labels together.
+    covariates
+        Team covariates. Any number among them needs a `date`, which is the day on which it became known.
     reference, offered, commission, bookmaker
         As for `compare`: whose prices are the truth, and whose can be bet. The reference is also "the market" in
         every score. By default it is, on each day, the bookmaker with the best record on earlier days.
@@ -124,6 +126,7 @@ def backtest(
             data = TrainingData.read(table, Model())
         else:
             data = TrainingData.read(table, each, prices, covariates)
+            refuse_undated(data.covariates, each.team_covariates, fixtures["as_of"].min())  # before any model is run
         tasks[name] = list(cut_into_tasks(each, data, sampler, plan, quoted, ci_prob))
     done = iter(_run([task for own in tasks.values() for task in own], executor, progress))
     days = {name: [day for _ in own for day in next(done)] for name, own in tasks.items()}

@@ -16,7 +16,7 @@ STALE_DAYS = 180  # from a fit's last result to a fixture; longer than any close
 STALE_BACKTEST_DAYS = 730
 RECENT_DAYS = 365  # of a backtest, whose teams make up its league
 OWN_MODEL = "own"  # the evidence of a fit with no `Model`
-ADJUSTED = "adjusted"  # that of a fitting function that shifts ratings by hand
+ADJUSTED = "adjusted"  # that of a fitting function that shifts ratings
 UNKNOWN_METHOD = ""  # of a backtest that did not save how it removed margins
 CANNOT_SUPPORT = "This backtest cannot support stakes here."
 
@@ -45,7 +45,7 @@ class BettingHistory:
         if forecast.states:
             return "It is of bets before kick-off, and the forecast is of a match in play."
         if forecast.adjustments:
-            return "It is of the model alone, and the forecast's ratings were adjusted by hand."
+            return f"It is of the model alone, and the forecast is not. {' '.join(forecast.adjustments)}"
         past = self.quotes.loc[self.quotes["date"] < forecast.as_of, ["date", *TEAMS]]
         if past.empty:
             return "It has no priced match before the forecast's date. Run it with odds, on earlier matches."
@@ -97,7 +97,7 @@ def _not_one_model(history: BettingHistory) -> str | None:
     if len(history.models) > 1:
         return f"It has several models. Pass backtest.select(model=...) with one of: {listing(history.models)}."
     if history.predictions["evidence"].iloc[0] == ADJUSTED:
-        return "Its fitting function adjusted the ratings by hand, and nothing shows that a forecast's are the same."
+        return "Its fitting function adjusted the ratings, and nothing shows that a forecast's are the same."
     return None
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from bayes_dc.data.columns import MATCH
 from bayes_dc.days import to_date
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, DataError, listing
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.recipe import data_of, draws_of
 from bayes_dc.inference.convergence import sample_and_check
@@ -35,11 +35,29 @@ def walk_forward(model: Model | Fitter, data: TrainingData, days: Iterable[int],
         if callable(model):
             yield _call(model, earlier, to_date(day))
             continue
+        refuse_undated(data.covariates, model.team_covariates, to_date(day))
         # A day's seed depends on nothing else. The day before's sample only shortens the search for the mode.
         seeded = replace(sampler, seed=int(np.random.SeedSequence([sampler.seed, day % 2**32]).generate_state(1)[0]))
         design = earlier.design(model, day)
         sample, convergence = sample_and_check(seeded, design, warm_start=sample)
         yield Fit(data_of(design, earlier, day), *draws_of(sample, convergence, seeded))
+
+
+def refuse_undated(covariates: pd.DataFrame | None, names: tuple[str, ...], as_of: pd.Timestamp) -> None:
+    """Refuse a team covariate with no date that is a number or a flag, as it may hold what came after `as_of`.
+
+    Today's squad value knows who did well last year. Text, such as a region, is taken to be lasting.
+    """
+    if covariates is None:
+        return
+    undated = covariates[covariates["date"].isna()] if "date" in covariates else covariates
+    if numbers := list(undated.filter(names).select_dtypes(["number", "bool"]).dropna(axis=1, how="all")):
+        before = f"{as_of - pd.Timedelta(days=1):%Y-%m-%d}"
+        raise DataError(
+            f"The team covariates have no date for {listing(numbers)}, so a fit as of {as_of:%Y-%m-%d} could learn "
+            "from them what came later. Give their table or file a date column, with the day on which each row became "
+            f'known. If all were known at the start, say so with that day, as in covariates.assign(date="{before}").'
+        )
 
 
 def _call(fitter: Fitter, earlier: TrainingData, as_of: pd.Timestamp) -> Fit:
@@ -56,6 +74,8 @@ def _call(fitter: Fitter, earlier: TrainingData, as_of: pd.Timestamp) -> Fit:
             f"Asked for a fit as of {as_of:%Y-%m-%d}, the fitting function returned one that may have seen "
             f"results up to {last_seen:%Y-%m-%d}. Fit only the matches that it is given, as of the day it is given."
         )
+    if fit.model:
+        refuse_undated(fit.covariates, fit.model.team_covariates, as_of)
     # A result that the function left out, or that was awarded, still counts in a league table.
     is_fitted = pd.MultiIndex.from_frame(table[MATCH]).isin(pd.MultiIndex.from_frame(fit.matches[MATCH]))
     results = pd.concat([fit.matches, table[(table["date"] < as_of) & ~is_fitted]], ignore_index=True)

@@ -42,5 +42,5 @@ def scope(result: Fit | Simulation, shown: int = 0) -> str:
     if 0 < shown < len(result.teams):
         text += f", {shown} of {len(result.teams)} teams"
     if result.adjustments:
-        text += ", ratings adjusted by hand"
+        text += ", ratings adjusted"
     return text

@@ -4,6 +4,7 @@ import pandas as pd
 
 from bayes_dc import plots
 from bayes_dc.display import CellTable, View
+from bayes_dc.errors import DataError
 from bayes_dc.fits import views
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.posterior import IMPORTED
@@ -36,12 +37,12 @@ def ratings(fit: Fit, truth: pd.DataFrame | None, ci_prob: float, teams: list[st
     if fit._recipe is None:
         notes.append("Strength over time is left out, because imported draws cannot be fitted again.")
     elif fit.matches["date"].nunique() >= FEWEST_MATCH_DAYS:
-        pictures.append(
-            picture(
-                plots.ratings_over_time(fit, names[:4], points=DAYS_REFITTED, ci_prob=ci_prob, width=WIDTH),
-                "What this model would have said of today's four strongest teams on earlier days.",
-            )
-        )
+        caption = "What this model would have said of today's four strongest teams on earlier days."
+        try:
+            figure = plots.ratings_over_time(fit, names[:4], points=DAYS_REFITTED, ci_prob=ci_prob, width=WIDTH)
+            pictures.append(picture(figure, caption))
+        except DataError as error:  # such as team covariates that were not known then
+            notes.append(f"Strength over time is left out. {error}")
     return Section("Ratings", View("", notes, views.ratings(table, fit.leagues(ci_prob))), pictures)
 
 

@@ -1,5 +1,7 @@
 """Whatever is refitted as of an earlier day sees the same things, whoever fits it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,3 +96,45 @@ def test_the_record_of_a_function_that_adjusts_is_not_the_plain_models(matches):
     record = dc.backtest(matches, adjusting, odds=odds, start="2025-08-01", end="2025-09-30", every="MS")
     with pytest.raises(dc.BayesDCError, match="adjusted"):
         dc.compare(laplace(matches, DAY).predict(), odds, backtest=record)
+
+
+@pytest.fixture(scope="module")
+def squads(matches):
+    teams = sorted(set(matches["home_team"]))
+    return pd.DataFrame({"team": teams, "value": np.arange(8.0), "rich": [False, True] * 4, "region": ["N", "S"] * 4})
+
+
+@pytest.mark.parametrize("name", ["value", "rich"])
+def test_an_undated_number_reaches_no_earlier_day(matches, squads, name):
+    model = dc.Model(team_covariates=(name, "region"))
+
+    def fitter(earlier, as_of):
+        return dc.fit(earlier, model, as_of=as_of, covariates=squads, method="laplace")
+
+    today = fitter(matches, DAY)
+    for walk in (
+        lambda: dc.backtest(matches, model, covariates=squads, start=DAY),
+        lambda: dc.backtest(matches, fitter, start=DAY),
+        lambda: dc.tune(matches, model, covariates=squads),
+        lambda: dc.chances_over_time(today, "league", n=50),
+        lambda: dc.diagnostics.rating_history(today),
+    ):
+        with pytest.raises(dc.DataError, match=f"no date for {name}, .* date column"):
+            walk()
+
+
+def test_text_needs_no_date_and_a_date_says_that_a_number_was_known(matches, squads):
+    def forecasts(name, covariates):
+        model = dc.Model(team_covariates=name)
+        return dc.backtest(matches, model, covariates=covariates, start=DAY, end="2025-10-20").predictions
+
+    with pytest.raises(dc.DataError) as refusal:
+        forecasts("value", squads)
+    dated = squads.assign(date=re.search(r'assign\(date="(.*)"\)', str(refusal.value))[1])
+    pd.testing.assert_frame_equal(forecasts("region", squads), forecasts("region", dated))
+    later = squads.assign(date="2025-10-21", value=-squads["value"])
+    pd.testing.assert_frame_equal(forecasts("value", dated), forecasts("value", pd.concat([dated, later])))
+    # Of two tables, only one may have dates.
+    assert len(forecasts(("value", "region"), [dated.drop(columns="region"), squads[["team", "region"]]]))
+    with pytest.raises(dc.DataError, match="no date for value"):
+        forecasts("value", [dated[:4], squads[4:]])
