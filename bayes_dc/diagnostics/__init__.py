@@ -1,4 +1,4 @@
-"""Whether a fit can be trusted, and the further groups that ArviZ needs in order to say more."""
+"""The checks on a fit, and the further groups that ArviZ needs in order to say more."""
 
 from bayes_dc.diagnostics.checks import Check
 from bayes_dc.diagnostics.cross_validation import loo

@@ -65,7 +65,7 @@ class Diagnosis(Summarised):
 
     @property
     def trusted(self) -> bool:
-        """Whether no check raised an alarm."""
+        """Whether no check failed. That does not show that the model is right."""
         return not self.alarms
 
     @property
@@ -73,8 +73,8 @@ class Diagnosis(Summarised):
         """The answer in one sentence."""
         if self.alarms:
             return f"This fit cannot be trusted: {len(self.alarms)} of {len(self.checks)} checks failed."
-        not_run = f"; {len(self.left_out)} more could not be run" if self.left_out else ""
-        return f"This fit can be trusted: it passed all {len(self.checks)} checks{not_run}."
+        not_run = f", and {len(self.left_out)} more could not be run" if self.left_out else ""
+        return f"No check failed: {len(self.checks)} were run{not_run}."
 
     def omissions(self) -> list[str]:
         """Which checks were left out and why, a sentence for each reason."""

@@ -27,7 +27,7 @@ def test_a_sound_nuts_fit_passes_every_check(nuts_fit):
     diagnosis = nuts_fit.diagnose()
     assert {check.verdict for check in diagnosis} == {"pass"}
     assert diagnosis.trusted
-    assert diagnosis.verdict.startswith("This fit can be trusted")
+    assert diagnosis.verdict.startswith("No check failed")
     assert diagnosis["rhat"].value == nuts_fit.convergence.rhat
     assert diagnosis["effective_matches"].value == pytest.approx(nuts_fit.weights.sum())
     assert (diagnosis.table()["advice"] == "").all()

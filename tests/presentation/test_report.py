@@ -103,7 +103,7 @@ def test_a_sound_fit_gets_a_quiet_and_small_report(nuts_fit, tmp_path, capsys):
     path = tmp_path / "report.html"
     assert main(["report", str(nuts_fit.save(tmp_path / "fit.nc")), "-o", str(path)]) == 0
     page = Page(path)
-    assert page.verdict.startswith("This fit can be trusted")
+    assert page.verdict.startswith("No check failed")
     assert page.verdict in capsys.readouterr().out
     assert page.sections == ALWAYS
     assert not {"alarm", "note"} & set(page.texts["span"])
@@ -165,4 +165,4 @@ def test_the_demo_shows_everything_and_spares_an_existing_file(tmp_path, monkeyp
     assert (tmp_path / "demo-report.html").read_text() == "mine"
     page = Page(tmp_path / "demo-report-2.html")
     assert page.sections == IN_FULL
-    assert page.verdict.startswith("This fit can be trusted")
+    assert page.verdict.startswith("No check failed")
