@@ -10,10 +10,11 @@ from bayes_dc.diagnostics.cross_validation import FEWEST_DRAWS, leave_out
 from bayes_dc.diagnostics.pointwise import check_has_draws, log_likelihoods, rates_by_block, replicate, within_memory
 from bayes_dc.diagnostics.prior_draws import prior_fit
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.labelled import by_sample, to_dataset
+from bayes_dc.fits.labelled import by_sample, labelled, to_dataset
 from bayes_dc.fits.recipe import Recipe
 from bayes_dc.maths.scores import Arrays
 from bayes_dc.model import formulas
+from bayes_dc.model.naming import named_effects
 
 PRIOR_DRAWS = 500
 
@@ -34,10 +35,17 @@ def _by_match(arrays: Arrays) -> xr.Dataset:
 
 
 def _log_prior(fit: Fit, recipe: Recipe) -> xr.Dataset:
+    """The default model's log prior: of each block of free variables, and again under the names of the posterior."""
     prior = recipe.design(fit._data).prior
     blocks = formulas.blocks(norm.logpdf(recipe.free), prior)
-    densities = {name: by_sample(blocks[name], fit.chains, dim) for name, dim in formulas.free_variables(prior).items()}
-    return to_dataset(densities, **recipe.terms.labels())
+    free = {name: (blocks[name], dim) for name, dim in formulas.free_variables(prior).items()}
+    match, attack, defence = (blocks[f"{name}_effect_z"] for name in ("match", "attack", "defence"))
+    own, labels = named_effects(recipe.terms, np.vstack([match, attack, defence]))
+    named = {name.removesuffix("_z"): each for name, each in free.items() if "effect" not in name}
+    named |= {"intercept": (match[0], None), "home_advantage": (match[1], None), **own}
+    # With no prior named, ArviZ adds up the whole group, which must then come to the joint prior.
+    twice = np.vstack([density for density, _ in named.values()]).sum(axis=0)
+    return labelled(named | free | {"counted_twice": (-twice, None)}, fit.chains, labels)
 
 
 def to_arviz(fit: Fit) -> xr.DataTree:
@@ -45,15 +53,19 @@ def to_arviz(fit: Fit) -> xr.DataTree:
     check_has_draws(fit)
     fit, rng = within_memory(fit, len(fit.matches)), np.random.default_rng(fit.posterior.seed)
     constants = {name: fit.matches[name].to_numpy() for name in MATCH} | {"weight": fit.weights}
+    outcomes = _outcomes(fit._history.goals.T)
     groups = fit.posterior.groups() | {
         "posterior_predictive": _predictive(fit, rng),
-        "observed_data": _by_match(_outcomes(fit._history.goals.T)),
+        "observed_data": _by_match(outcomes),
         "constant_data": _by_match(constants),
     }
     if fit._data.weights_known:
         # With too few draws to leave a match out, ArviZ cannot either, so the constants do not matter.
         terms = leave_out(fit).terms if fit.draws >= FEWEST_DRAWS else log_likelihoods(fit)[0]
-        groups["log_likelihood"] = to_dataset({"score": by_sample(terms, fit.chains, "match")})
+        score = by_sample(terms, fit.chains, "match")
+        # az.loo wants one variable here, and az.loo_pit one under each observed name. As coordinates, those are
+        # found by name and counted by nothing. They are all the match's term, since a match is left out whole.
+        groups["log_likelihood"] = to_dataset({"score": score}, **dict.fromkeys(outcomes, score))
     if fit._recipe:
         prior = prior_fit(fit, PRIOR_DRAWS, rng)
         groups["prior_predictive"] = _predictive(prior, rng)

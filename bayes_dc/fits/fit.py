@@ -169,7 +169,9 @@ class Fit(Summarised):
         """Make a fit from draws that you sampled yourself. It warns if they have not converged.
 
         The draws may be of `build_model`; or of any model with `attack` and `defence` by team, `intercept`,
-        `home_advantage` and `rho`; or, with `rates`, of any model at all that has a `rho`.
+        `home_advantage` and `rho`; or, with `rates`, of any model that has a `rho`. Their scores must be Dixon-Coles
+        or Poisson: for any other likelihood, use `Model(structure=)`. Draws are refused if they have seen results
+        from `as_of` on, if their own log-likelihood is not ours, or if their rates are far from the goals scored.
 
         Parameters
         ----------
@@ -185,10 +187,10 @@ class Fit(Summarised):
         weights
             The weight that your own model gave each match. The checks need it to leave a match out.
         game_state
-            For your own model: False for plain Dixon-Coles scores. See `Model`.
+            For your own model: False for plain Dixon-Coles scores, which is the default where rho is 0. See `Model`.
         ignore
             Variables that are no term in the goal rates, such as scales. Any other that the prices would not
-            use gets a warning.
+            use gets a warning, or is refused if it may be a part of the likelihood.
         """
         from bayes_dc.fits import from_idata  # which needs xarray
 
@@ -217,11 +219,13 @@ class Fit(Summarised):
         *,
         competition: str | None = None,
         new_teams: Iterable[str] = (),
+        **covariates: float | str,
     ) -> Forecast:
         """Forecast a table or file of fixtures, one match given as two names, or by default `fit.fixtures`.
 
-        `neutral` and `competition` apply to every fixture, if given. A team with no results must be
-        listed in `new_teams`, and is then priced from the newcomer prior.
+        `neutral`, `competition` and any match covariates, named as their columns are, apply to every fixture:
+        `fit.predict("Corvane", "Eskholt", wet=1, home_rest_days=3)`. A team with no results must be listed in
+        `new_teams`, and is then priced from the newcomer prior.
         """
         if fixtures is None and away_team is None:
             table = self.fixtures[~marked(self.fixtures, "cancelled")]
@@ -230,6 +234,7 @@ class Fit(Summarised):
         if table.empty:
             raise BayesDCError("There are no fixtures to forecast. Name two teams, or give a table of fixtures.")
         limits.check_limit("fixtures times draws", len(table) * self.draws, limits.STORED_VALUES)
+        table = fixture_checks.with_covariates(table, covariates, self._data)
         table = self._with_marks(fixture_checks.with_settings(table, neutral, competition, self._history), new_teams)
         return Forecast._of(
             table,
@@ -451,7 +456,7 @@ class Fit(Summarised):
         return saving.save(path, force, self._data, self.posterior, self._recipe, self._shifts)
 
     def describe(self) -> list[str]:
-        """A few sentences on the data, the settings in force and whether the draws can be trusted."""
+        """A few sentences on the data, the settings in force and whether the draws converged."""
         data, posterior = self._data, self.posterior
         first, last = self.matches["date"].iloc[[0, -1]]
         results = (

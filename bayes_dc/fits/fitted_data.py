@@ -19,10 +19,15 @@ KNOWN_BEFORE_KICK_OFF = (
 )
 
 
+def covariate_columns(covariates: Iterable[str]) -> list[str]:
+    """The columns that may hold these match covariates: one for the match, or one for each side."""
+    return [f"{side}{name}" for name in covariates for side in ("", "home_", "away_")]
+
+
 def without_scores(matches: pd.DataFrame, covariates: Iterable[str]) -> pd.DataFrame:
     """Matches as fixtures: only the columns known before kick-off, and these covariates, can reach a forecast."""
-    of_covariates = (f"{side}{name}" for name in covariates for side in ("", "home_", "away_"))
-    return matches[[name for name in dict.fromkeys((*KNOWN_BEFORE_KICK_OFF, *of_covariates)) if name in matches]]
+    known = dict.fromkeys((*KNOWN_BEFORE_KICK_OFF, *covariate_columns(covariates)))
+    return matches[[name for name in known if name in matches]]
 
 
 def _is_settled(matches: pd.DataFrame) -> pd.Series:

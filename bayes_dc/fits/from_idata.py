@@ -34,6 +34,7 @@ from bayes_dc.model.design import Design
 from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.families import Normal
 from bayes_dc.model.history import History
+from bayes_dc.model.naming import named_effects
 from bayes_dc.model.spec import Model, is_known_after_kick_off
 from bayes_dc.model.training import TrainingData
 
@@ -131,7 +132,10 @@ def import_ours(
     values = formulas.from_named(arrays)
 
     free_names = [name for name in formulas.BY_MATCH_FREE_VARIABLES if name in draws]
-    unused = [str(name) for name in draws if name not in named and name not in free_names]
+    shown, _ = named_effects(
+        design.terms, np.vstack([values.match_effect, values.attack_effect, values.defence_effect])
+    )
+    unused = [str(name) for name in draws if name not in {*named, *free_names, *shown, "strength"}]
     posterior = StandardPosterior(
         model=design.model,
         terms=design.terms,

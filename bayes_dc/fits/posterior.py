@@ -12,7 +12,7 @@ import pandas as pd
 from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import listing
 from bayes_dc.fits.fitted_data import FittedData
-from bayes_dc.fits.labelled import SAMPLE, by_sample, to_dataset
+from bayes_dc.fits.labelled import SAMPLE, labelled, to_dataset
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.convergence import Convergence
@@ -20,6 +20,7 @@ from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Arrays, Floats, Ints
 from bayes_dc.model import formulas
 from bayes_dc.model.leagues import NO_LEAGUES, Leagues
+from bayes_dc.model.naming import named_effects
 from bayes_dc.model.prior_arrays import draw_newcomers
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.terms import Terms
@@ -177,9 +178,11 @@ class StandardPosterior(Posterior):
         return effects | dict(zip(formulas.SCALES, values.scales, strict=False))
 
     def variables(self) -> "xr.Dataset":
-        named = formulas.named(self.values)
-        variables = {name: by_sample(draws, self.chains, dim) for name, (draws, dim) in named.items()}
-        return to_dataset(variables, **{dim: np.array(names, object) for dim, names in self.terms.labels().items()})
+        values = self.values
+        effects = np.vstack([values.match_effect, values.attack_effect, values.defence_effect])
+        own, labels = named_effects(self.terms, effects)
+        strength = (values.attack + values.defence) / 2
+        return labelled({"strength": (strength, "team")} | formulas.named(values) | own, self.chains, labels)
 
     def describe(self, data: FittedData) -> list[str]:
         shares = data.history.evidence_held(self.model._kinds)

@@ -5,6 +5,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import kstest
 
 import bayes_dc as dc
 from bayes_dc.diagnostics import pointwise
@@ -48,7 +49,7 @@ def test_the_predictive_groups_line_up_with_the_data(fit, tree):
 
 def test_power_scaling_agrees_with_arviz(fit, tree):
     ours = fit.diagnose()["prior_sensitivity"].table.set_index("prior").loc["rho"]
-    theirs = az.psense_summary(tree, var_names=["rho"], prior_var_names=["rho_z"], round_to=6).loc["rho"]
+    theirs = az.psense_summary(tree, var_names=["rho"], prior_var_names=["rho"], round_to=6).loc["rho"]
     assert ours["to_prior"] == pytest.approx(theirs["prior"], abs=1e-4)
     assert ours["to_likelihood"] == pytest.approx(theirs["likelihood"], abs=1e-4)
 
@@ -60,6 +61,15 @@ def test_power_scaling_agrees_with_arviz(fit, tree):
 def test_arviz_plots_run(tree, plot, name):
     figure = plot(tree, var_names=[name], backend="matplotlib").get_viz("figure")
     assert figure.axes[0].has_data()
+    plt.close(figure)
+
+
+def test_loo_pit_runs_on_every_outcome_and_is_uniform_where_the_model_is_right(fit):
+    tree = pointwise.thin(fit, 400).to_arviz()
+    pit = az.loo_pit(tree)
+    assert all(kstest(pit[name], "uniform").pvalue > 0.01 for name in tree["observed_data"].data_vars)
+    figure = az.plot_loo_pit(tree, backend="matplotlib").get_viz("figure")
+    assert sum(ax.has_data() for ax in figure.axes) == 4
     plt.close(figure)
 
 
