@@ -18,7 +18,7 @@ from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, listing, warn
 from bayes_dc.files import PathLike
-from bayes_dc.fits import fixture_checks, saving, views
+from bayes_dc.fits import fixture_checks, saving, team_news, views
 from bayes_dc.fits.adjustments import Adjustments, Shifts
 from bayes_dc.fits.collapse import warn_of_collapse
 from bayes_dc.fits.expected_points import expected_points
@@ -236,6 +236,10 @@ class Fit(Summarised):
         limits.check_limit("fixtures times draws", len(table) * self.draws, limits.STORED_VALUES)
         table = fixture_checks.with_covariates(table, covariates, self._data)
         table = self._with_marks(fixture_checks.with_settings(table, neutral, competition, self._history), new_teams)
+        forecast = self._forecast(table, single=away_team is not None)
+        return team_news.with_changes(forecast, self._forecast, self._data.match_covariates)
+
+    def _forecast(self, table: pd.DataFrame, single: bool = False) -> Forecast:
         return Forecast._of(
             table,
             self.rates(table),
@@ -245,7 +249,7 @@ class Fit(Summarised):
             last_result=self._data.last_result,
             adjustments=self.adjustments,
             _notes=self._notes,
-            _single=away_team is not None,
+            _single=single,
         )
 
     def rates(self, fixtures: pd.DataFrame) -> Rates:

@@ -1,4 +1,4 @@
-"""The tables in which a forecast is shown."""
+"""The tables and notes in which a forecast is shown."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.display import CellTable, Columns, banded, figures, match_cells, match_headings
+from bayes_dc.model.informed import INFORMED
 
 MARKETS = ("1x2", "total:2.5")
 SELECTIONS = {"home": "Home", "draw": "Draw", "away": "Away", "over": "Over 2.5"}
+MOST_CHANGES = 10  # fixtures with a note of their own, for each covariate
 
 
 def by_fixture(
@@ -49,3 +51,26 @@ def by_bet(fixtures: pd.DataFrame, prices: pd.DataFrame, states: Sequence[object
         "Fair odds": banded(prices.where(prices["probability"] > 0), "fair_odds", ".2f"),
     }
     return CellTable.of("Prices", "", columns, groups=headings.repeat(len(prices) // len(fixtures)))
+
+
+def change_columns(name: str) -> list[str]:
+    """Where a forecast's `fixtures` say what a covariate added to each side's chance of winning, and to the goals."""
+    return [f"{name}_change_{figure}" for figure in ("home", "away", "goals")]
+
+
+def changes(fixtures: pd.DataFrame) -> list[str]:
+    """A sentence on each of the fixtures that line-ups or motivation changed most."""
+    notes = []
+    for name, prior in INFORMED.items():
+        known = fixtures.reindex(columns=change_columns(name)).dropna()
+        largest = known.loc[known.iloc[:, :2].abs().max(axis=1).nlargest(MOST_CHANGES).index]
+        notes += [
+            f"{match}. {prior.subject}: home win {100 * home:+z.1f} points, away win {100 * away:+z.1f}, "
+            f"expected goals {goals:+z.2f}."
+            for match, (home, away, goals) in zip(
+                match_headings(fixtures.loc[largest.index]), largest.to_numpy(), strict=True
+            )
+        ]
+        if others := len(known) - len(largest):
+            notes.append(f"{prior.subject} changed {others:,} more of these fixtures, each by less.")
+    return notes

@@ -91,6 +91,7 @@ PRICES = Shape(
     [*TEAMS, "date"],
 )
 COVARIATES = Shape(words.COVARIATE_WORDS, [["team"]])
+STARTERS = Shape(words.STARTER_WORDS, [["date", "team", "player"]])
 
 
 def read_sheets(sources: Iterable[Source], shapes: Sequence[Shape], reading: Reading) -> list[Sheet]:

@@ -30,6 +30,7 @@ MATCH_WORDS = _words(
 LOG_WORDS = _words("when", "occasion", "kick_off", "kind_of_competition", "team_log")
 PRICE_WORDS = _words("when", "teams", "team", "prices", "kick_off", "team_ids")
 COVARIATE_WORDS = _words("team", "covariates")
+STARTER_WORDS = {"date": MATCH_WORDS["date"], "team": LOG_WORDS["team"]} | _words("starters")
 
 TWICE_IN_A_HEADER = dict.fromkeys(["score", "goals", "g", "tore", "goles", "gols", "buts"], "goals") | {"xg": "xg"}
 

@@ -1,0 +1,61 @@
+"""Who started for which team on which day."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.data.layouts.finding import STARTERS, read_sheets
+from bayes_dc.data.matches.fixtures import read_team
+from bayes_dc.data.tables import cells
+from bayes_dc.data.tables.dates import read_dates
+from bayes_dc.data.tables.opening import Source
+from bayes_dc.data.tables.sheets import Reading, Sheet, raise_faults
+from bayes_dc.errors import DataError, listing, warn
+
+ELEVEN = ["team", "date"]  # what tells one line-up from another
+FEWEST, MOST = 9, 11  # players in a line-up. A source may lose a name or two
+_BENCH = re.compile(r"(unused )?(subs?|substitutes?)|bench|reserves?|ersatz|bank|suplente|remplacant|panchina")
+
+
+def read_starters(source: Source, reading: Reading) -> pd.DataFrame:
+    """A row for each `team`, `date` and `player`, without substitutes, repeats, or line-ups of a wrong size."""
+    sheets = read_sheets([source], [STARTERS], reading)
+    parts = [_read_sheet(sheet) for sheet in sheets]
+    raise_faults(sheets)
+    table = pd.concat(parts).dropna().drop_duplicates(ignore_index=True)
+
+    size = table.groupby(ELEVEN)["player"].transform("size")
+    if not (is_whole := size.between(FEWEST, MOST)).all():
+        message = (
+            f"Some line-ups do not have eleven players: {name_elevens(table[~is_whole], size.astype(str) + ' for ')}. "
+            "Give each starter a row. Leave substitutes out, or mark them in a column `starter` of yes and no."
+        )
+        if not is_whole.any():
+            raise DataError(message)
+        warn(f"{message} Until then, those line-ups count as unknown.")
+    return table[is_whole]
+
+
+def name_elevens(rows: pd.DataFrame, prefix: pd.Series | str = "") -> str:
+    """The first few line-ups among these rows, as in "Corvane on 2025-03-01"."""
+    return listing((prefix + rows["team"] + rows["date"].dt.strftime(" on %Y-%m-%d")).dropna().unique().tolist(), 4)
+
+
+def _read_sheet(sheet: Sheet) -> pd.DataFrame:
+    # Case, accents and punctuation do not make another player.
+    player = sheet.parse("player", lambda text: cells.words(cells.label(text) or "") or None, "str")
+    table = pd.DataFrame({"team": read_team(sheet, "team"), "date": read_dates(sheet), "player": player})
+    sheet.refuse(table["date"].isna().to_numpy(), ["date"], "give the day of the match in every row")
+    return table[~_on_the_bench(sheet)]
+
+
+def _on_the_bench(sheet: Sheet) -> np.ndarray:
+    """The rows that a yes or no marks as substitutes, or a word in any further column, such as a position of "Sub"."""
+    benched = np.zeros(len(sheet), bool)
+    for name, flag in {"starts": 0, "substitute": 1}.items():
+        if name in sheet:
+            benched |= sheet.parse(name, lambda text: cells.FLAGS.get(cells.label(text.lower()) or "", np.nan)) == flag
+    for position in {*range(len(sheet.keys))} - {sheet.fields[name] for name in (*ELEVEN, "player")}:
+        benched |= sheet.parse(position, lambda text: _BENCH.fullmatch(cells.words(text)), bool)
+    return benched

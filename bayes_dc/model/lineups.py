@@ -1,0 +1,159 @@
+"""The match covariate `lineup`: how far an eleven is from its team's usual one, going by who started before.
+
+It needs the line-ups alone, so a fixture has the same value with or without the results beside it.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.data.columns import DAYS_APART, SIDES, TEAMS
+from bayes_dc.data.matches import Aliases, Source, as_matches, read_aliases
+from bayes_dc.data.matches.starters import ELEVEN, name_elevens, read_starters
+from bayes_dc.data.tables.sheets import Reading
+from bayes_dc.errors import DataError, did_you_mean, listing, warn
+from bayes_dc.maths.scores import Floats, Ints
+from bayes_dc.model.informed import INFORMED
+
+# Measured on the closing prices of three leagues, up to 2021/22. Counts and half-lives are in a team's matches.
+PLAYER_HALF_LIFE = 15
+TEAM_HALF_LIFE = 30
+ON_TRIAL = 3  # a new player counts as having missed so many matches, so that one start does not make him a regular
+RESERVE = 0.3  # what a player with no starts is worth, where one who always starts is worth 1 more
+FIRST_WEIGHT, LAST_WEIGHT, SEASON = 0.3, 1.35, 38  # new faces in August are signings, and in May reserves
+
+FEWEST_EARLIER = 4  # line-ups, before a team has a usual one
+OFF_SEASON = 45  # days
+OUT_OF_DATE = 200  # days without a line-up, which is more than any off-season
+FEWEST_KNOWN = 2  # players who have started before. With fewer, the names must be written in a new way
+NEARBY = pd.Timedelta(days=7)  # a line-up so soon after the last match may be meant for it
+
+
+def with_lineups(
+    matches: Source,
+    starters: Source,
+    *,
+    columns: Mapping[str, str | None] | None = None,
+    aliases: Aliases = None,
+    date_order: str | None = None,
+) -> pd.DataFrame:
+    """The matches with `home_lineup` and `away_lineup`, for `Model(match_covariates=("lineup",))`.
+
+    A value is 0 for the team's usual eleven, and below 0 for one with fewer regulars. It is roughly what the eleven
+    adds to the log of the ratio of the two sides' goals, and depends on that eleven and the team's earlier ones
+    alone. It is missing where the eleven is unknown or the team has fewer than four earlier ones, and such a side is
+    priced as usual.
+
+    Parameters
+    ----------
+    matches
+        Results, fixtures or both.
+    starters
+        A table, a file or a list of them, with `date`, `team` and `player`: a row for each player who started.
+        For today's fixture, give today's eleven and the earlier ones.
+    columns, aliases, date_order
+        How to read `starters`, as for `read_matches`.
+    """
+    table = as_matches(matches)
+    players = read_starters(starters, Reading(columns, read_aliases(aliases), date_order))
+    sides = pd.concat([table[[team, "date"]].set_axis(ELEVEN, axis=1) for team in TEAMS], ignore_index=True)
+    elevens = players[ELEVEN].drop_duplicates().sort_values(ELEVEN, ignore_index=True)
+    found = _find_elevens(sides, elevens)
+    _check_unmatched(sides, elevens, found)
+
+    values = np.full(len(elevens) + 1, np.nan)  # the last is for a side that has no eleven
+    for team, own in players[players["team"].isin(sides["team"])].groupby("team"):
+        values[np.flatnonzero(elevens["team"] == team)] = _team_values(own)
+    if np.isnan(values[found]).all() and ((found >= 0).any() or table["home_goals"].notna().any()):
+        warn(
+            f"No match has a line-up with {FEWEST_EARLIER} earlier ones of the same team to compare it with, so all "
+            "are priced as usual. Check the starters' dates, and give the earlier line-ups too."
+        )
+    return table.assign(**dict(zip((f"{side}_lineup" for side in SIDES), values[found].reshape(2, -1), strict=True)))
+
+
+def _find_elevens(sides: pd.DataFrame, elevens: pd.DataFrame) -> Ints:
+    """Each side's position in `elevens`, or -1. A line-up with no match on its own day may be dated a day out."""
+    index, found = pd.MultiIndex.from_frame(elevens), np.full(len(sides), -1)
+    for days in (0, -DAYS_APART, DAYS_APART):
+        near = index.get_indexer(pd.MultiIndex.from_arrays([sides["team"], sides["date"] + pd.Timedelta(days=days)]))
+        found = np.where((found < 0) & ~np.isin(near, found), near, found)
+    return found
+
+
+def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) -> None:
+    """Point out line-ups that seem meant for these matches and fit none. Other leagues and seasons are no fault."""
+    teams = set(sides["team"])
+    if len(elevens) and teams.isdisjoint(elevens["team"]):
+        team = sides["team"].iloc[0]
+        raise DataError(
+            f"The starters name none of the matches' teams, such as {team!r}"
+            f"{did_you_mean(team, elevens['team'].unique())}. Map their spellings with aliases= (--alias)."
+        )
+    spare = elevens.drop(found[found >= 0])
+    spare = spare[spare["date"].between(sides["date"].min(), sides["date"].max() + NEARBY)]
+    if len(misdated := spare[spare["team"].isin(teams)]):
+        warn(
+            f"Some line-ups are for a day on which their team has no match: {name_elevens(misdated)}. They count only "
+            "towards who is a regular. Mend the date or add the fixture, unless they are of another competition."
+        )
+    # A side that lacks a line-up when its opponents have one may be there under another name.
+    lacking = sides[(found < 0) & (np.roll(found, len(found) // 2) >= 0)]
+    others = spare[~spare["team"].isin(teams)]
+    if len(lacking := lacking[lacking["date"].isin(others["date"])]):
+        names = others.loc[others["date"].isin(lacking["date"]), "team"].unique()
+        hints = [f"{team!r}{did_you_mean(team, names)}" for team in lacking["team"].unique()]
+        warn(
+            f"Some matches have a line-up for the opponents of {listing(hints)} alone. The starters of those days also "
+            f"name {listing(names.tolist())}. If one is another spelling, map it with aliases= (--alias)."
+        )
+
+
+def _team_values(players: pd.DataFrame) -> Floats:
+    """The covariate of each of one team's line-ups, in date order. A long gap or new names begin its record again."""
+    row, dates = pd.factorize(players["date"], sort=True)
+    column, names = pd.factorize(players["player"])
+    starts = np.zeros((len(dates), len(names)))
+    starts[row, column] = 1
+    gap = dates.to_series().diff().dt.days.fillna(np.inf)
+
+    is_stale = gap.to_numpy() > OUT_OF_DATE
+    is_renamed = ((starts * starts.cumsum(axis=0) > 1).sum(axis=1) < FEWEST_KNOWN) & ~is_stale
+    if is_renamed.any():
+        warn(
+            f"Hardly a player of {name_elevens(players[is_renamed[row]])} has started before, so the team's record "
+            "begins again there. If these are the same players, write their names or ids as in the earlier line-ups."
+        )
+    records = np.split(starts, np.flatnonzero(is_stale | is_renamed)[1:])
+    values = _weight_in_season(gap) * np.concatenate([_against_usual(record) for record in records])
+    return values.clip(*INFORMED["lineup"].limits)
+
+
+def _against_usual(starts: Floats) -> Floats:
+    """How regular each eleven is, less the team's mean of that. `starts` is 1 or 0, with shape (n_matches, n_players).
+
+        regularity = earlier starts / min(matches since his first start + ON_TRIAL, the team's earlier matches)
+        level      = log(RESERVE + the eleven's mean regularity)
+
+    Every count and mean is over earlier matches, with exponential decay.
+    """
+    played = _earlier_sum(np.ones((len(starts), 1)), PLAYER_HALF_LIFE)
+    since_debut = _earlier_sum(np.maximum.accumulate(starts), PLAYER_HALF_LIFE)
+    regularity = _earlier_sum(starts, PLAYER_HALF_LIFE) / np.minimum(since_debut + ON_TRIAL, played)
+    level = pd.Series(np.log(RESERVE + np.average(regularity, axis=1, weights=starts)))
+    level[: FEWEST_EARLIER - 1] = np.nan
+    return np.asarray(level - level.ewm(halflife=TEAM_HALF_LIFE).mean().shift())
+
+
+def _earlier_sum(values: Floats, half_life: float) -> Floats:
+    """For each row, the decayed sum of the rows above it. The first is NaN."""
+    return np.asarray(pd.DataFrame(values).ewm(halflife=half_life).sum().shift())
+
+
+def _weight_in_season(gap: pd.Series) -> Floats:
+    """A weight that grows by the same factor with each match of a season. `gap` has the days before each, by date."""
+    # Where the summer break is short, it is still the longest gap for most of a year.
+    opens_season = gap >= gap.clip(upper=OFF_SEASON).rolling("300D").max()
+    played = gap.groupby(opens_season.cumsum()).cumcount().clip(upper=SEASON)
+    return np.asarray(FIRST_WEIGHT * (LAST_WEIGHT / FIRST_WEIGHT) ** (played / SEASON))
