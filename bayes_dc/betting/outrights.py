@@ -29,9 +29,7 @@ def on_outrights(
     ci_prob: float,
 ) -> Quotes:
     """The prices on a simulation's events. `event` says what a plain list is for."""
-    odds, notes = _find_events(simulation, current_prices(odds[odds["home_team"].isna()]), event)
-    if odds["odds"].isna().all() or (odds["problem"] == BARE_FRACTIONS).any():
-        raise DataError(f"These outright prices cannot be used: {odds['problem'].mode()[0]}.")
+    odds, notes = find_events(simulation, odds, event)
     if odds["date"].nunique() > 1:
         raise DataError("The outright prices are from several dates. Keep those of the day of the forecast.")
     if (dated := odds["date"].max()) < simulation.as_of:
@@ -40,7 +38,8 @@ def on_outrights(
     chances = chances.loc[
         chances["market"].isin(odds["market"]), ["market", "selection", "probability", "lower", "upper"]
     ]
-    fields = {name: _field(name, ours, odds[odds["market"] == name]) for name, ours in chances.groupby("market")}
+    by_event = chances.set_index("selection").groupby("market")["probability"]
+    fields = {name: field_of(name, ours, odds[odds["market"] == name]) for name, ours in by_event}
     quotes = choose_quotes(books.screen(odds, settings.choice(), fields), settings, timing, sharpness.no_record())
 
     priced = set(quotes.table["selection"])
@@ -60,8 +59,9 @@ def on_outrights(
     return quotes._replace(table=table.reset_index(drop=True), unmatched=unmatched, notes=quotes.notes + notes)
 
 
-def _find_events(simulation: Simulation, odds: pd.DataFrame, event: str | None) -> tuple[pd.DataFrame, list[str]]:
-    """The prices under the simulation's names for their events, and a note on any that it has no event for."""
+def find_events(simulation: Simulation, odds: pd.DataFrame, event: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """The outright prices under the simulation's names for their events, and a note on any that it has no event for."""
+    odds = current_prices(odds[odds["home_team"].isna()])
     if event is not None:
         if odds["market"].nunique() > 1:
             raise DataError("event is for a plain list, and this one names its own events. Leave event out.")
@@ -81,14 +81,21 @@ def _find_events(simulation: Simulation, odds: pd.DataFrame, event: str | None) 
     if others:
         warn(note)
     # Two of a list's names, such as "Top 4" and "Champions League", may be one event.
-    return drop_repeats(odds.assign(market=events)[events.notna()]), [note] if others else []
+    odds = drop_repeats(odds.assign(market=events)[events.notna()])
+    if odds["odds"].isna().all() or (odds["problem"] == BARE_FRACTIONS).any():
+        raise DataError(f"These outright prices cannot be used: {odds['problem'].mode()[0]}.")
+    return odds, [note] if others else []
 
 
-def _field(event: str, chances: pd.DataFrame, odds: pd.DataFrame) -> Field:
-    """How many teams win an event, and how many may. Prices that cannot be for it are refused."""
-    ours = chances.set_index("selection")["probability"]
+def median_implied(odds: pd.DataFrame) -> pd.Series:
+    """For each team with a back price, 1 over the bookmakers' median odds. The margin is still in it."""
+    return 1 / odds[odds["side"] == "back"].groupby("selection")["odds"].median().dropna()
+
+
+def field_of(event: str, ours: pd.Series, odds: pd.DataFrame) -> Field:
+    """How many teams win an event, and how many may, going by `ours`. Prices that cannot be for it are refused."""
     field = Field(round(ours.sum()), (ours > CONTENDER).sum())
-    implied = 1 / odds[odds["side"] == "back"].groupby("selection")["odds"].median().dropna()
+    implied = median_implied(odds)
     listed = ours.reindex(implied.index)
     total, ruled_out = implied.sum(), implied[listed < CONTENDER].sum()
     is_whole = listed.sum() > NEARLY_ALL * field.winners

@@ -86,6 +86,37 @@ def test_doubt_about_an_adjustment_adds_to_the_band_and_shifts_add_up(league_fit
     assert after.std() == pytest.approx(np.hypot(before.std(), 0.3), rel=0.04)
 
 
+def test_each_fixture_takes_the_shifts_that_hold_on_its_day(league_fit, tmp_path):
+    fit = league_fit.adjust(attack={"Corvane": -0.1}, until="2026-01-10")
+    fit = fit.adjust(attack={"Corvane": -0.2}, defence={"Eskholt": 0.4}, until=pd.Timestamp("2026-02-01 15:00"))
+    fit = dc.load(fit.save(tmp_path / "fit.nc"))
+    days = ["2026-01-10", "2026-01-11", "2026-02-01", "2026-02-02", None]
+    fixtures = pd.DataFrame({"date": days, "home_team": "Corvane", "away_team": "Eskholt"})
+    before, after = league_fit.predict(fixtures), fit.predict(fixtures)
+    np.testing.assert_allclose(np.log(after.home_rate / before.home_rate)[:, 0], [-0.7, -0.6, -0.6, 0, -0.7])
+    assert after.expected_goals()["adjusted"].tolist() == [True, True, True, False, True]
+    assert "Corvane's attack -0.10 until 2026-01-10, Corvane's attack -0.20 until 2026-02-01" in repr(after)
+    with pytest.warns(dc.BayesDCWarning, match="is over by the fit's day"):
+        assert not league_fit.adjust(attack={"Corvane": -0.1}, until="2025-12-31").adjustments
+    with pytest.raises(dc.BayesDCError, match="until must be a date"):
+        league_fit.adjust(attack={"Corvane": -0.1}, until="01/02/2026")
+
+
+def test_a_simulated_season_loses_the_points_that_the_prices_do(league_fit):
+    injured, points = league_fit.adjust(attack={"Corvane": -1.0}, until="2026-02-15"), []
+    for fit in (league_fit, injured):
+        prices = fit.predict().prices("1x2")
+        wins = np.where(prices["home_team"] == "Corvane", "home", "away") == prices["selection"]
+        worth = (3 * wins + (prices["selection"] == "draw")) * prices[["home_team", "away_team"]].eq("Corvane").any(
+            axis=1
+        )
+        table = dc.simulate(fit, "league", n=10_000, drift=0).standings().set_index("team")
+        points.append([worth @ prices["probability"], table["expected_points"]["Corvane"]])
+    priced, simulated = np.subtract(*points)
+    assert simulated == pytest.approx(priced, abs=0.3)
+    assert priced > 2
+
+
 def test_every_output_says_that_it_was_adjusted(league, injured, tmp_path):
     fit = dc.load(injured.save(tmp_path / "fit.nc"))
     forecast = fit.predict(fit.fixtures[:10])
