@@ -20,6 +20,7 @@ from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import PAGE_ROWS, View
 from bayes_dc.errors import BayesDCError, DataError, did_you_mean, listing
 from bayes_dc.fits.estimation import fit
+from bayes_dc.forecasting.views import changes
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
 from bayes_dc.model.spec import Model
@@ -110,7 +111,7 @@ def card(
         fitted = fit(played, model, as_of=day, odds=evidence, covariates=covariates, method="laplace", seed=seed)
         new_teams = sorted(set(own[TEAMS].to_numpy().flat).difference(fitted.teams))
         forecast = fitted.predict(own, new_teams=new_teams)
-        about = list(fitted._notes)
+        about = [*fitted._notes, *changes(forecast.fixtures)]
         if new_teams:
             hints = [f"{team}{did_you_mean(team, fitted.teams)}" for team in new_teams]
             about.append(f"These teams have no results in it, and are priced as new: {listing(hints, 20)}.")

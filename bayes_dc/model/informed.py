@@ -29,7 +29,8 @@ class InformedPrior:
 
 
 INFORMED = {
-    "lineup": InformedPrior(Normal(0.5, 0.15), Normal(-0.5, 0.15), (-1, 0.5), "Line-ups"),
+    "lineup": InformedPrior(Normal(0.45, 0.1), Normal(-0.6, 0.1), (-1, 0.5), "Line-ups"),
+    "motivation": InformedPrior(Normal(0.11, 0.03), Normal(-0.26, 0.03), (-1, 0), "Motivation"),
 }
 
 

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, SIDES, TEAMS
-from bayes_dc.data.matches import Aliases, Source, as_matches, read_aliases
+from bayes_dc.data.matches import Aliases, Source, as_matches
 from bayes_dc.data.matches.starters import ELEVEN, name_elevens, read_starters
-from bayes_dc.data.tables.sheets import Reading
 from bayes_dc.errors import DataError, did_you_mean, listing, warn
 from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.informed import INFORMED
@@ -37,6 +36,7 @@ def with_lineups(
     columns: Mapping[str, str | None] | None = None,
     aliases: Aliases = None,
     date_order: str | None = None,
+    decimal: str | None = None,
 ) -> pd.DataFrame:
     """The matches with `home_lineup` and `away_lineup`, for `Model(match_covariates=("lineup",))`.
 
@@ -52,11 +52,11 @@ def with_lineups(
     starters
         A table, a file or a list of them, with `date`, `team` and `player`: a row for each player who started.
         For today's fixture, give today's eleven and the earlier ones.
-    columns, aliases, date_order
+    columns, aliases, date_order, decimal
         How to read `starters`, as for `read_matches`.
     """
     table = as_matches(matches)
-    players = read_starters(starters, Reading(columns, read_aliases(aliases), date_order))
+    players = read_starters(starters, aliases, columns=columns, date_order=date_order, decimal=decimal)
     sides = pd.concat([table[[team, "date"]].set_axis(ELEVEN, axis=1) for team in TEAMS], ignore_index=True)
     elevens = players[ELEVEN].drop_duplicates().sort_values(ELEVEN, ignore_index=True)
     found = _find_elevens(sides, elevens)

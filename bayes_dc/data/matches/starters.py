@@ -1,12 +1,14 @@
 """Who started for which team on which day."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.layouts.finding import STARTERS, read_sheets
 from bayes_dc.data.matches.fixtures import read_team
+from bayes_dc.data.matches.names import Aliases, read_aliases
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.dates import read_dates
 from bayes_dc.data.tables.opening import Source
@@ -18,9 +20,9 @@ FEWEST, MOST = 9, 11  # players in a line-up. A source may lose a name or two
 _BENCH = re.compile(r"(unused )?(subs?|substitutes?)|bench|reserves?|ersatz|bank|suplente|remplacant|panchina")
 
 
-def read_starters(source: Source, reading: Reading) -> pd.DataFrame:
+def read_starters(source: Source, aliases: Aliases = None, **reading: Any) -> pd.DataFrame:
     """A row for each `team`, `date` and `player`, without substitutes, repeats, or line-ups of a wrong size."""
-    sheets = read_sheets([source], [STARTERS], reading)
+    sheets = read_sheets([source], [STARTERS], Reading(aliases=read_aliases(aliases), **reading))
     parts = [_read_sheet(sheet) for sheet in sheets]
     raise_faults(sheets)
     table = pd.concat(parts).dropna().drop_duplicates(ignore_index=True)
