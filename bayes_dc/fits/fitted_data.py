@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.errors import warn
+from bayes_dc.fits.hindsight import without_later_motivation
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.history import History
@@ -70,7 +71,8 @@ class FittedData:
     @cached_property
     def fixtures(self) -> pd.DataFrame:
         to_come = ~(self.schedule["date"] < self.as_of)  # an undated fixture too
-        return without_scores(self.schedule[to_come], self.match_covariates).reset_index(drop=True)
+        fixtures = without_scores(self.schedule[to_come], self.match_covariates).reset_index(drop=True)
+        return without_later_motivation(fixtures, self.schedule, self.as_of)
 
     @cached_property
     def left_over(self) -> pd.DataFrame:

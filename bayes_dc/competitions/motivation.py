@@ -1,0 +1,182 @@
+"""What each side has left to play for, from simulations of the table as it stood before each match.
+
+A team's *swing* is the most that three more points move its chance of any event. Its motivation is
+
+    -exp(-swing / SWING) * (1 - (matches left - 1) / RUN_IN)
+
+which is 0 while much is at stake or before the run-in, and -1 in a last match that can change nothing.
+`python -m benchmarks.motivation` measures the gain.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.competitions.play.competition import Competition
+from bayes_dc.competitions.play.runs import Replay
+from bayes_dc.competitions.rules.schema import Rules, read_rules
+from bayes_dc.competitions.season.finding import LONGEST_BREAK, Season, find_season
+from bayes_dc.competitions.season.formats import is_known, with_meetings
+from bayes_dc.competitions.season.results import as_known, teams_in
+from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.matches import Source, as_matches, read_covariates
+from bayes_dc.data.pairings import both_sides
+from bayes_dc.data.seasons import label
+from bayes_dc.errors import BayesDCError, check_choice, listing, warn
+from bayes_dc.files import PathLike
+from bayes_dc.fits.hindsight import MOTIVATION, start_of_round
+from bayes_dc.maths.scores import Floats
+
+RUN_IN = 10  # matches
+SWING = 0.05
+# Europe and prize money depend on the leading places, though the rules name no event for each.
+LEADING_PLACES, WORTH_OF_A_PLACE = 6, 0.15
+RUNS, SEED = 2000, 1  # with one seed, the same table always gives the same values
+
+
+def with_motivation(
+    matches: Source, competition: PathLike, *, meetings: int | None = None, deductions: Source | None = None
+) -> pd.DataFrame:
+    """The matches with `home_motivation` and `away_motivation`, for `Model(match_covariates=("motivation",))`.
+
+    0 is a usual match, and -1 a last match with nothing at stake. A value comes from the results before the Tuesday or
+    Friday on which its round begins. Of the fixtures, only each team's next has one. Rows of other competitions keep
+    any value that they have. A season that the rules do not fit is left out, with a warning.
+
+    Parameters
+    ----------
+    competition
+        A built-in name or a TOML file, whose events are what is at stake. "league" takes every league in the
+        matches, each with a title to win and relegation to avoid.
+    meetings
+        How often each pair of teams meets, for a "league" whose data cannot show it.
+    deductions
+        A table or file of `team`, the `points` taken from it, and the `date` on which that became known.
+    """
+    table, rules = as_matches(matches), with_meetings(read_rules(competition), meetings)
+    if not rules.table:
+        raise BayesDCError(f"{rules.name} has no table, and in a knockout every match matters.")
+    penalties = _read_deductions(deductions, teams_in(table))
+    known = as_known(table.assign(row=range(len(table)), given=False))
+    values, faults = both_sides(table, "motivation"), []
+    for name, first_day, so_far in _seasons(known, rules, every_league=competition == "league"):
+        # A deduction in the close season counts in the season that follows.
+        since = max(first_day - LONGEST_BREAK, so_far["date"][so_far["date"] < first_day].max())
+        try:
+            edition = rules.in_season(first_day.year)
+            named = [team for group in edition.groups.values() for team in group]
+            season = find_season(edition, so_far, so_far["date"].max(), named, None)
+            if competition == "league":
+                season = _with_relegation(season)
+            _fill(values, season, penalties[penalties["date"] > since])
+        except BayesDCError as error:
+            faults.append(f"\n{name}: {error}")
+    if faults:
+        if np.isnan(values).all():
+            raise BayesDCError(f"No motivation could be found. {listing(faults, 3)}")
+        warn(f"Some matches have no motivation, and will count as usual ones. {listing(faults, 3)}")
+    return table.assign(**dict(zip(MOTIVATION, values.T, strict=True)))
+
+
+def _read_deductions(deductions: Source | None, teams: list[str]) -> pd.DataFrame:
+    if deductions is None:
+        return pd.DataFrame(columns=["team", "date", "points"])
+    table = read_covariates(deductions)
+    if "date" not in table or "points" not in table or not table["points"].isin(range(1000)).all():
+        raise BayesDCError("deductions needs the columns team, date and points: a whole number, such as 8 to take 8.")
+    for team in table["team"]:
+        check_choice("team", team, teams)
+    return table
+
+
+def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[tuple[str, pd.Timestamp, pd.DataFrame]]:
+    """Each season's name and first day, and its league's matches up to its end, as earlier seasons show the format."""
+    labels = label(known)
+    is_named = known["competition"].isin([name for name in known["competition"].unique() if is_known(rules, name)])
+    leagues = labels["league"][is_named if is_named.any() else labels["is_league"]].unique()
+    if not len(leagues) or (len(leagues) > 1 and not every_league and not is_named.any()):
+        raise BayesDCError(
+            f"No competition in the matches is known as {rules.name}: {listing(labels['league'].unique())}. "
+            "Keep the rows of one league, give its label in the rules' known_as, or use 'league' for them all."
+        )
+    for league in leagues:
+        own = known[labels["league"] == league]
+        for season, rows in own.groupby(labels["season"]):
+            yield f"{league} {season}", rows["date"].min(), own.loc[: rows.index[-1]]
+
+
+def _with_relegation(season: Season) -> Season:
+    """Most leagues put a sixth of their clubs in danger, and few put more than three."""
+    in_danger = min(round(len(season.groups[""]) / 6 + 0.25), 3)
+    events = {"champion": ["1"], "relegated": [f"-{in_danger}..-1"]}
+    return season._replace(rules=season.rules.changed("league", events=events))
+
+
+def _fill(values: Floats, season: Season, deductions: pd.DataFrame) -> None:
+    """Write a season's values into its rows, working back from its last round until the run-in has not begun.
+
+    A result that fits no fixture spoils only the rounds after it. The rest are written before it is refused.
+    """
+    matches = season.matches
+    values[matches["row"]] = np.nan
+    # A fixture that later results have passed by was put off, and is nobody's next.
+    to_come = matches[~matches["played"] & ~(matches["date"] < matches["date"][matches["played"]].max())]
+    is_later = to_come[TEAMS].stack().duplicated().groupby(level=0).all()
+    matches = matches.drop(to_come.index[is_later])
+    in_run_in, fault = True, None
+    for day, rows in reversed(list(matches.groupby(start_of_round(matches["date"]).fillna(pd.Timestamp.max)))):
+        if in_run_in:
+            try:
+                edition = _as_it_stood(season, day, deductions)
+            except BayesDCError as error:
+                fault = error
+                continue
+            motivation, in_run_in = _motivation(edition)
+        values[rows["row"]] = motivation[rows[TEAMS].map(edition.number.get)]
+    if fault:
+        raise fault
+
+
+def _as_it_stood(season: Season, day: pd.Timestamp, deductions: pd.DataFrame) -> Competition:
+    """The competition with the results and deductions from before a day, and no later row that its rules imply."""
+    edition = Competition(season.rules, season.groups, {})
+    first = edition.tables[0]
+    first.deducted[:] = (
+        deductions[deductions["date"] < day].groupby("team")["points"].sum().reindex(edition.teams, fill_value=0)
+    )
+    played = season.matches["played"] & (season.matches["date"] < day)
+    needs_fixtures = bool(first.rules.as_listed or first.rules.matches_each)
+    edition.place(season.matches.assign(played=played)[played | needs_fixtures], SEED)
+    return edition
+
+
+def _motivation(edition: Competition) -> tuple[Floats, bool]:
+    """Each team's motivation, and whether any team has reached the run-in."""
+    left = np.zeros(len(edition.teams))
+    for table in edition.tables:
+        if table.teams is None:
+            left += table.rounds_left()
+        else:
+            left[table.teams] += table.matches_by_row()[1]
+    lateness = (1 - (left - 1) / RUN_IN).clip(0) * (left > 0)
+    return 0 - (np.exp(-_swing(edition) / SWING) * lateness).round(2), bool(left.min() <= RUN_IN)
+
+
+def _swing(edition: Competition) -> Floats:
+    """For each team, three times the steepest slope of an event's chance on its final points, over the runs.
+
+    The runs are between equal teams. That needs no fit, and forecasts better than runs from the ratings do.
+    """
+    runs = Replay(edition.slots, [], RUNS, np.random.default_rng(SEED))
+    for stage in edition.stages:
+        stage.deal(runs)
+        stage.play(runs)
+    teams = np.arange(len(edition.teams))[:, None, None]
+    # Each is (n_teams, n_runs).
+    prizes = [(runs.slots[slots] == teams).any(axis=1) for slots in edition.events.values()]
+    prizes += [WORTH_OF_A_PLACE * (runs.place <= place) for place in range(min(len(teams) // 3, LEADING_PLACES))]
+    points = runs.points[edition.tables[-1]]
+    surplus = points - points.mean(axis=1, keepdims=True)
+    slopes = (surplus * prizes).mean(axis=2) / points.var(axis=1).clip(1)
+    return 3 * np.abs(slopes).max(axis=0)
