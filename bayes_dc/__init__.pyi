@@ -35,13 +35,15 @@ from .game_state.estimation import GameStateEstimate as GameStateEstimate
 from .game_state.estimation import estimate_game_state as estimate_game_state
 from .maths.game_state import GameState as GameState
 from .maths.margins import remove_margin as remove_margin
+from .model.building import build_model as build_model
 from .model.decay import decay_weights as decay_weights
 from .model.dixon_coles import DixonColes as DixonColes
-from .model.dixon_coles import build_model as build_model
+from .model.dixon_coles import standard_rates as standard_rates
 from .model.evidence_kinds import EvidenceKind as EvidenceKind
 from .model.evidence_kinds import register_evidence as register_evidence
 from .model.families import Normal as Normal
 from .model.families import Prior as Prior
+from .model.lineups import with_lineups as with_lineups
 from .model.priors import Priors as Priors
 from .model.spec import Model as Model
 from .reports.page import card_report as card_report

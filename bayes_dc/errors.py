@@ -71,3 +71,11 @@ def listing(items: Sequence[object], most: int = 8) -> str:
     """The first few items, and a count of the rest."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + rest
+
+
+def needs_poisson_rates(what: str, name: str) -> BayesDCError:
+    """The error for something that a model whose scores have the distribution `name` cannot do."""
+    return BayesDCError(
+        f"{what} needs goals that arrive at Poisson rates, and this model's scores are {name}. "
+        "Use a structure that returns dc.DixonColes.dist(...)."
+    )

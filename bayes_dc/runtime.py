@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from bayes_dc.limits import check_count
 
 BAR_WIDTH = 30
 REUSED_BYTES = 2**24
+PYTENSOR_LOCK = threading.RLock()  # PyTensor can neither compile nor run a function on two threads at once
 
 
 def choose_seed(seed: int | None) -> int:

@@ -17,7 +17,7 @@ from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.approximation import draws_and_corrected
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.scores import Floats
-from bayes_dc.runtime import single_threaded_blas
+from bayes_dc.runtime import PYTENSOR_LOCK, single_threaded_blas
 
 DRAWS, MATCHES = 1000, 100
 HIGHEST_RATE = 20.0  # which keeps the grids of a wild fit small
@@ -27,9 +27,11 @@ BAND_NOTE, BAND_ALARM = 0.01, 0.03
 
 def check_laplace(fit: Fit) -> list[Check]:
     """The number of draws, and the estimated error in 1X2 probabilities and in the ends of their bands."""
-    design = recipe_of(fit).design(fit._data)
+    density = recipe_of(fit).density(fit._data)
+    with PYTENSOR_LOCK, single_threaded_blas():
+        drawn = draws_and_corrected(density, DRAWS)
     with single_threaded_blas():
-        before, after = (_prices(with_points(fit, points)) for points in draws_and_corrected(design, DRAWS))
+        before, after = (_prices(with_points(fit, points)) for points in drawn)
     change = np.abs(after - before)
     return [
         check_ess("draws", "Enough draws", "The number of draws", fit.draws),

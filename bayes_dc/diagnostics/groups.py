@@ -3,18 +3,14 @@
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
-from scipy.stats import norm
 
 from bayes_dc.data.columns import MATCH
 from bayes_dc.diagnostics.cross_validation import FEWEST_DRAWS, leave_out
 from bayes_dc.diagnostics.pointwise import check_has_draws, log_likelihoods, rates_by_block, replicate, within_memory
 from bayes_dc.diagnostics.prior_draws import prior_fit
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.labelled import by_sample, labelled, to_dataset
-from bayes_dc.fits.recipe import Recipe
+from bayes_dc.fits.labelled import by_sample, to_dataset
 from bayes_dc.maths.scores import Arrays
-from bayes_dc.model import formulas
-from bayes_dc.model.naming import named_effects
 
 PRIOR_DRAWS = 500
 
@@ -32,20 +28,6 @@ def _predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
 
 def _by_match(arrays: Arrays) -> xr.Dataset:
     return to_dataset({name: ("match", values) for name, values in arrays.items()})
-
-
-def _log_prior(fit: Fit, recipe: Recipe) -> xr.Dataset:
-    """The default model's log prior: of each block of free variables, and again under the names of the posterior."""
-    prior = recipe.design(fit._data).prior
-    blocks = formulas.blocks(norm.logpdf(recipe.free), prior)
-    free = {name: (blocks[name], dim) for name, dim in formulas.free_variables(prior).items()}
-    match, attack, defence = (blocks[f"{name}_effect_z"] for name in ("match", "attack", "defence"))
-    own, labels = named_effects(recipe.terms, np.vstack([match, attack, defence]))
-    named = {name.removesuffix("_z"): each for name, each in free.items() if "effect" not in name}
-    named |= {"intercept": (match[0], None), "home_advantage": (match[1], None), **own}
-    # With no prior named, ArviZ adds up the whole group, which must then come to the joint prior.
-    twice = np.vstack([density for density, _ in named.values()]).sum(axis=0)
-    return labelled(named | free | {"counted_twice": (-twice, None)}, fit.chains, labels)
 
 
 def to_arviz(fit: Fit) -> xr.DataTree:
@@ -70,5 +52,5 @@ def to_arviz(fit: Fit) -> xr.DataTree:
         prior = prior_fit(fit, PRIOR_DRAWS, rng)
         groups["prior_predictive"] = _predictive(prior, rng)
         groups["prior"] = prior.posterior.variables()
-        groups["log_prior"] = _log_prior(fit, fit._recipe)
+        groups["log_prior"] = fit._recipe.log_prior(fit._data, fit.chains)
     return xr.DataTree.from_dict(groups)

@@ -21,11 +21,9 @@ def recipe_of(fit: Fit) -> Recipe:
 
 def with_points(fit: Fit, free: Floats) -> Fit:
     """The fit with other values of the free variables, shape (n_free_variables, n_draws), in place of its draws."""
-    recipe = recipe_of(fit)
-    values = recipe.design(fit._data).parameters(free)
-    return Fit(fit._data, recipe.posterior(values, fit.method, fit.posterior), None)
+    return Fit(fit._data, recipe_of(fit).at(free, fit._data, fit.method, fit.posterior), None)
 
 
 def prior_fit(fit: Fit, draws: int, rng: np.random.Generator) -> Fit:
     """The fit with draws from its prior in place of its own."""
-    return with_points(fit, rng.standard_normal((len(recipe_of(fit).free), draws)))
+    return with_points(fit, recipe_of(fit).prior_points(draws, rng))

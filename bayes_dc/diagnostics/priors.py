@@ -1,50 +1,23 @@
 """Whether the priors fight the data, and how much the answers lean on them."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
-from scipy.stats import norm
 
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.errors import listing
 from bayes_dc.fits import collapse
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.recipe import Recipe
-from bayes_dc.inference.density import Density
 from bayes_dc.maths.scores import Floats
-from bayes_dc.model import formulas
 
 SURPRISE_NOTE, SURPRISE_ALARM = 3.0, 4.0  # in standard deviations
 LEAST_CONTRACTION = 0.05  # a smaller fall in variance is lost in Monte Carlo noise
 ALPHAS = 0.99, 1.01
 SENSITIVE = 0.2
 MOST_TEAMS = 40  # enough for a median
-
-
-def _blocks(fit: Fit, recipe: Recipe) -> Iterator[tuple[str, Floats, Floats]]:
-    """Each prior that is not fixed, with its free variables and the parameters that they set, by row and draw."""
-    design = recipe.design(fit._data)
-    free, values = formulas.blocks(recipe.free, design.prior), design.parameters(recipe.free)
-    blocks = {
-        "strength": (free["strength_z"], (values.attack + values.defence) / 2),
-        "style": (free["style_z"], (values.attack - values.defence) / 2),
-        "intercept": (free["match_effect_z"][:1], values.match_effect[:1]),
-        "home_advantage": (free["match_effect_z"][1:2], values.match_effect[1:2]),
-        "rho": (free["rho_z"][None], values.rho[None]),
-        "match terms": (free["match_effect_z"][2:], values.match_effect[2:]),
-        "team terms": (
-            np.vstack([free["attack_effect_z"], free["defence_effect_z"]]),
-            np.vstack([values.attack_effect, values.defence_effect]),
-        ),
-    }
-    if len(values.scales):
-        blocks["rating scales"] = np.vstack([free["attack_sd_z"], free["defence_sd_z"]]), values.scales
-    for name, (z, draws) in blocks.items():
-        if (moves := np.ptp(draws, axis=1) > 1e-12).any():
-            yield name, z[moves], draws[moves]
 
 
 def check_conflict(fit: Fit, recipe: Recipe) -> Check:
@@ -54,7 +27,7 @@ def check_conflict(fit: Fit, recipe: Recipe) -> Check:
     loses is, on average, the square of the distance that its mean moves.
     """
     rows = []
-    for name, z, _ in _blocks(fit, recipe):
+    for name, z, _, _ in recipe.prior_blocks(fit._data):
         contraction = (1 - z.var(axis=1)).clip(0)
         expected = contraction + LEAST_CONTRACTION + 4 / z.shape[1]
         pull = np.sqrt((z.mean(axis=1) ** 2).sum() / expected.sum())
@@ -75,8 +48,8 @@ def check_conflict(fit: Fit, recipe: Recipe) -> Check:
         grade(alarm=(fought["surprise"] > SURPRISE_ALARM).any(), note=len(fought)),
         worst["surprise"],
         f"{finding} {worst['prior']}, at {worst['surprise']:.1f} standard deviations.",
-        "Widen or move that prior in dc.Priors (attack_sd and defence_sd set strength; correlation sets style), "
-        "or leave it at its default.",
+        "Widen or move that prior, in your structure or in dc.Priors (attack_sd and defence_sd set strength; "
+        "correlation sets style), or leave it at its default.",
         table,
     )
 
@@ -92,16 +65,15 @@ def _sensitivity(draws: Floats, log_density: Floats) -> float:
 
 def check_sensitivity(fit: Fit, recipe: Recipe) -> Check:
     """Power scaling. Each prior is scaled alone, since the others would only add noise."""
-    log_posterior = Density(recipe.design(fit._data)).evaluate(recipe.free.T)[0]
-    likelihood = log_posterior - norm.logpdf(recipe.free).sum(axis=0)
+    likelihood = recipe.log_likelihood(fit._data)
     # A normal approximation can stray where the likelihood is nil, and one such draw would take all the weight.
     # So those far below the rest are drawn in, keeping their order.
     floor = np.nanmedian(likelihood) - 1 / (1 - ALPHAS[0])
     likelihood = np.fmax(likelihood, floor) - np.log1p(np.nan_to_num(floor - likelihood).clip(0))
     table = pd.DataFrame(
         [
-            (name, _sensitivity(draws, norm.logpdf(z).sum(axis=0)), _sensitivity(draws, likelihood))
-            for name, z, draws in _blocks(fit, recipe)
+            (name, _sensitivity(draws, log_prior), _sensitivity(draws, likelihood))
+            for name, _, draws, log_prior in recipe.prior_blocks(fit._data)
         ],
         columns=["prior", "to_prior", "to_likelihood"],
     )

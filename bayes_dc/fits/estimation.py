@@ -4,8 +4,7 @@ from bayes_dc.data.matches import Source
 from bayes_dc.days import DateLike
 from bayes_dc.errors import warn
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.recipe import data_of, draws_of
-from bayes_dc.inference.convergence import sample_and_check
+from bayes_dc.fits.recipe import sample_parts
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.model.data_checks import warn_of_gaps
 from bayes_dc.model.spec import Model, as_model
@@ -44,7 +43,8 @@ def fit(
         For a model with team covariates: a table of `team`, their values and optionally the `date`
         on which those became known.
     method
-        "nuts", or "laplace" for a normal approximation that is many times quicker.
+        "nuts", or "laplace" for a normal approximation that is many times quicker. A structure whose posterior
+        is far from normal gets NUTS all the same.
     draws, chains
         Either method gives `chains` times `draws` draws.
     tune, target_accept
@@ -60,5 +60,5 @@ def fit(
     day = data.day_of_fit(as_of)
     design = data.design(model, day)
     warn_of_gaps(design.history, design.weights, design.model, design.terms, day)
-    sample, convergence = sample_and_check(sampler, design, progress)
-    return Fit(data_of(design, data, day), *draws_of(sample, convergence, sampler))._checked(as_of)
+    parts, _ = sample_parts(design, data, day, sampler, progress)
+    return Fit(*parts)._checked(as_of)

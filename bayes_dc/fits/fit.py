@@ -26,17 +26,17 @@ from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
 from bayes_dc.fits.ratings import RatingDraws, appearances, changes_table, ranks_table, ratings_table
-from bayes_dc.fits.recipe import Recipe, data_of, draws_of
+from bayes_dc.fits.recipe import NO_MODE, Recipe, sample_parts
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.rates import Rates
-from bayes_dc.inference.convergence import Convergence, sample_and_check
+from bayes_dc.inference.convergence import Convergence
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths.bands import CI_PROB, band
 from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Floats
 from bayes_dc.model.history import History
 from bayes_dc.model.resolved import ResolvedModel
-from bayes_dc.model.spec import Model, as_model
+from bayes_dc.model.spec import Model, Structure, as_model
 from bayes_dc.model.training import TrainingData
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Fit(Summarised):
 
     @property
     def model(self) -> ResolvedModel | None:
-        """The model, with every setting that was chosen from the data filled in. None for a model of your own."""
+        """The model, with every setting that was chosen from the data filled in. None for draws of your own."""
         return self.posterior.model
 
     @property
@@ -392,10 +392,10 @@ class Fit(Summarised):
 
     def at_mode(self) -> Self:
         """This fit with the posterior mode as its only draw. Under vague priors, maximum likelihood."""
-        if self._recipe is None or self._recipe.mode is None:
-            raise BayesDCError("Draws from from_idata have no mode. Use dc.fit, or pm.find_MAP.")
-        posterior = self._recipe.posterior(self._recipe.mode, "mode", self.posterior)
-        return replace(self, posterior=posterior, _recipe=replace(self._recipe, free=self._recipe.free[:, :0]))
+        if self._recipe is None:
+            raise BayesDCError(NO_MODE)
+        posterior, recipe = self._recipe.at_mode(self._data, self.posterior)
+        return replace(self, posterior=posterior, _recipe=recipe)
 
     def refit(self, as_of: DateLike, draws: int = 1000) -> Self:
         """A Laplace fit of the same model as of an earlier day. Later results become fixtures, without their scores.
@@ -407,10 +407,8 @@ class Fit(Summarised):
         if day > to_day(self.as_of):
             raise BayesDCError(f"This fit has no results from {self.as_of:%Y-%m-%d} on. For a later day, call dc.fit.")
         data, sampler = self._training_data, Sampler("laplace", draws, chains=1, seed=self.posterior.seed)
-        design = data.design(model, day)
-        posterior, recipe = draws_of(*sample_and_check(sampler, design), sampler)
-        shifts = self._shifts if day == to_day(self.as_of) else Adjustments()
-        return type(self)(data_of(design, data, day), posterior, recipe, shifts)
+        parts, _ = sample_parts(data.design(model, day), data, day, sampler)
+        return type(self)(*parts, self._shifts if day == to_day(self.as_of) else Adjustments())
 
     def _model_to_refit(self) -> Model:
         if self._recipe is None:
@@ -444,7 +442,7 @@ class Fit(Summarised):
         """`idata` with the log-likelihood, log prior, prior, both predictives and the observed data.
 
         `az.loo` and `az.compare` on it score each match in full, whatever its weight. Draws are thinned if
-        matches times draws would pass 20 million. A model of your own has no prior groups.
+        matches times draws would pass 20 million. Imported draws have no prior groups.
         """
         from bayes_dc.diagnostics import to_arviz
 
@@ -455,7 +453,7 @@ class Fit(Summarised):
     def save(self, path: PathLike, *, force: bool = False) -> Path:
         """Write the draws, model and data to one netCDF file, which `load`, ArviZ and xarray all open.
 
-        A file that is not a saved fit is replaced only with `force`. A `rates` function is not saved.
+        A file that is not a saved fit is replaced only with `force`. No function is saved: see `load`.
         """
         return saving.save(path, force, self._data, self.posterior, self._recipe, self._shifts)
 
@@ -477,9 +475,9 @@ class Fit(Summarised):
         return View(title, self.describe(), views.ratings(self.ratings(), self.leagues()))
 
 
-def load(path: PathLike, rates: RatesFunction | None = None) -> Fit:
+def load(path: PathLike, rates: RatesFunction | None = None, *, structure: Structure | None = None) -> Fit:
     """Open a fit that `Fit.save` wrote, in this release or any earlier one.
 
-    A file holds no code. So for a fit that was made with a `rates` function, pass that function again.
+    A file holds no code. So for a fit that was made with your own `structure` or `rates` function, pass that again.
     """
-    return Fit(*saving.load(path, rates))
+    return Fit(*saving.load(path, rates, structure))

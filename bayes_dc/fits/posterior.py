@@ -189,13 +189,13 @@ class StandardPosterior(Posterior):
         return [self.model._describe_evidence(shares), self.model._describe_decay(), *self.model.priors._describe()]
 
     def settings(self, data: FittedData) -> dict[str, Any]:
-        requested = self.model.requested
-        return {
-            "model": self.model.to_dict(),
-            "requested": requested and requested.to_dict(),
-            "terms": vars(self.terms),
-        }
+        return model_settings(self.model, self.terms)
 
     def take(self, draws: slice) -> Self:
         kept = self.positions_of(draws)
         return replace(super().take(draws), values=formulas.Parameters(*(values[..., kept] for values in self.values)))
+
+
+def model_settings(model: ResolvedModel, terms: Terms) -> dict[str, Any]:
+    """What a saved file holds of a `Model` that was fitted."""
+    return {"model": model.to_dict(), "requested": model.requested and model.requested.to_dict(), "terms": vars(terms)}

@@ -22,7 +22,7 @@ from bayes_dc.model import formulas
 from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.history import History
 from bayes_dc.model.resolved import ResolvedModel
-from bayes_dc.model.spec import Model
+from bayes_dc.model.spec import SHIPPED, Model, Structure
 from bayes_dc.model.terms import Terms
 
 EVIDENCE = ("score_weight", "evidence_weight", "evidence_goals")  # the fields of `Evidence`, as a file names them
@@ -50,23 +50,33 @@ def save(
     if recipe:
         groups["likelihood"]["newcomer"] = "team", recipe.newcomer
         groups["free_variables"] = to_dataset({"z": by_sample(recipe.free, posterior.chains, "variable")})
-        if recipe.mode:
-            groups["posterior_mode"] = recipe.posterior(recipe.mode, "mode", posterior).variables()
+        groups |= recipe.saved_mode(posterior)
     tables = {"matches": data.matches, "fixtures": data.fixtures, "unrated": data.left_over}
     if data.team_covariates is not None:
         tables["covariates"] = data.team_covariates
     return storage.write(path, "fit", settings, tables, groups, force)
 
 
-def load(path: PathLike, rates: RatesFunction | None) -> tuple[FittedData, Posterior, Recipe | None, Adjustments]:
+def load(
+    path: PathLike, rates: RatesFunction | None, structure: Structure | None
+) -> tuple[FittedData, Posterior, Recipe | None, Adjustments]:
     """The parts of a saved fit of any format."""
     settings, tables, groups = storage.read(path, "fit")
     migration.migrate_fit(settings, tables, groups)
     if rates is not None and "rates" not in settings:
         raise BayesDCError(f"{path} was not made with a rates function, so it takes none.")
+    structure_name = settings.get("model", {}).get("structure")
+    if structure is not None and not structure_name:
+        raise BayesDCError(f"{path} was not made with a structure, so it takes none.")
+    if structure is None and structure_name not in (None, *SHIPPED):
+        raise BayesDCError(
+            f"{path} was made with your own structure {structure_name}, and a saved fit holds no code. Open it with "
+            "dc.load(path, structure=that_function), or on the command line with --structure MODULE:FUNCTION."
+        )
+    n_chains = next(len(each) for each in groups["posterior"].values() if each.ndim > 1)
     run = {
         "method": settings["method"],
-        "chains": len(groups["posterior"]["rho"]),
+        "chains": n_chains,
         "seed": settings["seed"],
         "game_state": read_setting(settings["game_state"]),
         "sample_stats": {name: each for name, each in groups.get("sample_stats", {}).items() if name not in SAMPLE},
@@ -74,21 +84,15 @@ def load(path: PathLike, rates: RatesFunction | None) -> tuple[FittedData, Poste
         "unused": settings["unused"],
         "warnings": settings["warnings"],
     }
-    posterior: Posterior
-    recipe, matches, likelihood = None, tables["matches"], groups["likelihood"]
+    matches, likelihood, model = tables["matches"], groups["likelihood"], None
     if "model" in settings:
-        requested = settings["requested"] and Model.from_dict(settings["requested"])
-        model, terms = ResolvedModel.from_dict(settings["model"], requested), Terms.from_dict(settings["terms"])
-        posterior = StandardPosterior(model=model, terms=terms, values=_parameters(groups["posterior"]), **run)
-        history, covariates = History.of(matches, model.match_covariates, model._kinds), model.match_covariates
-        if "free_variables" in groups:
-            free = draws_last(groups["free_variables"]["z"])
-            mode = _parameters(groups["posterior_mode"]) if "posterior_mode" in groups else None
-            recipe = Recipe(model, terms, likelihood["newcomer"], free, mode)
+        function = {"structure": structure or structure_name}
+        requested = settings["requested"] and Model.from_dict(settings["requested"] | function)
+        model = ResolvedModel.from_dict(settings["model"] | function, requested)
+        history = History.of(matches, model.match_covariates, model._kinds)
+        covariates = (*model.match_covariates, *settings.get("structure_columns", ()))
     else:
-        posterior = ImportedPosterior.restore(path, settings, groups["posterior"], matches, rates, run)
         history, covariates = History.of(matches), tuple(settings["usual"])
-
     data = FittedData(
         table=pd.concat([matches, tables["unrated"]], ignore_index=True),
         history=history,
@@ -101,7 +105,24 @@ def load(path: PathLike, rates: RatesFunction | None) -> tuple[FittedData, Poste
         weights_known=settings["weights_known"],
         follows_today=settings["follows_today"],
     )
-    return data, posterior, recipe, Adjustments(settings["adjustments"])
+    shifts = Adjustments(settings["adjustments"])
+    if model is None:
+        return data, ImportedPosterior.restore(path, settings, groups["posterior"], matches, rates, run), None, shifts
+
+    recipe, terms = None, Terms.from_dict(settings["terms"])
+    if "free_variables" in groups:
+        mode = _parameters(groups["posterior_mode"]) if "posterior_mode" in groups else None
+        recipe = Recipe(model, terms, likelihood["newcomer"], draws_last(groups["free_variables"]["z"]), mode)
+    if recipe and structure_name:
+        from bayes_dc.fits.structure_recipe import restore
+
+        return data, *restore(path, recipe, data, settings, groups, run), shifts
+    return (
+        data,
+        StandardPosterior(model=model, terms=terms, values=_parameters(groups["posterior"]), **run),
+        recipe,
+        shifts,
+    )
 
 
 def _parameters(group: Arrays) -> formulas.Parameters:

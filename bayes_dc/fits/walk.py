@@ -14,8 +14,7 @@ from bayes_dc.data.columns import MATCH
 from bayes_dc.days import to_date
 from bayes_dc.errors import BayesDCError, DataError, listing
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.recipe import data_of, draws_of
-from bayes_dc.inference.convergence import sample_and_check
+from bayes_dc.fits.recipe import sample_parts
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.model.training import TrainingData
@@ -38,9 +37,8 @@ def walk_forward(model: Model | Fitter, data: TrainingData, days: Iterable[int],
         refuse_undated(data.covariates, model.team_covariates, to_date(day))
         # A day's seed depends on nothing else. The day before's sample only shortens the search for the mode.
         seeded = replace(sampler, seed=int(np.random.SeedSequence([sampler.seed, day % 2**32]).generate_state(1)[0]))
-        design = earlier.design(model, day)
-        sample, convergence = sample_and_check(seeded, design, warm_start=sample)
-        yield Fit(data_of(design, earlier, day), *draws_of(sample, convergence, seeded))
+        parts, sample = sample_parts(earlier.design(model, day), earlier, day, seeded, warm_start=sample)
+        yield Fit(*parts)
 
 
 def refuse_undated(covariates: pd.DataFrame | None, names: tuple[str, ...], as_of: pd.Timestamp) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import needs_poisson_rates as needs_poisson_rates
 from bayes_dc.maths.scores import Floats, Ints
 
 
@@ -41,11 +41,3 @@ class Likelihood:
         for each side where they are independent, and otherwise one.
         """
         return self.function(goals, self.rows, self.draws)
-
-
-def needs_poisson_rates(what: str, name: str) -> BayesDCError:
-    """The error for something that a model whose scores have the distribution `name` cannot do."""
-    return BayesDCError(
-        f"{what} needs goals that arrive at Poisson rates, and this model's scores are {name}. "
-        "Use a structure that returns dc.DixonColes.dist(...)."
-    )

@@ -6,7 +6,6 @@ from bayes_dc.errors import warn
 from bayes_dc.inference.density import Density
 from bayes_dc.inference.laplace import Gaussian, antithetic_normals, fit_gaussian
 from bayes_dc.maths.scores import Floats
-from bayes_dc.model.design import Design
 
 LONGEST_MOVE = 2.0  # in posterior standard deviations; far out, the gradient grows exponentially
 LARGEST_ERROR = 0.2  # the same, in a typical draw of a rating; with normal ratings it is about 0.03
@@ -42,13 +41,12 @@ def warn_if_poor(density: Density, approximation: Gaussian) -> None:
         )
 
 
-def draws_and_corrected(design: Design, count: int) -> tuple[Floats, Floats]:
+def draws_and_corrected(density: Density, count: int) -> tuple[Floats, Floats]:
     """Draws of the approximation, and the same draws moved towards the true posterior. Both are `(size, count)`.
 
     The gradient of the true log density is known at each draw. Where it differs from the approximation's,
     it says which way that draw should have gone.
     """
-    density = Density(design)
     return _correct(density, approximate(density), count)
 
 

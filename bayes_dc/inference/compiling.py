@@ -5,7 +5,6 @@ PyTensor. If a private interface that this needs has changed, a plain PyTensor f
 """
 
 import ctypes
-import threading
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -22,8 +21,7 @@ from bayes_dc.inference.summed import summed_model
 from bayes_dc.maths.compiled import c_function, sources
 from bayes_dc.maths.scores import Floats
 from bayes_dc.model import formulas
-
-_lock = threading.Lock()  # PyTensor can neither compile nor run a function on two threads at once
+from bayes_dc.runtime import PYTENSOR_LOCK
 
 
 class DensityCode(NamedTuple):
@@ -40,7 +38,7 @@ class DensityCode(NamedTuple):
 
 def density_code(types: ArrayTypes) -> DensityCode:
     """The code for designs whose arrays have these types, from memory, from disk or compiled now."""
-    with _lock:
+    with PYTENSOR_LOCK:
         return _density_code(types)
 
 
@@ -118,7 +116,7 @@ def _plain_function(types: ArrayTypes) -> Callable[[Floats, Floats, Floats, Floa
         ) from error
 
     def evaluate(points: Floats, gradients: Floats, values: Floats, block: Floats) -> None:
-        with _lock:
+        with PYTENSOR_LOCK:
             for row, point in enumerate(points):
                 values[row], gradients[row] = function(point, block.view(np.int64), block, block.view(np.uint64))
 

@@ -1,5 +1,6 @@
 """Whether a run of NUTS can be trusted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,12 +72,16 @@ class Convergence:
 
 
 def sample_and_check(
-    sampler: Sampler, design: Design, progress: bool = False, warm_start: Sample | None = None
+    sampler: Sampler,
+    design: Design,
+    progress: bool = False,
+    warm_start: Sample | None = None,
+    run: Callable[[Sampler, Design, bool, Sample | None], Sample] = Sampler.run,
 ) -> tuple[Sample, Convergence | None]:
     """Sample, and after a near miss once more: for twice as long, in smaller steps, keeping as many draws."""
-    sample = sampler.run(design, progress, warm_start)
+    sample = run(sampler, design, progress, warm_start)
     convergence = Convergence.of(sample, sampler.chains)
     if convergence and convergence.is_near_miss():
-        sample = replace(sampler, thin=2, target_accept=(1 + sampler.target_accept) / 2).run(design, progress, sample)
+        sample = run(replace(sampler, thin=2, target_accept=(1 + sampler.target_accept) / 2), design, progress, sample)
         convergence = Convergence.of(sample, sampler.chains)
     return sample, convergence

@@ -18,6 +18,7 @@ class Density:
     def __init__(self, design: Design) -> None:
         arrays = design.prior | sum_matches(design)
         self.design, self.size = design, design.size
+        self.start = np.zeros(self.size)  # the middle of the prior
         self.code = density_code(types_of(arrays))
         self.block = pack(arrays, self.size)
 

@@ -77,7 +77,7 @@ def fit_gaussian(density: Density, warm_start: Gaussian | None = None) -> Gaussi
     if warm_start is not None and len(warm_start.mode) == density.size:
         optimum = optimise(density, warm_start.mode, warm_start.scale)
     else:
-        optimum = optimise(density, np.zeros(density.size))
+        optimum = optimise(density, density.start)
     return Gaussian(optimum.mode, optimum.mode + skew_shift(density, optimum), optimum.scale, optimum.converged)
 
 

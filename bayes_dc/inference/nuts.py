@@ -57,9 +57,14 @@ def sample(
     except PrivateAPIError as error:
         points, stats = _with_pymc(density.design, start, run, target_accept)
         fallback = str(error)
+    return *thinned(points, stats, thin), fallback
+
+
+def thinned(points: Floats, stats: Arrays, thin: int) -> tuple[Floats, Arrays]:
+    """One draw in every `thin`, and its statistics."""
     kept = {name: values[:, ::thin] for name, values in stats.items()}
-    kept["diverging"] = stats["diverging"].reshape(run.chains, -1, thin).any(axis=-1)  # thinning must hide none
-    return points[:, ::thin], kept, fallback
+    kept["diverging"] = stats["diverging"].reshape(len(kept["diverging"]), -1, thin).any(axis=-1)  # it must hide none
+    return points[:, ::thin], kept
 
 
 def _with_nutpie(density: Density, start: Gaussian, run: NutsRun, target_accept: float) -> tuple[Floats, Arrays]:
@@ -67,7 +72,7 @@ def _with_nutpie(density: Density, start: Gaussian, run: NutsRun, target_accept:
     if density.code.failure:
         raise PrivateAPIError(density.code.failure)
     settings = {"num_tune": run.tune, "num_draws": run.draws, "num_chains": run.chains, "target_accept": target_accept}
-    settings |= _trajectory(density.size, target_accept)
+    settings |= trajectory(density.size, target_accept)
     callbacks, block = (density.code.address, _keep_draw()), whiten(density.block, start.mean, start.scale)
     z, stats = run_nutpie(density.size, callbacks, block, settings, run.seed, cores(), run.report)
     points = start.mean[:, None] + start.scale @ z[:, run.tune :].reshape(-1, density.size).T
@@ -88,7 +93,7 @@ def _keep_draw() -> int:
     return c_function(inspect.getsource(_keep_draw), lambda: compile_c_function(copy, signature))
 
 
-def _trajectory(size: int, target_accept: float) -> dict[str, Any]:
+def trajectory(size: int, target_accept: float) -> dict[str, Any]:
     """nutpie's settings for a posterior that is close to a standard normal.
 
     Asking for a higher acceptance rate, the remedy for any trouble, gives plain NUTS.

@@ -1,7 +1,7 @@
 """Drawing from a design's posterior, by either method."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from bayes_dc import limits
 from bayes_dc.errors import BayesDCError, check_choice, warn
 from bayes_dc.maths.scores import Arrays, Floats
 from bayes_dc.model.design import Design
-from bayes_dc.model.formulas import Parameters
 from bayes_dc.runtime import progress_bar, reuse_freed_memory, single_threaded_blas
 
 if TYPE_CHECKING:
@@ -22,21 +21,11 @@ class Sample(NamedTuple):
     """Draws chain after chain, the method's statistics, and the Laplace approximation that both methods start from."""
 
     design: Design
-    approximation: "Gaussian"
+    approximation: "Gaussian | None"  # None for a structure whose posterior is far from normal
     free: Floats  # (size, n_chains * n_draws)
-    values: Parameters
+    values: Any  # the `Parameters` at those points; for a structure, the points again
     stats: Arrays  # each (n_chains, n_draws); Laplace has none
     fallback: str = ""  # why the slower, supported route was taken, if it was
-
-    @property
-    def missed_mode(self) -> bool:
-        """Whether these are Laplace draws around a point that the search could not show to be the mode."""
-        return not self.stats and not self.approximation.found_mode
-
-    @property
-    def mode(self) -> Parameters:
-        """The posterior mode, as a single draw."""
-        return self.design.parameters(self.approximation.mode[:, None])
 
 
 @dataclass(frozen=True)
@@ -59,11 +48,14 @@ class Sampler:
         if not 0 < self.target_accept < 1:
             raise BayesDCError(f"target_accept must lie between 0 and 1; got {self.target_accept!r}.")
 
-    def run(self, design: Design, progress: bool = False, warm_start: Sample | None = None) -> Sample:
-        """Sample the posterior. `warm_start`, such as the day before's sample, shortens the search for the mode."""
-        size = design.size
+    def check_size(self, size: int) -> None:
+        """Refuse a model with too many free variables for this many draws."""
         limits.check_limit("parameters", size, limits.PARAMETERS)
         limits.check_limit("draws times parameters", self.draws * self.chains * size, limits.STORED_VALUES)
+
+    def run(self, design: Design, progress: bool = False, warm_start: Sample | None = None) -> Sample:
+        """Sample the posterior. `warm_start`, such as the day before's sample, shortens the search for the mode."""
+        self.check_size(design.size)
         # These bring Numba and SciPy, which loading a fit does without.
         from bayes_dc.inference import nuts
         from bayes_dc.inference.approximation import approximate, warn_if_poor

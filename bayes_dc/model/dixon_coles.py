@@ -17,7 +17,7 @@ The default priors, which `Priors` changes:
 
     intercept       ~ Normal(0.15, 0.5)
     home_advantage  ~ Normal(0.25, 0.12)
-    rho             ~ Normal(-0.06, 0.055)
+    rho             ~ Normal(-0.11, 0.045)
     attack, defence = strength + style, strength - style, each normal with an sd measured from the results
 
 `fit` samples `inference/summed.py`, which is this model with like matches summed first. A test holds the two equal.
@@ -30,14 +30,11 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
 
-from bayes_dc.data.matches import Source
-from bayes_dc.days import DateLike
 from bayes_dc.maths.scores import Tensor, limit_rho, tau
 from bayes_dc.model.design import Design
+from bayes_dc.model.match_tensors import MatchTensors, as_data
 from bayes_dc.model.score_variable import DixonColesRV, checked_scores
-from bayes_dc.model.spec import Model, as_model
-from bayes_dc.model.training import TrainingData
-from bayes_dc.model.variables import MatchTensors, match_effects, prior, team_ratings
+from bayes_dc.model.variables import match_effects, name_effects, prior, team_ratings
 
 
 def dixon_coles(m: MatchTensors) -> Tensor:
@@ -47,36 +44,43 @@ def dixon_coles(m: MatchTensors) -> Tensor:
 
 
 def standard_rates(m: MatchTensors) -> tuple[Tensor, Tensor, Tensor]:
-    """The priors, and from them each side's expected goals, shape (n_matches,), and rho."""
-    intercept = prior("intercept", m.priors.intercept)
-    home_advantage = prior("home_advantage", m.priors.home_advantage)
-    rho = prior("rho", m.priors.rho)
+    """The default model's priors, and from them each side's expected goals, shape (n_matches,), and rho.
+
+    Call it once in a structure of your own. It follows the `Model`'s priors, covariates and team home advantage.
+    """
+    intercept = prior("intercept", m._priors.intercept)
+    home_advantage = prior("home_advantage", m._priors.home_advantage)
+    rho = prior("rho", m._priors.rho)
     attack, defence = team_ratings(m)  # centred on a team's league and covariates, and lower for a newcomer
     home_effects, away_effects = match_effects(m, intercept, home_advantage)  # of competitions and covariates
+    name_effects(m)
 
     # Where neutral matches can tell the two apart, half of the advantage comes off the visitors' goals.
-    for_hosts = home_advantage * m.at_home * m.hosts_share
-    against_visitors = home_advantage * m.at_home * (1 - m.hosts_share)
+    for_hosts = home_advantage * m.at_home * m._hosts_share
+    against_visitors = home_advantage * m.at_home * (1 - m._hosts_share)
 
     home_rate = pt.exp(intercept + for_hosts + attack[m.home] - defence[m.away] + home_effects)
     away_rate = pt.exp(intercept - against_visitors + attack[m.away] - defence[m.home] + away_effects)
+    m._standard_rates = [home_rate, away_rate]
     return home_rate, away_rate, rho
 
 
 def observe(scores: Tensor, design: Design) -> None:
-    """Observe the goals under a distribution of scores, each match with its weight, and add any other evidence."""
+    """Observe the goals under Dixon-Coles scores, each match with its weight, and add any other evidence."""
     history, evidence = design.history, design.evidence
     home_rate, away_rate, rho, _ = scores.owner.op.dist_params(scores.owner)
-    rates = pt.stack([home_rate, away_rate], axis=-1) * history.length[:, None]  # 4/3 after extra time
+    length = as_data("match_length", history.length)  # 4/3 after extra time
+    home_rate, away_rate = home_rate * length, away_rate * length
 
-    weight = pm.Data("weight", evidence.score_weight, dims="match")
-    DixonColes("goals", rates[:, 0], rates[:, 1], rho, weight, observed=history.goals, dims=("match", "side"))
+    weight, goals = pm.Data("weight", evidence.score_weight, dims="match"), as_data("scored", history.goals.astype(int))
+    DixonColes("goals", home_rate, away_rate, rho, weight, observed=goals, dims=("match", "side"))
 
     # Shots, xG and odds are weighted Poisson pseudo-counts of the same rates.
     counts = evidence.goals - evidence.score_weight[:, None] * history.goals
     exposure = evidence.weight / history.length - evidence.score_weight
     if counts.any() or exposure.any():
-        terms = counts * pt.log(rates) - exposure[:, None] * rates
+        rates = pt.stack([home_rate, away_rate], axis=-1)
+        terms = as_data("other_counts", counts) * pt.log(rates) - as_data("other_exposure", exposure)[:, None] * rates
         pm.Potential("other_evidence", terms.sum(axis=-1), dims="match")
 
 
@@ -128,34 +132,3 @@ class DixonColes(pm.Discrete):
     ) -> Tensor:
         """The distribution outside any model, for `pm.draw` and `pm.logp`."""
         return super().dist([pt.as_tensor(value) for value in (home_rate, away_rate, rho, weight)], **kwargs)
-
-
-def build_by_match(design: Design) -> pm.Model:
-    """The PyMC model of a design, with a term for each match."""
-    coords = design.terms.labels() | {"match": np.arange(len(design.history)), "side": ("home", "away")}
-    with pm.Model(coords=coords) as model:
-        observe(dixon_coles(MatchTensors(design)), design)
-    return model
-
-
-def build_model(
-    matches: Source,
-    model: Model | None = None,
-    *,
-    as_of: DateLike | None = None,
-    odds: Source | None = None,
-    covariates: Source | None = None,
-) -> pm.Model:
-    """The model that `fit` fits, as a PyMC model to inspect, change or pass to `pm.sample`.
-
-    The arguments are those of `fit`, and `Fit.from_idata` takes the draws back.
-
-    It observes `goals`, by `match` and `side`, with the matches in date order and each weighted by its
-    decay. The free variables, whose names end in `_z`, are standard normal. `attack`, `defence`,
-    `intercept`, `home_advantage` and `rho` follow from them, and `pm.do` can replace any of these.
-    Shots, xG, odds and a win bonus enter through the potential `other_evidence`, which the
-    predictives leave out. PyMC warns of that, but here they are still right.
-    """
-    model = as_model(model)
-    data = TrainingData.read(matches, model, odds, covariates)
-    return build_by_match(data.design(model, data.day_of_fit(as_of)))

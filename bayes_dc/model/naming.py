@@ -10,7 +10,7 @@ BY_TEAM = "team_home_advantage"
 # Our variables, data and dimensions, and then the dimensions that ArviZ makes.
 TAKEN = {*formulas.NAMED_VARIABLES, *formulas.SCALES, *formulas.BY_MATCH_FREE_VARIABLES, BY_TEAM} | set(
     "strength style team team_term match_term match side goals weight home_index away_index at_home days_ago "  # noqa: SIM905
-    "other_evidence counted_twice chain draw sample summary ci_bound component group".split()
+    "further_term other_evidence counted_twice chain draw sample summary ci_bound component group".split()
 )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
@@ -13,6 +13,11 @@ from bayes_dc.maths.game_state import GameState, read_setting
 from bayes_dc.model.evidence_kinds import BUILT_IN, GOALS, MOST_WEIGHT, REGISTRY, EvidenceKind, built_in_kind
 from bayes_dc.model.priors import Priors
 from bayes_dc.model.ranges import check_numbers
+
+SHIPPED = ("random_walk", "negative_binomial", "bivariate_poisson")  # the functions of `structures.py`
+WALK_DAYS = 2880  # the random walk's last knot
+
+type Structure = Callable[[Any], Any]
 
 # What is counted during a match, under the names that files give it.
 _COUNTED = (
@@ -77,6 +82,9 @@ class Model:
         a `GameState` to use your own constants.
     own_evidence
         The definitions of your own kinds among `evidence`. It is filled in for you.
+    structure
+        A model of your own, as a function from some matches to the PyMC distribution of their scores; or
+        "random_walk", "negative_binomial" or "bivariate_poisson". The random walk has no decay, unless you set one.
     """
 
     half_life_days: float | None = None
@@ -99,8 +107,10 @@ class Model:
     corners_weight: float = BUILT_IN["corners"].weight
     game_state: GameState | bool | None = None
     own_evidence: tuple[EvidenceKind, ...] = ()
+    structure: Structure | str | None = None
 
     def __post_init__(self) -> None:
+        self._read_structure()
         check_numbers(self, **_RANGES)
         self._read_evidence()
         for name in ("team_covariates", "match_covariates"):
@@ -112,6 +122,26 @@ class Model:
             object.__setattr__(self, "game_state", read_setting(self.game_state))
         if not isinstance(self.priors, Priors):
             raise BayesDCError(f"priors must be a Priors, such as Priors(rho=0); got {self.priors!r}.")
+
+    def _read_structure(self) -> None:
+        if isinstance(self.structure, str) and ":" in self.structure:
+            raise BayesDCError(
+                f"This model has your own structure {self.structure}, and settings never run code. Pass the function "
+                f"itself as structure=, or on the command line --structure {self.structure}."
+            )
+        if self.structure is not None and not callable(self.structure):
+            check_choice("structure", self.structure, SHIPPED)
+        if self.structure == "random_walk" and self.half_life_days is None:
+            object.__setattr__(self, "half_life_days", math.inf)
+            object.__setattr__(self, "history_days", self.history_days or WALK_DAYS)
+
+    @property
+    def _structure_name(self) -> str | None:
+        """A shipped structure's name, or `module:function`."""
+        if callable(self.structure):
+            function = getattr(self.structure, "func", self.structure)  # of a `functools.partial`
+            return f"{function.__module__}:{getattr(function, '__name__', type(function).__name__)}"
+        return self.structure
 
     def _read_evidence(self) -> None:
         """Keep the user's own kinds in the model, so that it means the same in any process and any year."""
@@ -161,7 +191,7 @@ class Model:
         plain = {"priors": self.priors.to_dict(), "own_evidence": [asdict(kind) for kind in self.own_evidence]}
         if isinstance(self.game_state, GameState):
             plain["game_state"] = asdict(self.game_state)
-        return self.settings() | plain
+        return self.settings() | plain | {"structure": self._structure_name}
 
     @classmethod
     def from_dict(cls, settings: dict[str, Any]) -> Self:

@@ -7,32 +7,10 @@ from pymc.logprob.transforms import Transform
 
 from bayes_dc.maths.scores import Floats, Tensor
 from bayes_dc.model import formulas
-from bayes_dc.model.design import Design
 from bayes_dc.model.families import Normal, Prior, as_table
+from bayes_dc.model.match_tensors import MatchTensors, as_data
+from bayes_dc.model.naming import named_effects
 from bayes_dc.model.quantiles import look_up
-
-
-class MatchTensors:
-    """What a model may know of its matches: who plays, where and in what, and never the score.
-
-    Attributes
-    ----------
-    home, away
-        Positions along the dimension `team`, shape (n_matches,).
-    at_home
-        1, or 0 on neutral ground.
-    home_columns, away_columns
-        What each side's log rate takes of each match effect, shape (n_matches, n_match_terms).
-    """
-
-    def __init__(self, design: Design) -> None:
-        history, contexts = design.history, design.terms.contexts(design.history)
-        self.home = pm.Data("home_index", history.home, dims="match")
-        self.away = pm.Data("away_index", history.away, dims="match")
-        self.at_home = pm.Data("at_home", history.at_home.astype(float), dims="match")
-        self.home_columns, self.away_columns = contexts.columns[contexts.home_row], contexts.columns[contexts.away_row]
-        self.priors, self.prior_arrays = design.model.priors, design.prior
-        self.terms, self.hosts_share = design.terms, design.terms.hosts_share
 
 
 def prior(name: str, distribution: Normal | Prior | float) -> Tensor:
@@ -49,12 +27,14 @@ def team_ratings(m: MatchTensors) -> tuple[Tensor, Tensor]:
     attack = team_columns @ attack_effect + strength + style, and defence likewise with style subtracted.
     The columns say whether a team is a newcomer, which league it is in, and what its covariates are.
     """
-    arrays = m.prior_arrays
-    strength = pm.Normal("strength_z", dims="team", default_transform=_Reflection(arrays))
+    arrays = m._prior_arrays
+    # A transform can hold no data, so with one a structure would be compiled again for each day.
+    reflection = None if m._design.model.structure else _Reflection(m._design.prior)
+    strength = pm.Normal("strength_z", dims="team", default_transform=reflection)
     style = pm.Normal("style_z", dims="team")
     if "quantiles" in arrays:  # some prior is not normal, so the scales may be learnt and the ratings of any shape
-        scales = [prior(name, getattr(m.priors, name)) for name in formulas.SCALES]
-        shape = pt.as_tensor(arrays["quantiles"][formulas.TABLES.index("rating_shape")])
+        scales = [prior(name, getattr(m._priors, name)) for name in formulas.SCALES]
+        shape = arrays["quantiles"][formulas.TABLES.index("rating_shape")]
         strength, style = look_up(shape, strength), look_up(shape, style)
         arrays = arrays | formulas.spreads(scales[0], scales[1], arrays)
 
@@ -66,23 +46,39 @@ def team_ratings(m: MatchTensors) -> tuple[Tensor, Tensor]:
         ("attack", "defence"), effects, formulas.deviations(strength, style, arrays), strict=True
     ):
         effect = pm.Deterministic(f"{name}_effect", effect, dims="team_term")
-        rating = pt.as_tensor(arrays["team_columns"]) @ effect + deviation
+        rating = formulas.linear(arrays["team_columns"], effect) + deviation
         base = pm.Deterministic(f"{name}_base", -rating.mean())
         ratings.append(pm.Deterministic(name, rating + base, dims="team"))
+    pm.Deterministic("strength", (ratings[0] + ratings[1]) / 2, dims="team")
     return ratings[0], ratings[1]
 
 
 def match_effects(m: MatchTensors, intercept: Tensor, home_advantage: Tensor) -> tuple[Tensor, Tensor]:
     """What competitions, regions, home grounds and covariates add to each side's log rate, shape (n_matches,)."""
-    further = pt.as_tensor(m.prior_arrays["match_effect_sd"][2:])
-    if len(m.terms.labels()["match_term"]) > 2:
-        further *= pm.Normal("further_effect_z", shape=further.type.shape)
-    further += m.prior_arrays["match_effect_mean"][2:]
-    if m.priors.home_advantage != Normal(0, 0):
+    arrays, terms = m._prior_arrays, m._design.terms
+    if not terms.effects:
+        pm.Deterministic("match_effect", pt.stack([intercept, home_advantage]), dims="match_term")
+        return 0.0, 0.0
+    pm.modelcontext(None).add_coord("further_term", terms.labels()["match_term"][2:])
+    z = pm.Normal("further_effect_z", dims="further_term")
+    further = arrays["match_effect_mean"][2:] + arrays["match_effect_sd"][2:] * z
+    if m._priors.home_advantage != Normal(0, 0):
         # These are differences from the common home advantage, so `pm.do` removes them when it removes that.
-        further = pt.switch(pt.eq(home_advantage, 0) & m.terms.only_at_home[2:], 0, further)
+        further = pt.switch(pt.eq(home_advantage, 0) & as_data("only_at_home", terms.only_at_home[2:]), 0, further)
     effect = pm.Deterministic("match_effect", pt.concatenate([[intercept, home_advantage], further]), dims="match_term")
-    return (m.home_columns[:, 2:] * effect[2:]).sum(axis=1), (m.away_columns[:, 2:] * effect[2:]).sum(axis=1)
+    return m._tensors["home_terms"] @ effect[2:], m._tensors["away_terms"] @ effect[2:]
+
+
+def name_effects(m: MatchTensors) -> None:
+    """Show each covariate's effects, and team home advantage, as a variable of its own."""
+    model = pm.modelcontext(None)
+    effects = pt.concatenate([model[f"{name}_effect"] for name in ("match", "attack", "defence")])
+    variables, labels = named_effects(m._design.terms, effects)
+    for name, (values, dim) in variables.items():
+        # A newcomer that is added later has no home advantage of its own.
+        if dim != "team" or len(labels[dim]) == len(m._design.terms.teams):
+            model.add_coord(dim, labels[dim])
+            pm.Deterministic(name, values, dims=dim)
 
 
 class _Reflection(Transform):

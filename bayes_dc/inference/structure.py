@@ -1,0 +1,162 @@
+"""Sampling a model with a structure: its own compiled density, under the default model's Laplace approximation.
+
+The structure is called afresh for each fit. All that changes from one day to the next, the number of teams too, is an
+input of its graph. So the graph is the same, and is compiled once.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from pytensor.compile import SharedVariable
+from pytensor.graph import graph_inputs, graph_replace
+from pytensor.graph.fg import FrozenFunctionGraph
+
+from bayes_dc.errors import BayesDCError
+from bayes_dc.inference import nuts
+from bayes_dc.inference.density import Density
+from bayes_dc.inference.laplace import Gaussian, antithetic_normals, fit_gaussian
+from bayes_dc.inference.sampler import Sample, Sampler
+from bayes_dc.maths.scores import Arrays, Floats
+from bayes_dc.model.design import Design
+from bayes_dc.model.on_draws import OnDraws
+from bayes_dc.private_apis import NUTS_STATISTICS
+from bayes_dc.runtime import PYTENSOR_LOCK, progress_bar, single_threaded_blas
+
+TRIAL_DRAWS = 100
+NEAR_NORMAL = 0.2  # the error in a typical variable's gradient, in posterior standard deviations
+PLAIN_TUNE = 400  # steps, for NUTS with no approximation to start from
+
+
+@lru_cache(maxsize=16)
+def _compile(graph: FrozenFunctionGraph, n_free: int) -> Callable[..., Any]:
+    """The value of a log density, and its gradient in the first `n_free` inputs as one vector."""
+    inputs = [each.type() for each in graph.inputs]
+    (logp,) = graph.bind(inputs)
+    logp = pm.pytensorf.rewrite_pregrad(logp)
+    gradient = pt.concatenate(
+        [each.ravel() for each in pytensor.grad(logp, inputs[:n_free], disconnected_inputs="ignore")]
+    )
+    return pm.compile(inputs, [logp, gradient], on_unused_input="ignore", trust_input=True)
+
+
+class StructureDensity(Density):
+    """The log posterior of a built model. Hold `PYTENSOR_LOCK` while you make it and call it."""
+
+    def __init__(self, graph: OnDraws) -> None:
+        model, free = graph.built.pymc, graph.built.free_variables
+        logp = model.logp([*free, *model.observed_RVs, *model.potentials])
+        data = [each for each in graph_inputs([logp]) if isinstance(each, SharedVariable)]
+        inputs = {each: each.type() for each in [*(model.rvs_to_values[each] for each in free), *data]}
+        frozen = FrozenFunctionGraph.from_io(list(inputs.values()), [graph_replace(logp, inputs)])
+        self._function, self._data = _compile(frozen, len(free)), [each.get_value() for each in data]
+        self.design, self.start = graph.built.design, graph.initial_point
+        self.size = len(self.start)
+        # The function reads each variable as a view of one vector, so a call copies the point and no more.
+        self._point = self.start.copy()
+        self._variables = list(graph.split(self._point).values())
+
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        self._point[:] = point
+        value, gradient = self._function(*self._variables, *self._data)
+        return float(value), gradient
+
+    def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
+        values, gradients = zip(*map(self, points), strict=True)
+        return np.array(values), np.array(gradients)
+
+
+def _approximate(density: Density, warm_start: Gaussian | None) -> Gaussian | None:
+    """The Laplace approximation, unless the posterior is far from normal, as it is where a scale is learnt.
+
+    At a draw `z` of a normal, in its own coordinates, the gradient is `-z`. The test is how far off that is.
+    """
+    if density.design.model.priors._learnt_scales:
+        return None
+    with np.errstate(all="ignore"):
+        try:
+            gaussian = fit_gaussian(density, warm_start)
+        except BayesDCError:
+            return None
+        z = antithetic_normals(density.size, TRIAL_DRAWS, np.random.default_rng(0))
+        error = np.sqrt(np.mean(gaussian.residuals(z, density.evaluate(gaussian.points(z).T)[1].T) ** 2))
+    return gaussian if gaussian.found_mode and error < NEAR_NORMAL else None
+
+
+def _nuts(density: Density, start: Gaussian | None, sampler: Sampler, progress: bool) -> tuple[Floats, Arrays]:
+    """nutpie's NUTS on the density. From an approximation it moves `z`, which is then near standard normal."""
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
+
+    if start:
+        tune, settings = (
+            sampler.tune,
+            {"target_accept": sampler.target_accept} | nuts.trajectory(density.size, sampler.target_accept),
+        )
+    else:
+        tune, settings = max(sampler.tune, PLAIN_TUNE), {"target_accept": (1 + sampler.target_accept) / 2}
+
+    def log_density(z: Floats) -> tuple[float, Floats]:
+        if start is None:
+            return density(density.start + z)
+        value, gradient = density(start.mean + start.scale @ z)
+        return value, gradient @ start.scale
+
+    model = from_pyfunc(
+        density.size,
+        make_logp_fn=lambda: log_density,
+        make_expand_fn=lambda *seeds: lambda z: {"z": z.copy()},
+        expanded_dtypes=[np.dtype(float)],
+        expanded_shapes=[(density.size,)],
+        expanded_names=["z"],
+        make_initial_point_fn=lambda seed: (
+            np.random.default_rng(seed).uniform(-1, 1, density.size) * (1 if start else 0.1)
+        ),
+    )
+    draws = sampler.draws * sampler.thin
+    with progress_bar("Sampling", sampler.chains * (draws + tune), progress) as report:
+        running = nutpie.sample(
+            model,
+            draws=draws,
+            tune=tune,
+            chains=sampler.chains,
+            cores=1,  # the density holds the GIL
+            seed=sampler.seed,
+            save_warmup=False,
+            progress_bar=False,
+            progress_callback=lambda chains: report(sum(chain.finished_draws for chain in chains)),
+            blocking=False,  # or nutpie would take Ctrl-C as a request for the draws so far
+            **settings,
+        )
+        try:
+            trace = running.wait()
+        except BaseException:
+            running.cancel()
+            raise
+    z = trace.posterior["z"].to_numpy().reshape(-1, density.size).T
+    stats = {name: trace.sample_stats[theirs].to_numpy() for name, theirs in NUTS_STATISTICS.items()}
+    return nuts.thinned(start.points(z) if start else density.start[:, None] + z, stats, sampler.thin)
+
+
+def run(graph: OnDraws, sampler: Sampler, design: Design, progress: bool, warm_start: Sample | None) -> Sample:
+    """Sample a built model. Where the Laplace approximation was asked for and would be poor, NUTS takes its place."""
+    sampler.check_size(len(graph.initial_point))
+    with PYTENSOR_LOCK:
+        density = StructureDensity(graph)
+        if not np.isfinite(density(density.start)[0]):
+            raise BayesDCError(
+                "The structure gives these results no chance at the middle of its priors. Its rates must be positive: "
+                "expected goals, and not their logarithms. And it must allow any score."
+            )
+        stats: Arrays = {}
+        with single_threaded_blas():
+            approximation = _approximate(density, warm_start.approximation if warm_start else None)
+            if approximation and sampler.method == "laplace":
+                points = approximation.draw(sampler.draws * sampler.chains, np.random.default_rng(sampler.seed))
+            else:
+                points, stats = _nuts(density, approximation, sampler, progress)
+    return Sample(design, approximation, points, points, stats)
