@@ -174,7 +174,7 @@ def sample_parts(
         game_state=design.model.game_state,
         sample_stats=sample.stats,
         convergence=convergence,
-        warnings=() if sample.stats or sample.approximation.found_mode else (MISSED_MODE,),
+        warnings=(MISSED_MODE,) if sample.missed_mode else (),
     )
     mode = design.parameters(sample.approximation.mode[:, None])
     recipe = Recipe(design.model, design.terms, design.newcomer, sample.free, mode)

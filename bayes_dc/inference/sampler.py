@@ -27,6 +27,11 @@ class Sample(NamedTuple):
     stats: Arrays  # each (n_chains, n_draws); Laplace has none
     fallback: str = ""  # why the slower, supported route was taken, if it was
 
+    @property
+    def missed_mode(self) -> bool:
+        """Whether these are Laplace draws around a point that the search could not show to be the mode."""
+        return not self.stats and not (self.approximation and self.approximation.found_mode)
+
 
 @dataclass(frozen=True)
 class Sampler:

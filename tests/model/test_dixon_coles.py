@@ -13,7 +13,7 @@ import bayes_dc as dc
 from bayes_dc.inference.density import Density
 from bayes_dc.model import dixon_coles, formulas
 from bayes_dc.model.decay import LONG_MEMORY_FACTOR
-from bayes_dc.model.dixon_coles import DixonColes, build_by_match
+from bayes_dc.model.dixon_coles import DixonColes
 from tests.golden.figures import two_divisions
 from tests.model.designs import design_of
 
@@ -101,7 +101,7 @@ def test_the_two_forms_of_the_model_differ_by_a_constant(matches, model):
     if model.match_covariates:  # and competitions, beside which neutral matches split the home advantage
         matches = matches.assign(rain=row % 5, competition=np.where(row % 2, "Odd", "Even"), weight=5.0)
     design = design_of(matches, model)
-    by_match, summed = remove_value_transforms(build_by_match(design)).compile_logp(), Density(design)
+    by_match, summed = remove_value_transforms(dc.build_model(matches, model)).compile_logp(), Density(design)
     points = np.random.default_rng(1).normal(0, 0.7, (6, design.size))
     formulas.blocks(points.T, design.prior)["rho_z"][:4] = -30, -8, 8, 30  # past its range in all fixtures or in some
 
@@ -127,7 +127,7 @@ def test_an_intervention_reaches_the_likelihood(matches, name):
     home, away, weight = (model[each].get_value() for each in ("home_index", "away_index", "weight"))
     home_rate = np.exp(value["intercept"] + value["home_advantage"] + value["attack"][home] - value["defence"][away])
     away_rate = np.exp(value["intercept"] + value["attack"][away] - value["defence"][home])
-    rows = zip(model.rvs_to_values[model["goals"]].data, home_rate, away_rate, strict=True)
+    rows = zip(model.rvs_to_values[model["goals"]].eval(mode="FAST_COMPILE"), home_rate, away_rate, strict=True)
     expected = weight @ np.log([textbook_probability(*score, *rates, value["rho"]) for score, *rates in rows])
     assert changed.compile_logp(changed.observed_RVs)(point) == pytest.approx(expected)
 
