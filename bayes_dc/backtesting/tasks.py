@@ -12,7 +12,9 @@ import pandas as pd
 from bayes_dc.backtesting.planning import RefitPlan
 from bayes_dc.data.columns import GOALS, TEAMS
 from bayes_dc.data.pairings import positions
+from bayes_dc.days import to_date
 from bayes_dc.fits.fitted_data import without_scores
+from bayes_dc.fits.hindsight import without_later_motivation
 from bayes_dc.fits.walk import Fitter, walk_forward
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.rates import Rates
@@ -92,6 +94,7 @@ class Task:
                 if not rows.size:
                     continue
                 fixtures = as_fixtures(fit._data.match_covariates).take(rows)
+                fixtures = without_later_motivation(fixtures, self.data.table, to_date(day))
                 bets = [self.quoted[row] for row in rows]
                 trusted = fit.convergence is None or not fit.convergence.problems()
                 prices = _price_matches(fit.rates(fixtures), fit.game_state, goals[rows], is_new, bets, self.ci_prob)
