@@ -141,5 +141,5 @@ def _by_hand(fit: Fit) -> Iterator[Check]:
         advice = "The checks are of the fit before that, and no result bears these shifts out."
         yield Check("adjusted", "Adjusted ratings", "note", len(fit._shifts.teams), " ".join(fit.adjustments), advice)
     if (warnings := fit.posterior.warnings) and fit.method == IMPORTED:
-        advice = "Make sure of this, and call Fit.from_idata again with rates=, ignore= or only the earlier matches."
+        advice = "Give from_idata the whole idata with its log-likelihood, and rates= or ignore= if needed."
         yield Check("imported", "Imported draws", "note", len(warnings), " ".join(warnings), advice)

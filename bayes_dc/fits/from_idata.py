@@ -10,10 +10,10 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from bayes_dc import limits
-from bayes_dc.data.columns import GOALS
 from bayes_dc.data.matches import clean_name
 from bayes_dc.days import to_date
 from bayes_dc.errors import BayesDCError, DataError, listing, warn
+from bayes_dc.fits import import_checks
 from bayes_dc.fits.adjustments import RATINGS
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import (
@@ -28,7 +28,7 @@ from bayes_dc.fits.posterior import IMPORTED, Posterior, StandardPosterior
 from bayes_dc.fits.recipe import Recipe, data_of
 from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import Setting, read_setting
-from bayes_dc.maths.scores import Floats, log_probability
+from bayes_dc.maths.scores import Floats
 from bayes_dc.model import formulas
 from bayes_dc.model.design import Design
 from bayes_dc.model.evidence import Evidence
@@ -41,8 +41,10 @@ from bayes_dc.model.training import TrainingData
 STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth", "acceptance_rate")
 NUTPIE_NAMES = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}
 ONLY_OURS = ("match_effect", "attack_base")
-PROBED_MATCHES, PROBED_DRAWS = 2000, 20
-CLEARLY_BETTER = 5.0  # in log-likelihood
+UNCHECKED = (
+    "The draws' likelihood could not be checked: call pm.compute_log_likelihood(idata) before from_idata. "
+    "Unless it is Dixon-Coles or Poisson, the prices are wrong, and the model needs dc.Model(structure=)."
+)
 
 
 def _group(idata: Any, name: str) -> xr.Dataset:
@@ -150,7 +152,16 @@ def import_ours(
         np.vstack(design.parameters(free)), np.vstack(values), atol=1e-4
     )
     recipe = Recipe(design.model, design.terms, design.newcomer, free) if is_unchanged and not unused else None
-    return data_of(design, data, as_of), posterior, recipe
+    held = data_of(design, data, as_of)
+    import_checks.check_observed(_observed(idata, held.table), held.table, held.as_of)
+    # `to_arviz` stores as `score` a term that takes in any other evidence.
+    stored = _group(idata, "log_likelihood").drop_vars("score", errors="ignore")
+    agrees = import_checks.has_our_likelihood(stored, posterior, held)
+    is_poisson = not values.rho.any()
+    import_checks.refuse_other_likelihood(agrees, draws[unused], is_poisson, ignore)
+    if is_poisson and recipe is None and model.game_state is None:
+        posterior = replace(posterior, game_state=False)
+    return held, posterior, recipe
 
 
 def _check_same_design(idata: Any, draws: xr.Dataset, design: Design) -> None:
@@ -194,28 +205,61 @@ def import_users(
         _check_standard_names(draws, history)
     elif not callable(rates):
         raise BayesDCError(f"rates must be a function of (posterior, fixtures); got {type(rates).__name__}.")
+    is_poisson = not draws["rho"].any()
     posterior = ImportedPosterior(
         dataset=draws,
         function=rates or rates_by_standard_names,
         listed_teams=_teams(draws, history),
         as_of=day,
-        game_state=read_setting(True if game_state is None else game_state),
+        game_state=read_setting(not is_poisson if game_state is None else game_state),
         **_sampler_record(idata, draws),
     )
-    probed = table.take(history.row[-PROBED_MATCHES:])
-    warnings, usual = _hindsight(idata, table, day), {}
+    probed, usual = table.take(history.row[-import_checks.PROBED_MATCHES :]), {}
     if rates is None:
-        _refuse_reversed_signs(posterior.take(slice(PROBED_DRAWS)), probed)
         unused = [str(name) for name in draws if name not in STANDARD_NAMES]
-        warnings += _unexplained(unused, ignore)
     else:
         one = replace(posterior, dataset=draws.isel(chain=[0], draw=[0]))
         usual = _columns_read(one, probed)
         unused = _unused_variables(replace(one, usual=usual), probed)
+    posterior = replace(posterior, usual=usual, unused=unused)
     fitted = history.weight if weights is None else _weights(weights, table, history, day)
     evidence = Evidence.of_scores(fitted, history.goals)
     held = FittedData(table, history, table, day, fitted, evidence, tuple(usual), weights_known=weights is not None)
-    return held, replace(posterior, usual=usual, unused=unused, warnings=warnings), None
+
+    warnings = import_checks.check_observed(_observed(idata, table, weights), table, day)
+    agrees = import_checks.has_our_likelihood(_group(idata, "log_likelihood"), posterior, held)
+    if not agrees:  # then the rates may be misread, which has causes that we can name
+        if rates is None:
+            import_checks.refuse_reversed_signs(posterior, probed)
+        import_checks.refuse_wrong_level(posterior, held)
+        import_checks.refuse_other_likelihood(agrees, draws[unused], is_poisson, ignore)
+        warnings.append(UNCHECKED)
+        if is_poisson and (rates or unused):  # as the draws of any other likelihood would be
+            warn(UNCHECKED)
+    if rates is None:
+        warnings += _unexplained(unused, ignore)
+    return held, replace(posterior, warnings=warnings), None
+
+
+def _observed(idata: Any, table: pd.DataFrame, weights: ArrayLike | None = None) -> list[Floats]:
+    """The values of each observed array, flat, without those that had a weight of 0.
+
+    The log-likelihood shows which those are. Failing that, a stored weight does, or one that was given.
+    """
+    stored = _group(idata, "log_likelihood")
+    constants = (each for name, each in _group(idata, "constant_data").items() if "weight" in str(name))
+    weight = np.ravel(next(constants, 1 if weights is None else weights))
+    if len(weight) == len(table):
+        weight = weight[table["home_goals"].notna()]
+    observed = []
+    for name, variable in _group(idata, "observed_data").items():
+        seen = variable.to_numpy().astype(float)
+        counted = stored[name].any(SAMPLE).to_numpy() if name in stored else weight != 0
+        if seen.shape[:1] == (2,):  # by side and then match
+            seen, counted = seen.T, counted.T
+        if seen.size > 2:  # and so no mere constraint on the ratings
+            observed.append(seen[np.resize(counted, (len(seen), *counted.shape[1:]))].ravel())
+    return observed
 
 
 def _teams(draws: xr.Dataset, history: History) -> list[str]:
@@ -256,23 +300,12 @@ def _unused_variables(posterior: ImportedPosterior, matches: pd.DataFrame) -> li
     return unused
 
 
-def _hindsight(idata: Any, table: pd.DataFrame, as_of: pd.Timestamp) -> list[str]:
-    """A warning if the model observed results from `as_of` on. The draws cannot show what weight it gave them."""
-    dates = table["date"][table["home_goals"].notna()]
-    later = (dates >= as_of).sum()
-    if not later or not any(seen.shape[:1] == dates.shape for seen in _group(idata, "observed_data").values()):
-        return []
-    return [
-        f"The model observed {later:,} results from {as_of:%Y-%m-%d} on. Its forecasts have hindsight, "
-        "unless those had a weight of 0, as decay_weights gives them."
-    ]
-
-
 def _check_rho(draws: xr.Dataset) -> None:
     if "rho" not in draws or draws["rho"].dims != SAMPLE:
         raise BayesDCError(
             "The draws need `rho`, as one number for each draw. For plain Poisson scores, add "
-            'pm.Deterministic("rho", pt.zeros(())) to the model, or set idata.posterior["rho"] = 0.0.'
+            'pm.Deterministic("rho", pt.zeros(())) to the model, or set idata.posterior["rho"] = 0.0. '
+            + import_checks.USE_STRUCTURE
         )
     _check_finite(draws, ["rho"])
 
@@ -293,25 +326,6 @@ def _check_standard_names(draws: xr.Dataset, history: History) -> None:
             f"The ratings must be labelled by the teams' names, each once, and they lack {listing(lacking) or 'none'}. "
             'Give the model coords={"team": teams}, and attack and defence dims="team".'
         )
-
-
-def _refuse_reversed_signs(posterior: ImportedPosterior, matches: pd.DataFrame) -> None:
-    """Many models add a defence where we subtract it. Read our way, their best teams would concede the most."""
-    home_goals, away_goals = matches[GOALS].to_numpy(int).T[..., None]
-
-    def log_likelihood(draws: xr.Dataset) -> float:
-        rates = replace(posterior, dataset=draws).rates(matches)
-        return log_probability(home_goals, away_goals, *rates).mean(axis=1).sum()
-
-    draws = posterior.dataset
-    as_given = log_likelihood(draws)
-    for name in RATINGS:
-        if log_likelihood(draws.assign({name: -draws[name]})) > as_given + CLEARLY_BETTER:
-            raise BayesDCError(
-                f"The results fit much better with the sign of {name} reversed. Here a side's log rate is its attack "
-                f'minus the other side\'s defence, so higher is better in both. Set idata.posterior["{name}"] *= -1, '
-                "or pass rates=."
-            )
 
 
 def _weights(weights: ArrayLike, table: pd.DataFrame, history: History, as_of: pd.Timestamp) -> Floats:

@@ -102,7 +102,7 @@ class Posterior(ABC):
 
     def describe_run(self) -> list[str]:
         """Sentences on whether the draws can be relied on."""
-        unused = [f"No price uses {listing(self.unused, 20)} directly."] if self.unused and not self.warnings else []
+        unused = [f"No price uses {listing(self.unused, 20)} directly."] if self.unused else []
         run = str(self.convergence)
         if self.method == "mode":
             run = "The posterior mode."
