@@ -9,11 +9,8 @@ from .betting.card import Card as Card
 from .betting.card import card as card
 from .betting.comparison import Comparison as Comparison
 from .betting.comparison import compare as compare
-<<<<<<< ours
 from .betting.outright_ratings import adjust_to_outrights as adjust_to_outrights
-=======
 from .competitions.motivation import with_motivation as with_motivation
->>>>>>> theirs
 from .competitions.questions.fixtures import competition_fixtures as competition_fixtures
 from .competitions.questions.simulation import Simulation as Simulation
 from .competitions.rules.schema import rules_text as rules_text
