@@ -21,6 +21,7 @@ from bayes_dc.errors import BayesDCError, BayesDCWarning
 COMMANDS = (
     "demo",
     "fit",
+    "adjust",
     "ratings",
     "price",
     "simulate",
