@@ -13,10 +13,10 @@ from bayes_dc.forecasting.rates import Rates
 from bayes_dc.maths import pricing
 from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.maths.game_state import PLAIN, Setting, read_setting
-from bayes_dc.maths.grids import Grids
+from bayes_dc.maths.grids import Grids, ScoreGrids
 from bayes_dc.maths.markets import Bet
 from bayes_dc.maths.pricing import Stakes
-from bayes_dc.maths.scores import Floats, goal_counts_needed, limit_rho
+from bayes_dc.maths.scores import Floats, limit_rho
 from bayes_dc.maths.states import KICK_OFF, State
 from bayes_dc.maths.ties import EXTRA_TIME
 from bayes_dc.runtime import map_threads, single_threaded_blas
@@ -29,7 +29,8 @@ BATCH = 4096  # fixtures times draws at a time: enough to hide NumPy's overhead,
 class ScoreDistribution:
     """The distribution of some fixtures' final scores under each posterior draw. Get one from `of`.
 
-    Callers ask it for prices, stakes and grids, and need not know that the scores are Dixon-Coles.
+    Callers ask it for prices, stakes and grids, and need not know that the scores are Dixon-Coles. Those of any other
+    likelihood are `tabulated.TabulatedScores`.
 
     Attributes
     ----------
@@ -41,12 +42,15 @@ class ScoreDistribution:
         Where each match stands in play, or None before kick-off.
     threaded
         Whether to work on all cores. A backtest does not: it has few fixtures a day, and workers of its own.
+    rho_limited
+        For each fixture, the share of draws in which `of` had to clip rho.
     """
 
     parameters: Floats
     game_state: Setting = False
     states: list[State] | None = None
     threaded: bool = True
+    rho_limited: Floats | float = 0.0
 
     @classmethod
     def of(cls, rates: Rates, game_state: Setting = False, threaded: bool = True) -> Self:
@@ -55,7 +59,7 @@ class ScoreDistribution:
         np.clip(parameters[:2], LEAST_RATE, limits.GOAL_RATE, out=parameters[:2])
         # A fixture at a time, as the whole of a season would not stay in the processor's cache.
         parameters[2] = list(map(limit_rho, *parameters))
-        return cls(parameters, game_state, threaded=threaded)
+        return cls(parameters, game_state, None, threaded, (parameters[2] != rates.rho).mean(axis=1))
 
     def __len__(self) -> int:
         return self.parameters.shape[1]
@@ -65,24 +69,38 @@ class ScoreDistribution:
         """The number of draws."""
         return self.parameters.shape[2]
 
+    @property
+    def rates(self) -> Floats:
+        """Each side's expected goals before kick-off, as (2, n_fixtures, n_draws)."""
+        return self.parameters[:2]
+
+    def check_poisson(self, what: str) -> None:
+        """Refuse something that needs goals to arrive at Poisson rates, unless they do."""
+
+    def can_price(self, market: str) -> bool:
+        """Whether these scores can price one of `MARKETS`."""
+        return True
+
     def take(self, rows: Sequence[int]) -> Self:
         """The distribution of the fixtures at these positions."""
         states = self.states and [self.states[row] for row in rows]
-        return replace(self, parameters=self.parameters[:, rows], states=states)
+        limited = np.broadcast_to(self.rho_limited, len(self))[rows]
+        return replace(self, parameters=self.parameters[:, rows], states=states, rho_limited=limited)
 
     def thin(self, step: int) -> Self:
         """The distribution under every `step`th draw."""
         return replace(self, parameters=self.parameters[..., ::step])
 
-    def extra_time(self) -> Self:
+    def extra_time(self) -> "ScoreDistribution":
         """The distribution of the goals in extra time: independent Poissons, with any red cards still counting."""
         constants = read_setting(self.game_state) or PLAIN
-        factors = [(*state.card_factors(constants), 0) for state in self.states or [KICK_OFF]]  # the last is on rho
-        return type(self)(EXTRA_TIME * np.transpose(factors)[..., None] * self.parameters)
+        factors = [state.card_factors(constants) for state in self.states or [KICK_OFF]]
+        home, away = EXTRA_TIME * np.transpose(factors)[..., None] * self.rates
+        return ScoreDistribution.of(Rates(home, away, np.zeros(1)))
 
     def prices(self, bets: tuple[Bet, ...], ci_prob: float = CI_PROB) -> Floats:
         """The `PRICE_COLUMNS` of the same bets on every fixture, as (n_fixtures, n_bets, n_columns)."""
-        return np.array(self._map(lambda grids: pricing.price(grids, bets, ci_prob)))
+        return np.array(self.map_grids(lambda grids: pricing.price(grids, bets, ci_prob)))
 
     def own_prices(
         self,
@@ -111,20 +129,25 @@ class ScoreDistribution:
 
     def stakes(self, bets: tuple[Bet, ...]) -> Stakes:
         """What each bet wins and loses under each draw, as (n_bets, n_fixtures, n_draws)."""
-        each = self._map(lambda grids: np.transpose(pricing.stakes(grids, bets), (2, 0, 1, 3)))
+        each = self.map_grids(lambda grids: np.transpose(pricing.stakes(grids, bets), (2, 0, 1, 3)))
         return Stakes(*np.stack(each, axis=2))
 
     def expected_goals(self) -> Floats:
         """Each side's goal rate or, in play, the mean of its final goals, as (2, n_fixtures, n_draws)."""
-        if not self.states:
-            return self.parameters[:2]
-        return np.stack(self._map(lambda grids: grids.expectation(np.indices(grids.shape)).swapaxes(0, 1)), axis=1)
+        return self._mean_goals() if self.states else self.rates
+
+    def _mean_goals(self) -> Floats:
+        return np.stack(self.map_grids(lambda grids: grids.expectation(np.indices(grids.shape)).swapaxes(0, 1)), axis=1)
 
     def grids(self, by_draw: bool = False) -> Floats:
         """The probability of each final score, as (n_fixtures, size, size), or with `by_draw` (..., n_draws)."""
-        size = goal_counts_needed(self.parameters[:2].max())
-        limits.check_limit("grid cells", size**2 * len(self) * (self.draws if by_draw else 1), limits.STORED_VALUES)
-        each = self._map(lambda grids: np.moveaxis(grids.cells(), 2, 0) if by_draw else grids.mean)
+        count = len(self) * (self.draws if by_draw else 1)
+
+        def by_fixture(grids: ScoreGrids) -> Floats:
+            limits.check_limit("grid cells", max(grids.shape) ** 2 * count, limits.STORED_VALUES)
+            return np.moveaxis(grids.cells(), 2, 0) if by_draw else grids.mean
+
+        each = self.map_grids(by_fixture)
         size = max(max(grid.shape[:2]) for grid in each)
         stacked = np.zeros((len(each), size, size, *each[0].shape[2:]))
         for square, grid in zip(stacked, each, strict=True):
@@ -134,7 +157,7 @@ class ScoreDistribution:
     def _state(self, row: int) -> State:
         return self.states[row] if self.states else KICK_OFF
 
-    def _grids(self, rows: list[int]) -> Grids:
+    def _grids(self, rows: list[int]) -> ScoreGrids:
         """The grids of some fixtures that stand in one state."""
         home, away, rho = self.parameters[:, rows]
         return Grids(home, away, rho, self.game_state, self._state(rows[0]))
@@ -145,7 +168,7 @@ class ScoreDistribution:
         with single_threaded_blas():
             return map_threads(function, items)
 
-    def _map(self, function: Callable[[Grids], Floats]) -> list[Floats]:
+    def map_grids(self, function: Callable[[ScoreGrids], Floats]) -> list[Floats]:
         """Each fixture's part of a function of grids, whose first axis is the fixture.
 
         Fixtures that stand in one state are worked out together, a batch at a time.

@@ -76,13 +76,15 @@ class Forecast(Summarised):
     _single: bool = False  # one match was named, so `grid` has no dimension for the fixture
 
     @classmethod
-    def _of(cls, fixtures: pd.DataFrame, rates: Rates, game_state: Setting, **about: Any) -> Self:
-        """The forecast from a posterior's rates, which says where they had to be clipped."""
-        if capped := np.mean((rates.home > limits.GOAL_RATE) | (rates.away > limits.GOAL_RATE)):
+    def _of_scores(cls, fixtures: pd.DataFrame, scores: ScoreDistribution, **about: Any) -> Self:
+        """The forecast from a posterior's scores, which says where their rates or rho had to be clipped."""
+        if capped := (scores.parameters[:2] >= limits.GOAL_RATE).any(axis=0).mean():
             warn(f"{capped:.2%} of the draws expect over {limits.GOAL_RATE} goals, and were held at that.")
-        scores = ScoreDistribution.of(rates, game_state)
-        table = fixtures.reset_index(drop=True).assign(rho_limited=(scores.parameters[2] != rates.rho).mean(axis=1))
-        return cls(table, scores, **about)
+        return cls(fixtures.reset_index(drop=True).assign(rho_limited=scores.rho_limited), scores, **about)
+
+    @classmethod
+    def _of(cls, fixtures: pd.DataFrame, rates: Rates, game_state: Setting, **about: Any) -> Self:
+        return cls._of_scores(fixtures, ScoreDistribution.of(rates, game_state), **about)
 
     @classmethod
     def from_rates(cls, home_rate: ArrayLike, away_rate: ArrayLike, rho: ArrayLike = 0.0) -> Self:
@@ -148,16 +150,17 @@ class Forecast(Summarised):
     @property
     def home_rate(self) -> Floats:
         """The home side's expected goals before kick-off, as (n_fixtures, n_draws)."""
-        return self._scores.parameters[0]
+        return self._scores.rates[0]
 
     @property
     def away_rate(self) -> Floats:
         """The away side's expected goals before kick-off, as (n_fixtures, n_draws)."""
-        return self._scores.parameters[1]
+        return self._scores.rates[1]
 
     @property
     def rho(self) -> Floats:
         """Rho within each fixture's range, as (n_fixtures, n_draws)."""
+        self._scores.check_poisson("Rho")
         return self._scores.parameters[2]
 
     @property
@@ -217,6 +220,7 @@ class Forecast(Summarised):
         added_minutes
             The added time announced for the half being played. By default it is of the usual length.
         """
+        self._scores.check_poisson("A forecast in play")
         given = (
             minute,
             home_goals,
@@ -316,7 +320,7 @@ class Forecast(Summarised):
         """The probability of every final score, averaged over draws unless `draws` is true.
 
         The dimensions are `fixture` (unless one match was named), `home_goals`, `away_goals` and `draw`.
-        Each side runs until about 1e-18 of its probability is left out.
+        Each side runs until about 1e-18 of its probability is left out, or 1e-9 unless the scores are Dixon-Coles.
         """
         import xarray as xr
 

@@ -6,7 +6,10 @@ from bayes_dc.maths.scores import Floats
 
 
 class Rates(NamedTuple):
-    """Expected home and away goals as (n_fixtures, n_draws), and rho as (n_draws,), before it is clipped to a range."""
+    """Expected home and away goals as (n_fixtures, n_draws), and rho before it is clipped to a range.
+
+    Rho is (n_draws,), unless a structure gives each fixture its own.
+    """
 
     home: Floats
     away: Floats

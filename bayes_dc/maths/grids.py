@@ -1,6 +1,7 @@
 """Score grids: the probability of every final score under each draw, before kick-off or in play.
 
-The grids of all draws would be large, so they are kept as their factors, and multiplied out a block at a time:
+The grids of all draws would be large, so they are kept as their factors, and multiplied out a block at a time.
+Those of Dixon-Coles are:
 
     P(x, y) = Poisson(x | home rate) * Poisson(y | away rate) * weights[x, y] * correction(x, y)
 
@@ -76,10 +77,73 @@ def _matching_correction(over: Floats, under: Floats, wanted: Floats) -> tuple[F
     return factors, (factors * factor).repeat(2, axis=0)
 
 
-class Grids:
-    """The score grids of matches that stand in one state. They are of the final score, also in play.
+class Product(NamedTuple):
+    """`n` grids, in which P(x, y) is `home[x] * away[row_of[x, y]] * weights[x, y]`."""
 
-    The rates and rho share a shape, `(n_draws,)` or `(n_fixtures, n_draws)`, which is called `batch` below.
+    home: Floats  # (n_home_counts, n)
+    away: Floats  # (n_rows, n)
+    row_of: Ints  # (n_home_counts, n_away_counts)
+    weights: Floats  # the same
+
+
+class ScoreGrids:
+    """Grids of any distribution, which is all that a price needs. A subclass gives their `_product`."""
+
+    batch: tuple[int, ...]  # (n_draws,) or (n_fixtures, n_draws)
+    state, constants = KICK_OFF, PLAIN
+    _product: Product
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many home and away goal counts the grids have."""
+        return self._product.weights.shape
+
+    @cached_property
+    def main(self) -> Floats:
+        """The chance of each of `main_events`, as (5, *batch)."""
+        return self.expectation(main_events(self.shape))
+
+    def cells(self) -> Floats:
+        """Every grid in full, as (*shape, *batch)."""
+        home, away, row_of, weights = self._product
+        return (home[:, None] * away[row_of] * weights[..., None]).reshape(self.shape + self.batch)
+
+    @cached_property
+    def mean(self) -> Floats:
+        """The posterior predictive grids, which are the means over draws, as (*batch[:-1], *shape)."""
+
+        def by_fixture(factor: Floats) -> Floats:
+            return factor.reshape(-1, *self.batch).swapaxes(0, -2)
+
+        home, away, row_of, weights = self._product
+        sums = by_fixture(home) @ by_fixture(away).mT
+        return sums[..., np.arange(len(home))[:, None], row_of] * weights / self.batch[-1]
+
+    @cached_property
+    def likely(self) -> Bools:
+        """Which scores are not `RARE` in some fixture."""
+        return (self.mean > RARE).reshape(-1, *self.shape).any(axis=0)
+
+    def goals_to_split(self) -> int:
+        """The most further goals that a side is `likely` to score, which a bet on halves must split between them."""
+        return np.max(np.argwhere(self.likely) - (self.state.home_goals, self.state.away_goals))
+
+    def expectation(self, tables: Tensor) -> Floats:
+        """The mean of each of some tables of (..., size, size), over the `likely` scores, as (..., *batch)."""
+        x, y = np.nonzero(self.likely)
+        home, away, row_of, weights = self._product
+        weighted = tables[..., x, y].reshape(-1, len(x)) * weights[x, y]
+        values, step = np.empty((len(weighted), home.shape[1])), max(BLOCK // len(x), 64)
+        for start in range(0, home.shape[1], step):
+            block = slice(start, start + step)
+            np.matmul(weighted, home[x, block] * away[row_of[x, y], block], out=values[:, block])
+        return values.reshape(tables.shape[:-2] + self.batch)
+
+
+class Grids(ScoreGrids):
+    """The Dixon-Coles grids of matches that stand in one state. They are of the final score, also in play.
+
+    The rates and rho share a shape, `(n_draws,)` or `(n_fixtures, n_draws)`, which is the `batch`.
     Without game state, rho must be in its range.
     """
 
@@ -139,59 +203,18 @@ class Grids:
         return self._at_kick_off() if self.state == KICK_OFF else self._in_play()
 
     @cached_property
-    def _corrected_away(self) -> tuple[Floats, Ints]:
-        """Each distinct product of an away factor and a correction, as (n_products, n), and which each score takes.
-
-        There is one for each result and count of away goals, and then one for each score under 2.5 goals.
-        """
-        _, away, _, over, under = self._factors
-        products = np.vstack([*(over[:, None] * away), under * away[UNDER_Y]])
-        product_of = main_events(self.shape)[:3].argmax(axis=0) * len(away) + np.arange(len(away))
-        product_of[UNDER_X, UNDER_Y] = range(-len(under), 0)
-        return products, product_of
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """How many home and away goal counts the grids have."""
-        return len(self._factors.home), len(self._factors.away)
+    def _product(self) -> Product:  # type: ignore[override]
+        """The away factor times the correction: for each result and count of away goals, then each score under 2.5."""
+        home, away, weights, over, under = self._factors
+        corrected = np.vstack([*(over[:, None] * away), under * away[UNDER_Y]])
+        row_of = main_events(weights.shape)[:3].argmax(axis=0) * len(away) + np.arange(len(away))
+        row_of[UNDER_X, UNDER_Y] = range(-len(under), 0)
+        return Product(home, corrected, row_of, weights)
 
     @cached_property
     def main(self) -> Floats:
-        """The chance of each of `main_events`, as (5, *batch). Before kick-off that takes no grid."""
+        """Before kick-off that takes no grid."""
         if self.state == KICK_OFF:
             return self._dixon_coles.reshape(-1, *self.batch)
         over, under = self._factors.by_result()
         return np.vstack([over + under, over.sum(axis=0), under.sum(axis=0)]).reshape(-1, *self.batch)
-
-    def cells(self) -> Floats:
-        """Every grid in full, as (*shape, *batch)."""
-        away, product_of = self._corrected_away
-        cells = self._factors.home[:, None] * away[product_of] * self._factors.weights[..., None]
-        return cells.reshape(self.shape + self.batch)
-
-    @cached_property
-    def mean(self) -> Floats:
-        """The posterior predictive grids, which are the means over draws, as (*batch[:-1], *shape)."""
-
-        def by_fixture(factor: Floats) -> Floats:
-            return factor.reshape(-1, *self.batch).swapaxes(0, -2)
-
-        away, product_of = self._corrected_away
-        sums = by_fixture(self._factors.home) @ by_fixture(away).mT
-        return sums[..., np.arange(len(product_of))[:, None], product_of] * self._factors.weights / self.batch[-1]
-
-    @cached_property
-    def likely(self) -> Bools:
-        """Which scores are not `RARE` in some fixture."""
-        return (self.mean > RARE).reshape(-1, *self.shape).any(axis=0)
-
-    def expectation(self, tables: Tensor) -> Floats:
-        """The mean of each of some tables of (..., size, size), over the `likely` scores, as (..., *batch)."""
-        x, y = np.nonzero(self.likely)
-        away, product_of = self._corrected_away
-        weighted = tables[..., x, y].reshape(-1, len(x)) * self._factors.weights[x, y]
-        values, step = np.empty((len(weighted), self._rho.size)), max(BLOCK // len(x), 64)
-        for start in range(0, self._rho.size, step):
-            block = slice(start, start + step)
-            np.matmul(weighted, self._factors.home[x, block] * away[product_of[x, y], block], out=values[:, block])
-        return values.reshape(tables.shape[:-2] + self.batch)

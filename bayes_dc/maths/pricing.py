@@ -14,7 +14,7 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.maths import process
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.game_state import GameState
-from bayes_dc.maths.grids import Grids
+from bayes_dc.maths.grids import ScoreGrids
 from bayes_dc.maths.markets import RESULTS, Bet, needs_half_time, parse_markets, settle
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.maths.states import HALF_TIME, KICK_OFF, State
@@ -92,12 +92,12 @@ class Payoffs:
         # What each proposition wins, and then what is lost by each that can push.
         self._propositions = np.vstack([shares[0, first], shares[1, first[self._pushes]]])
 
-    def chances(self, grids: Grids) -> Floats:
+    def chances(self, grids: ScoreGrids) -> Floats:
         """The chance of each result under the mean grids, as (n_bets, n_results, n_fixtures)."""
         rows, columns = grids.shape
         return np.tensordot(self._results[..., :rows, :columns], grids.mean, ((2, 3), (1, 2)))
 
-    def bands(self, grids: Grids, ci_prob: float) -> Floats:
+    def bands(self, grids: ScoreGrids, ci_prob: float) -> Floats:
         """Both ends of the band of each bet's break-even probability, as (2, n_bets, n_fixtures)."""
         draws, lost = np.split(grids.expectation(self._propositions), [len(self._pushes)])
         draws[self._pushes] = Stakes(draws[self._pushes], lost).probability()
@@ -108,13 +108,11 @@ class Payoffs:
 _cached_payoffs = lru_cache(maxsize=64)(Payoffs)  # no more, as the tables of all markets run to megabytes
 
 
-def _payoffs(grids: Grids, bets: tuple[Bet, ...]) -> Payoffs:
+def _payoffs(grids: ScoreGrids, bets: tuple[Bet, ...]) -> Payoffs:
     """The tables of some bets, large enough for these grids."""
     state, split = KICK_OFF, 0  # bets on the whole match have the same tables in every state
     if any(map(needs_half_time, bets)):
-        state = grids.state
-        further = np.max(np.argwhere(grids.likely) - (state.home_goals, state.away_goals))
-        split = min(process.rounded_size(further + 1), MOST_SPLIT)
+        state, split = grids.state, min(process.rounded_size(grids.goals_to_split() + 1), MOST_SPLIT)
     return _cached_payoffs(bets, process.rounded_size(max(grids.shape)), grids.constants, state, split)
 
 
@@ -126,14 +124,14 @@ def _main_payoffs(bets: tuple[Bet, ...]) -> Floats | None:
     return 1.0 * (np.array([MAIN_BETS[bet] for bet in bets])[:, None] == VALUES[:, None])
 
 
-def stakes(grids: Grids, bets: tuple[Bet, ...]) -> Stakes:
+def stakes(grids: ScoreGrids, bets: tuple[Bet, ...]) -> Stakes:
     """What each bet wins and loses under each draw, as (n_bets, *grids.batch)."""
     if (main := _main_payoffs(bets)) is not None:
         return Stakes(*np.tensordot((SHARES @ main).swapaxes(0, 1), grids.main, 1))
     return Stakes(*grids.expectation(_payoffs(grids, bets).shares))
 
 
-def price(grids: Grids, bets: tuple[Bet, ...], ci_prob: float, draws: Stakes | None = None) -> Floats:
+def price(grids: ScoreGrids, bets: tuple[Bet, ...], ci_prob: float, draws: Stakes | None = None) -> Floats:
     """`PRICE_COLUMNS` as (n_fixtures, n_bets, n_columns), from grids whose batch is (n_fixtures, n_draws).
 
     The price is that of the mean grid, and the band is of the draws' own prices. A sure push has neither.

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from bayes_dc import limits
 from bayes_dc.data.columns import DATE_TYPE, GOALS, HALF_TIME_GOALS, MATCH, SIDES
+from bayes_dc.maths.grids import Grids
 from bayes_dc.maths.markets import parse_markets
-from bayes_dc.maths.pricing import Grids, stakes
+from bayes_dc.maths.pricing import stakes
 from bayes_dc.maths.scores import Floats, limit_rho
 
 _STEMS = [
