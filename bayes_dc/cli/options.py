@@ -1,6 +1,8 @@
 """Options that several commands share, and the Python values that they stand for."""
 
+import sys
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,10 +44,31 @@ def one_file(pattern: Path) -> Path:
 
 def add_saved_fit(parser: ArgumentParser) -> None:
     parser.add_argument("fit", type=Path, help="a file saved by `bayes-dc fit`")
+    parser.add_argument("--structure", metavar="MODULE:FUNCTION", help="your own model, if the fit was made with one")
 
 
 def saved_fit(args: Namespace) -> "dc.Fit":
-    return dc.load(one_file(args.fit))
+    return dc.load(one_file(args.fit), **structure(args))
+
+
+def structure(args: Namespace) -> dict[str, Any]:
+    """The keyword that --structure gives: a shipped name, or a function. Nothing else makes a command import code."""
+    if ":" not in (args.structure or ""):
+        return given(args, "structure")
+    module, _, name = args.structure.rpartition(":")
+    folder = Path()
+    if module.endswith(".py"):
+        if not (file := Path(module).expanduser()).is_file():
+            raise BayesDCError(f"--structure names the file {module}, which does not exist.")
+        folder, module = file.parent, file.stem
+    sys.path.insert(0, str(folder.resolve()))  # it stays there, so that the processes of --jobs find the module too
+    try:
+        function = getattr(import_module(module), name)
+    except Exception as error:
+        raise BayesDCError(f"--structure {args.structure} cannot be loaded. {type(error).__name__}: {error}") from None
+    if not callable(function):
+        raise BayesDCError(f"--structure {args.structure} is not a function.")
+    return {"structure": function}
 
 
 def add_seed(parser: ArgumentParser) -> None:
@@ -176,6 +199,9 @@ def add_fitting(parser: ArgumentParser) -> None:
     group.add_argument("--half-life-days", type=float, metavar="DAYS", help="default: from the data; inf for no decay")
     group.add_argument("--evidence", metavar="KINDS", help="any of goals,shots,corners,xg,odds (default goals)")
     group.add_argument("--model", type=Path, metavar="FILE", help="a TOML file of Model settings, with its [priors]")
+    group.add_argument(
+        "--structure", metavar="NAME", help="random_walk, negative_binomial, bivariate_poisson, or your MODULE:FUNCTION"
+    )
     group.add_argument("--covariates", type=Path, metavar="FILE", help="a table of team covariates")
     add_reading(parser)
 
@@ -193,7 +219,7 @@ def read_model(path: Path | None, **overrides: Any) -> "dc.Model":
 
 def model(args: Namespace) -> "dc.Model":
     """The model that the options of `add_fitting` describe."""
-    overrides = given(args, "half_life_days")
+    overrides = given(args, "half_life_days") | structure(args)
     if args.evidence:
         overrides["evidence"] = args.evidence.lower().replace(",", " ").split()
     return read_model(args.model, **overrides)
