@@ -102,7 +102,7 @@ def card(
     earlier_prices = prices[prices["date"] < day]
     due = pd.concat([listed[~marked(listed, "cancelled")], earlier_prices[MATCH].drop_duplicates()])
 
-    parts, league_of_result = [], label(results)["league"]
+    parts, priced, league_of_result = [], [], label(results)["league"]
     for league, rows in quotes.table.groupby(coming["competition"].array[quotes.table["fixture"]]):
         own, played = coming[coming["competition"] == league], results[league_of_result == league]
         evidence = None
@@ -111,7 +111,8 @@ def card(
         fitted = fit(played, model, as_of=day, odds=evidence, covariates=covariates, method="laplace", seed=seed)
         new_teams = sorted(set(own[TEAMS].to_numpy().flat).difference(fitted.teams))
         forecast = fitted.predict(own, new_teams=new_teams)
-        about = [*fitted._notes, *changes(forecast.fixtures)]
+        priced.append(forecast.fixtures)
+        about = list(fitted._notes)
         if new_teams:
             hints = [f"{team}{did_you_mean(team, fitted.teams)}" for team in new_teams]
             about.append(f"These teams have no results in it, and are priced as new: {listing(hints, 20)}.")
@@ -127,6 +128,7 @@ def card(
         part.insert(0, "competition", league)
         parts.append(part.assign(fixture=rows["fixture"], model=pd.Series(supported, rows.index, "str")))
 
+    notes += changes(pd.concat(priced, ignore_index=True))
     quotes = quotes._replace(table=pd.concat(parts), notes=quotes.notes + notes)
     unsorted = Card._of(quotes, settings, backtest, day, ci_prob)
     return replace(unsorted, _table=best_first(unsorted._table))

@@ -13,7 +13,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import bayes_dc as dc
-from bayes_dc.cli import betting_options, options, output, walk_options
+from bayes_dc.cli import betting_options, options, output, team_news, walk_options
 
 HEADER = (
     "model,fixture,date,home_team,away_team(,kick_off)?(,competition)?(,season)?(,neutral)?"
@@ -46,10 +46,10 @@ def run(args: Namespace) -> None:
         output.check_output(args, "backtest")
     else:
         output.check_table_output(args, HEADER)
-    models = {"model": options.model(args)} | {str(path): options.read_model(path) for path in args.against}
+    models = {"model": team_news.model(args)} | {str(path): options.read_model(path) for path in args.against}
     with walk_options.settings(args) as settings:
         settings |= options.given(args, "method") | betting_options.settings(args)
-        backtest = dc.backtest(options.matches(args), models, odds=options.odds(args), **settings)
+        backtest = dc.backtest(team_news.matches(args), models, odds=options.odds(args), **settings)
     view = backtest._view(args.split or ["market"])
     if keep_whole:
         backtest.save(args.output, force=args.force)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bayes_dc as dc
-from bayes_dc.cli import betting_options, compare, options, output
+from bayes_dc.cli import betting_options, compare, options, output, team_news
 from bayes_dc.errors import NoOddsError
 from bayes_dc.limits import check_count
 
@@ -25,6 +25,7 @@ HEADER = f"competition,{compare.HEADER}"
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_fitting(parser)
+    team_news.add_arguments(parser)
     parser.add_argument("--fixtures", type=Path, required=True, metavar="FILE", help="the coming matches and prices")
     parser.add_argument("--as-of", metavar="DATE", help="the card's first day (default: that of the first fixture)")
     parser.add_argument("--days", type=int, metavar="N", help="how many days it covers (default 7)")
@@ -55,16 +56,24 @@ def _odds(args: Namespace) -> "pd.DataFrame":
     return pd.concat([others.merge(listed[MATCH].drop_duplicates(), how="left_anti"), listed], ignore_index=True)
 
 
+def _model(args: Namespace, backtest: "dc.Backtest | None") -> "dc.Model | None":
+    """The model that the options describe, or else the backtest's, with any team news. None for imported draws."""
+    if backtest is None or options.given(args, "model", "evidence", "half_life_days"):
+        return team_news.model(args)
+    tested = backtest.settings.models[backtest.models[0]]
+    return team_news.in_model(dc.Model.from_dict(tested | options.structure(args)), args) if tested else None
+
+
 def run(args: Namespace) -> None:
     check_count("--top", args.top)
     output.check_table_output(args, HEADER)
     output.check_output(args, "report", "report")
+    backtest = betting_options.backtest(args)
     card = dc.card(
-        options.matches(args),
-        options.fixtures(args.fixtures, args),
+        *team_news.in_both(options.matches(args), options.fixtures(args.fixtures, args), args),
         _odds(args),
-        options.model(args) if options.given(args, "model", "evidence", "half_life_days") else None,
-        backtest=betting_options.backtest(args),
+        _model(args, backtest),
+        backtest=backtest,
         covariates=options.covariates(args),
         **options.given(args, "as_of", "days", "seed"),
         **betting_options.settings(args),

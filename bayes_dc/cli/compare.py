@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bayes_dc as dc
-from bayes_dc.cli import betting_options, competition_options, options, output
+from bayes_dc.cli import betting_options, competition_options, options, output, team_news
 from bayes_dc.errors import BayesDCError
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--timing", choices=["early", "closing"], help="default: early, where there is a choice")
     options.add_neutral(parser)
     options.add_odds_format(parser)
+    team_news.add_arguments(parser, has_meetings=True)
     betting_options.add_backtest(parser)
     betting_options.add_arguments(parser)
     options.add_table_output(parser)
@@ -70,7 +71,7 @@ def run(args: Namespace) -> None:
         forecast: dc.Forecast | dc.Simulation = dc.simulate(fit, args.competition, **settings)
     else:
         fixtures = options.fixtures(args.fixtures, args) if args.fixtures else _listed_fixtures(fit, odds, args)
-        forecast = fit.predict(fixtures, neutral=args.neutral, new_teams=args.new_teams)
+        forecast = fit.predict(team_news.for_fit(fit, fixtures, args), neutral=args.neutral, new_teams=args.new_teams)
     comparison = dc.compare(
         forecast,
         odds,

@@ -1,17 +1,19 @@
 """Fit the model to results, and save it.
 
-example:
+examples:
   bayes-dc fit 2324/E0.csv 2425/E0.csv --as-of 2025-03-01 -o epl.nc
+  bayes-dc fit 2324/E0.csv 2425/E0.csv --starters starters.csv --motivation premier-league -o epl.nc
 """
 
 from argparse import ArgumentParser, Namespace
 
 import bayes_dc as dc
-from bayes_dc.cli import options, output
+from bayes_dc.cli import options, output, team_news
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_fitting(parser)
+    team_news.add_arguments(parser)
     options.add_output(parser, "default fit.nc", "fit.nc")
     parser.add_argument("--as-of", metavar="DATE", help="use earlier days only (default: all results)")
     group = parser.add_argument_group("sampling")
@@ -24,9 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     output.check_output(args, "fit")
-    model = options.model(args)
+    model = team_news.model(args)
     fit = dc.fit(
-        options.matches(args),
+        team_news.matches(args),
         model,
         odds=options.odds(args) if "odds" in model.evidence else None,
         covariates=options.covariates(args),

@@ -5,6 +5,7 @@ examples:
   bayes-dc price epl.nc fixtures.csv --market all -o prices.csv
   bayes-dc price epl.nc Arsenal Chelsea --market first_half:1x2 --market "1x2&btts"
   bayes-dc price epl.nc Arsenal Chelsea --minute 60 --score 1-0 --red-cards 0-1
+  bayes-dc price epl.nc Arsenal Chelsea --starters starters.csv --starters today.csv
 """
 
 import re
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bayes_dc as dc
-from bayes_dc.cli import options, output
+from bayes_dc.cli import options, output, team_news
 from bayes_dc.display import View
 from bayes_dc.errors import BayesDCError
 
@@ -47,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--red-cards", metavar="H-A", help="the players sent off (default 0-0)")
     group.add_argument("--half-time", metavar="H-A", help="the half-time score, for the markets of halves")
     group.add_argument("--added-minutes", metavar="N", help="the added time announced for this half")
+    team_news.add_arguments(parser)
     options.add_reading(parser)
     options.add_table_output(parser)
 
@@ -86,7 +88,7 @@ def run(args: Namespace) -> None:
     output.check_table_output(args, HEADER)
     fit = options.saved_fit(args)
     fixtures = options.fixtures(source, args) if args.fixtures else None
-    forecast = fit.predict(fixtures, neutral=args.neutral, new_teams=args.new_teams)
+    forecast = fit.predict(team_news.for_fit(fit, fixtures, args), neutral=args.neutral, new_teams=args.new_teams)
     if options.given(args, "minute", *COUNTS):
         forecast = forecast.in_play(**_state(args))
     prices = forecast.prices(",".join(args.market or ["1x2"]).split(","), args.ci_prob)

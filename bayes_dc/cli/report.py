@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import bayes_dc as dc
-from bayes_dc.cli import betting_options, competition_options, options, output
+from bayes_dc.cli import betting_options, competition_options, options, output, team_news
 from bayes_dc.errors import BayesDCError
 
 
@@ -21,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--title", help="default: the competition's name")
     options.add_ci_prob(parser)
     options.add_odds_format(parser)
+    team_news.add_arguments(parser, has_meetings=True)
     betting_options.add_backtest(parser)
     group = parser.add_argument_group("further sections")
     group.add_argument(
@@ -43,7 +44,7 @@ def run(args: Namespace) -> None:
     dc.report(
         fit,
         args.output,
-        forecast=fit.predict(fixtures, new_teams=args.new_teams) if priced else None,
+        forecast=fit.predict(team_news.for_fit(fit, fixtures, args), new_teams=args.new_teams) if priced else None,
         odds=odds,
         event=event,
         backtest=betting_options.backtest(args),

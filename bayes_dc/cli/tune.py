@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import bayes_dc as dc
-from bayes_dc.cli import options, output, walk_options
+from bayes_dc.cli import options, output, team_news, walk_options
 from bayes_dc.errors import BayesDCError
 from bayes_dc.files import MODEL_HEADING, write_atomically
 
@@ -49,8 +49,8 @@ def run(args: Namespace) -> None:
     import tomli_w
 
     output.check_output(args, "model")
-    model, grid = options.model(args), args.grid and dict(map(_values, args.grid))
-    matches = options.matches(args)
+    model, grid = team_news.model(args), args.grid and dict(map(_values, args.grid))
+    matches = team_news.matches(args)
     odds = options.odds(args) if "odds" in model.evidence or args.target == "closing" else None
     with walk_options.settings(args) as settings:
         settings |= options.given(args, "split", "score", "target", "reference")

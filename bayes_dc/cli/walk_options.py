@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from bayes_dc.cli import options
+from bayes_dc.cli import options, team_news
 from bayes_dc.errors import BayesDCError
 from bayes_dc.limits import JOBS, check_count
 
 
 def add_arguments(parser: ArgumentParser, usually_every: str) -> None:
     options.add_fitting(parser)
+    team_news.add_arguments(parser)
     parser.add_argument("--start", metavar="DATE", help="the first day to forecast")
     parser.add_argument("--end", metavar="DATE", help="the last day to forecast")
     parser.add_argument("--every", metavar="FREQ", help=f"refit every 7D, MS, ... (default {usually_every})")

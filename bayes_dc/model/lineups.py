@@ -26,7 +26,7 @@ FEWEST_EARLIER = 4  # line-ups, before a team has a usual one
 OFF_SEASON = 45  # days
 OUT_OF_DATE = 200  # days without a line-up, which is more than any off-season
 FEWEST_KNOWN = 2  # players who have started before. With fewer, the names must be written in a new way
-NEARBY = pd.Timedelta(days=7)  # a line-up so soon after the last match may be meant for it
+NEARBY = pd.Timedelta(days=7)  # a line-up so soon after a match that has none may be meant for it
 
 
 def with_lineups(
@@ -92,7 +92,8 @@ def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) ->
             f"{did_you_mean(team, elevens['team'].unique())}. Map their spellings with aliases= (--alias)."
         )
     spare = elevens.drop(found[found >= 0])
-    spare = spare[spare["date"].between(sides["date"].min(), sides["date"].max() + NEARBY)]
+    last = sides["date"].mask(found < 0, sides["date"] + NEARBY).max()
+    spare = spare[spare["date"].between(sides["date"].min(), last)]
     if len(misdated := spare[spare["team"].isin(teams)]):
         warn(
             f"Some line-ups are for a day on which their team has no match: {name_elevens(misdated)}. They count only "
