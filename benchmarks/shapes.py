@@ -103,7 +103,8 @@ def forecasts(shape, league, season, rounds=ROUNDS, model=None):
     data = TrainingData.of(table, model, None)
     cases = [case for case in days_and_fixtures(league, season, rounds) if case[0] or shape.seasons > 1]
     fits = walk_forward(model, data, [to_day(day) for _, day, _ in cases], Sampler("laplace", draws=100, chains=1))
-    promoted = set(all_matches().query("competition == @BELOW[@league] and season == @season - 1")["home_team"])
+    last_season = all_matches()[all_matches()["season"] == season - 1]
+    promoted = last_season.loc[last_season["competition"] == BELOW.get(league), "home_team"]
     parts = []
     for (played, _, fixtures), fit in zip(cases, fits, strict=True):
         priced = dict(zip(("p_home", "p_draw", "p_away"), chances(fit, fixtures.drop(columns=GOALS)).T, strict=True))
