@@ -69,8 +69,10 @@ def run(args: Namespace) -> None:
     output.check_table_output(args, HEADER)
     output.check_output(args, "report", "report")
     backtest = betting_options.backtest(args)
+    matches, fixtures = team_news.in_both(options.matches(args), options.fixtures(args.fixtures, args), args)
     card = dc.card(
-        *team_news.in_both(options.matches(args), options.fixtures(args.fixtures, args), args),
+        matches,
+        fixtures,
         _odds(args),
         _model(args, backtest),
         backtest=backtest,
