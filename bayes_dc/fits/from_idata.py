@@ -115,12 +115,14 @@ def import_ours(
     idata: Any, data: TrainingData, model: Model, as_of: int, ignore: list[str]
 ) -> tuple[FittedData, Posterior, Recipe | None]:
     """The parts of a fit, from draws of `build_model`, which have a recipe unless the model was changed."""
+    if model.structure is not None:
+        raise BayesDCError("from_idata takes no model with a structure. Give that model to dc.fit, which samples it.")
     draws, design = _draws(idata), data.design(model, as_of)
     named = formulas.named(design.parameters(np.zeros((design.size, 1))))
     if missing := [name for name in named if name not in draws]:
         raise BayesDCError(
             f"These are not whole draws of build_model with this model: they lack {listing(missing)}. Sample it "
-            "without var_names, or for a model of your own leave out model=."
+            f"without var_names, or for a model of your own leave out model=. {import_checks.USE_STRUCTURE}"
         )
     _check_same_design(idata, draws, design)
     _check_finite(draws, named)

@@ -165,3 +165,8 @@ def test_plain_poisson_draws_get_no_game_state_unless_it_is_asked_for(matches, f
         both_score = np.mean((1 - np.exp(-forecast.home_rate)) * (1 - np.exp(-forecast.away_rate)))
         assert forecast.prices("btts")["probability"].iloc[0] == pytest.approx(both_score)
     assert dc.Fit.from_idata(draws.assign(rho=0.0), matches, as_of=DAY, game_state=True).game_state == fit.game_state
+
+
+def test_a_structure_is_never_read_as_the_default_model(matches, fit):
+    with pytest.raises(dc.BayesDCError, match=r"Give that model to dc\.fit"):
+        dc.Fit.from_idata(fit.idata, matches, as_of=DAY, model=dc.Model(structure="negative_binomial"))

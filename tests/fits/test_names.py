@@ -87,3 +87,18 @@ def test_keywords_price_as_columns_do(fit, stated, tmp_path):
 def test_a_mistyped_keyword_or_a_useless_value_is_refused(fit, stated, message):
     with pytest.raises(dc.BayesDCError, match=message):
         fit.predict(*fit.teams[:2], **stated)
+
+
+@pytest.mark.filterwarnings("ignore:This fit cannot be trusted")
+def test_a_rates_function_takes_its_columns_as_keywords_too(matches, fit):
+    def rates(posterior, fixtures):
+        rate = np.exp(posterior["intercept"]) * xr.Variable("fixture", 1 + 0.1 * (fixtures["pitch"] == "plastic"))
+        return rate, rate
+
+    pitch = np.where(matches["wet"], "plastic", "grass")
+    draws = fit.idata.posterior.dataset[["intercept", "rho"]]
+    own = dc.Fit.from_idata(draws, matches.assign(pitch=pitch), rates=rates)
+    plastic, grass = (own.predict(*fit.teams[:2], pitch=pitch).home_rate for pitch in ("plastic", "grass"))
+    np.testing.assert_allclose(plastic, 1.1 * grass)
+    with pytest.raises(dc.BayesDCError, match="Unknown pitch 'sand'"):
+        own.predict(*fit.teams[:2], pitch="sand")
