@@ -54,7 +54,9 @@ class Priors:
     newcomer: Normal | None = None
     intercept: Normal | Prior = Normal(0.15, 0.5)
     home_advantage: Normal | Prior = Normal(0.25, 0.12)
-    rho: Normal | Prior = Normal(-0.06, 0.055)
+    # Tau's four scores put rho near -0.06, but miss the spare draws at 2-2 and above. These are the mean and spread,
+    # over leagues, of the rho that gives all their draws: `python -m benchmarks.game_state draws`.
+    rho: Normal | Prior = Normal(-0.11, 0.045)
     competition_sd: float = 0.1
     team_home_sd: float = 0.05
     covariate_sd: float = 0.2

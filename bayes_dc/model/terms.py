@@ -14,7 +14,7 @@ from bayes_dc.days import days_of
 from bayes_dc.errors import BayesDCError, DataError, check_choice
 from bayes_dc.maths.scores import Arrays, Bools, Floats, Ints
 from bayes_dc.model.history import History
-from bayes_dc.model.informed import INFORMED, InformedPrior
+from bayes_dc.model.informed import InformedPrior, informed_prior, within_limits
 from bayes_dc.model.leagues import Grouping, Leagues
 from bayes_dc.model.priors import Normal, Priors, rating_quantiles
 from bayes_dc.model.spec import Model
@@ -25,11 +25,12 @@ LEAGUE_CORRELATION = 0.97  # a stronger league is stronger in attack and defence
 
 
 class Covariate(NamedTuple):
-    """How a match covariate is scaled, and whether each side has its own value."""
+    """How a match covariate is scaled, and whether each side has its own value, and any informed prior."""
 
     centre: float
     spread: float
     per_side: bool
+    prior: InformedPrior | None = None
 
 
 class Effect(NamedTuple):
@@ -133,6 +134,11 @@ class Terms:
         """Which match terms are a part of home advantage."""
         return np.array([False, True, *(effect.only_at_home for effect in self.effects)])
 
+    @property
+    def informed(self) -> list[str]:
+        """The match covariates that have an informed prior."""
+        return sorted({effect.label for effect in self.effects if effect.scope == "covariate" and effect.mean})
+
     def team_priors(self, priors: Priors) -> list[tuple[float, float, float]]:
         """For each team term: the prior mean and sd of its effects on attack and defence, and their correlation."""
         assert priors.newcomer is not None
@@ -163,6 +169,7 @@ class Terms:
             name: np.broadcast_to(np.nan_to_num(pairings.covariates.get(name, np.nan) - centre), (len(pairings), 2)).T
             for name, centre in self.covariate_centres.items()
         }
+        values |= {name: within_limits(name, values[name]) for name in self.informed}
         example, context = _distinct_rows([pairings.at_home, *facts.values(), *chain(*values.values())])
 
         at_home, labels = pairings.at_home[example], {scope: each[example] for scope, each in facts.items()}
@@ -213,7 +220,7 @@ def list_effects(
     for name, scale in covariates.items():
         vague = Normal(0, priors.covariate_sd / scale.spread)
         if scale.per_side:
-            own, other = INFORMED.get(name, InformedPrior(vague, vague))
+            own, other = (scale.prior.own, scale.prior.opponent) if scale.prior else (vague, vague)
             effects += [
                 Effect(f"{name}: own goals", own.sd, "covariate", name, False, 1, 1, False, own.mean),
                 Effect(f"{name}: opponent goals", other.sd, "covariate", name, False, 1, 1, True, other.mean),
@@ -255,8 +262,8 @@ def _latest_competition(history: History, grouping: Grouping, competitions: dict
 
 
 def _scale(name: str, values: Floats) -> Covariate:
-    if name in INFORMED and values.shape[1] == 2:  # its prior serves until some result has a value
-        return Covariate(0.0, 1.0, True)
+    if prior := informed_prior(name, values):  # which serves even before any result has a value
+        return Covariate(0.0, 1.0, True, prior)
     if np.isnan(values).all():
         raise DataError(
             f"The match covariate {name!r} has no values. "
