@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from bayes_dc.errors import BayesDCError, check_choice
 
@@ -29,8 +30,9 @@ class GameState:
     """How the clock, the score and red cards change a side's scoring rate.
 
     The defaults are what `estimate_game_state` gives for 18,131 matches of the top divisions of England, Spain,
-    Germany, Italy and France, 2012/13 to 2021/22. Their goal minutes are from David Schoch's
-    schochastics/football-data (ODC-By), and their odds from football-data.co.uk.
+    Germany, Italy and France, 2012/13 to 2021/22. Added time has since grown, so each share of the clock is scaled to
+    the goals of 2022/23 and 2023/24. The goal minutes are from David Schoch's schochastics/football-data (ODC-By),
+    and the odds from football-data.co.uk.
 
     Parameters
     ----------
@@ -77,8 +79,10 @@ def _as_tuples(values: Any) -> Any:
 
 
 USUAL = GameState()
+LONGER_ADDED_TIME = pd.Timestamp("2022-07-01")  # from this season on, referees have made up more of the time lost
+EARLIER = GameState(clock=(0.1299, 0.1483, 0.1535, 0.0175, 0.1630, 0.1684, 0.1693, 0.0501))
 # Plain Dixon-Coles scores still need a clock and red cards, for halves and in play. With no other effect,
-# the clock is the share of goals that each time bin had in the same matches.
+# the clock is the share of goals that each time bin had up to 2021/22.
 PLAIN = GameState(
     clock=(0.1259, 0.1451, 0.1519, 0.0176, 0.1635, 0.1702, 0.1739, 0.0518),
     lead=((1, 1, 1, 1, 1),) * 3,
@@ -89,12 +93,13 @@ PLAIN = GameState(
 type Setting = GameState | bool
 
 
-def read_setting(setting: object) -> GameState | Literal[False]:
-    """A `game_state` setting as its constants, or False. True means those that ship with the package."""
+def read_setting(setting: object, date: pd.Timestamp = LONGER_ADDED_TIME) -> GameState | Literal[False]:
+    """A `game_state` setting as its constants, or False. True means the usual ones, with the clock of this date."""
     if isinstance(setting, GameState):
         return setting
     if isinstance(setting, bool | np.bool_):
-        return USUAL if setting else False
+        usual = EARLIER if date < LONGER_ADDED_TIME else USUAL
+        return usual if setting else False
     if isinstance(setting, dict):
         for name in setting:
             check_choice("game state setting", name, ALLOWED)
