@@ -3,6 +3,7 @@
 It needs the line-ups alone, so a fixture has the same value with or without the results beside it.
 """
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -126,9 +127,24 @@ def _team_values(players: pd.DataFrame) -> Floats:
             f"Hardly a player of {name_elevens(players[is_renamed[row]])} has started before, so the team's record "
             "begins again there. If these are the same players, write their names or ids as in the earlier line-ups."
         )
+    elif doubts := _short_forms(names[(starts[-1] > 0) & (starts.sum(axis=0) == 1)], names[starts[-1] == 0]):
+        warn(
+            f"In the line-up of {name_elevens(players[row == len(dates) - 1])}, {listing(doubts)}. A player with no "
+            "earlier start counts as a reserve, so write each name as in the earlier line-ups."
+        )
     records = np.split(starts, np.flatnonzero(is_stale | is_renamed)[1:])
     values = _weight_in_season(gap) * np.concatenate([_against_usual(record) for record in records])
     return values.clip(*INFORMED["lineup"].limits)
+
+
+def _short_forms(new: pd.Index, absent: pd.Index) -> list[str]:
+    """The new names that may be short for those of absent players, as "brook" or "a brook" is for "ansel brook"."""
+    return [
+        f"{name!r} may be {full!r}"
+        for name in new
+        for full in absent
+        if set(re.sub(r"^[a-z] ", "", name).split()) < set(full.split())
+    ]
 
 
 def _against_usual(starts: Floats) -> Floats:
@@ -149,7 +165,11 @@ def _against_usual(starts: Floats) -> Floats:
 
 def _earlier_sum(values: Floats, half_life: float) -> Floats:
     """For each row, the decayed sum of the rows above it. The first is NaN."""
-    return np.asarray(pd.DataFrame(values).ewm(halflife=half_life).sum().shift())
+    sums = np.zeros(values.shape)
+    for row in range(1, len(values)):
+        sums[row] = 0.5 ** (1 / half_life) * sums[row - 1] + values[row - 1]
+    sums[0] = np.nan
+    return sums
 
 
 def _weight_in_season(gap: pd.Series) -> Floats:
