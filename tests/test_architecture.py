@@ -86,7 +86,7 @@ def test_no_edge_is_hidden_from_these_tests():
 
 def test_pymc_and_nutpie_stay_in_their_packages():
     assert importers_of("pymc", "pytensor") <= {"private_apis", "model", "inference", "game_state"}
-    assert importers_of("nutpie") == set()  # private_apis loads its core alone
+    assert importers_of("nutpie") == {"inference"}  # for a structure; otherwise private_apis loads its core alone
 
 
 def test_every_declared_dependency_is_used():
@@ -99,7 +99,7 @@ def test_every_declared_dependency_is_used():
         - {"bayes_dc", "distributed"}
     )
     used = {name.lower().replace("_", "-").removesuffix("-stats") for module in modules for name in providers[module]}
-    assert declared == used | {"nutpie"}  # which private_apis loads by name
+    assert declared == used
 
 
 def test_every_public_name_loads():

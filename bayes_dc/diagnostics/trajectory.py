@@ -1,11 +1,11 @@
-"""Ratings over time, by fitting again as of earlier days."""
+"""Ratings over time: by fitting again as of earlier days, or from the draws of a model in which they move."""
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.days import DateLike, to_date, to_day
-from bayes_dc.diagnostics.pointwise import check_has_draws
+from bayes_dc.diagnostics.pointwise import check_has_draws, thin
 from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.walk import walk_forward
@@ -13,6 +13,7 @@ from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths.bands import CI_PROB, band, tails
 
 WARM_UP = 0.15  # the share of results before the first date
+DRAWS = 1000
 LONGEST = 8 * 365  # days
 
 
@@ -21,6 +22,8 @@ def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci
 
     Each day has a Laplace fit of the results before it, which chooses its settings anew. The average of the
     teams that are rated throughout is held where it ends, so that a newcomer does not move the rest.
+    A structure that reads `days_ago` and has no decay, such as the random walk, gives the path from its own draws
+    instead. That path has seen the later results too.
     No day comes before the first result, and shifts from `Fit.adjust` are no part of it.
     """
     limits.check_count("points", points, 1000, least=2)
@@ -40,12 +43,22 @@ def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci
         raise BayesDCError(f"start is after the fit's own day, {fit.as_of:%Y-%m-%d}.")
     days = np.unique(np.linspace(first, last, points).astype(int))
 
-    sampler = Sampler("laplace", draws=1000, chains=1, seed=fit.posterior.seed)
-    fits = walk_forward(model, fit._training_data, days.tolist(), sampler)
-    by_day = {each.as_of: pd.DataFrame(each.rating_draws().strength, each.teams) for each in fits}
+    if fit.posterior.as_it_stood(fit.as_of):
+        by_day = {to_date(day): _own_path(thin(fit, DRAWS), day) for day in days if day > fit._history.day[0]}
+    else:
+        sampler = Sampler("laplace", DRAWS, chains=1, seed=fit.posterior.seed)
+        fits = walk_forward(model, fit._training_data, days.tolist(), sampler)
+        by_day = {each.as_of: pd.DataFrame(each.rating_draws().strength, each.teams) for each in fits}
     strength = pd.concat(by_day, names=["date", "team"])  # with a column for each draw
-    rated_throughout = strength[0].groupby("team").transform("size") == len(days)
+    rated_throughout = strength[0].groupby("team").transform("size") == len(by_day)
     anchor = (strength[rated_throughout] if rated_throughout.any() else strength).groupby("date").mean()
     strength = strength.sub(anchor, level="date") + anchor.iloc[-1].mean()
     lower, upper = band(strength.to_numpy(), ci_prob)
     return pd.DataFrame({"strength": strength.mean(axis=1), "lower": lower, "upper": upper}).reset_index()
+
+
+def _own_path(fit: Fit, day: int) -> pd.DataFrame:
+    """The draws of strength on a day, of the teams that had played by then, from a fit whose ratings move in time."""
+    teams, posterior = fit._history.between(-np.inf, day).teams.tolist(), fit.posterior.as_it_stood(to_date(day))
+    assert posterior is not None
+    return pd.DataFrame(posterior.ratings(teams).mean(axis=0), teams)

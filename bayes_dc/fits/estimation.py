@@ -4,7 +4,7 @@ from bayes_dc.data.matches import Source
 from bayes_dc.days import DateLike
 from bayes_dc.errors import warn
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.recipe import sample_parts
+from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.model.data_checks import warn_of_gaps
 from bayes_dc.model.spec import Model, as_model

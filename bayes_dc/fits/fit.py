@@ -26,7 +26,8 @@ from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
 from bayes_dc.fits.ratings import RatingDraws, appearances, changes_table, ranks_table, ratings_table
-from bayes_dc.fits.recipe import NO_MODE, Recipe, sample_parts
+from bayes_dc.fits.recipe import NO_MODE, Recipe
+from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.convergence import Convergence

@@ -93,6 +93,10 @@ class Posterior(ABC):
     def settings(self, data: FittedData) -> dict[str, Any]:
         """What a saved file needs, beside `variables`, to give these rates again."""
 
+    def as_it_stood(self, day: pd.Timestamp) -> "Posterior | None":
+        """These draws with the ratings of an earlier day, if they hold them."""
+        return None
+
     def groups(self) -> dict[str, "xr.Dataset"]:
         """The draws and the sampler's statistics, under ArviZ's names."""
         groups = {"posterior": self.variables()}
@@ -171,10 +175,8 @@ class StandardPosterior(Posterior):
         return attack, defence
 
     def effects(self) -> dict[str, Floats]:
-        values, labels = self.values, self.terms.labels()
-        effects = dict(zip(labels["match_term"], values.match_effect, strict=True)) | {"rho": values.rho}
-        for side, draws in (("attack", values.attack_effect), ("defence", values.defence_effect)):
-            effects |= {f"{term}: {side}": row for term, row in zip(labels["team_term"], draws, strict=True)}
+        values = self.values
+        effects = effects_by_term(self.terms, values._asdict())
         return effects | dict(zip(formulas.SCALES, values.scales, strict=False))
 
     def variables(self) -> "xr.Dataset":
@@ -194,6 +196,19 @@ class StandardPosterior(Posterior):
     def take(self, draws: slice) -> Self:
         kept = self.positions_of(draws)
         return replace(super().take(draws), values=formulas.Parameters(*(values[..., kept] for values in self.values)))
+
+
+def effects_by_term(terms: Terms, draws: Arrays) -> dict[str, Floats]:
+    """The draws of each match term, rho if there is one, and each team term's effect on attack and on defence."""
+    labels = terms.labels()
+    effects = dict(zip(labels["match_term"], draws["match_effect"], strict=True))
+    if "rho" in draws:
+        effects["rho"] = draws["rho"]
+    for side in ("attack", "defence"):
+        effects |= {
+            f"{term}: {side}": row for term, row in zip(labels["team_term"], draws[f"{side}_effect"], strict=True)
+        }
+    return effects
 
 
 def model_settings(model: ResolvedModel, terms: Terms) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Sampling a `Model`, and what a fit keeps so that it can be checked and fitted again."""
+"""What a fit keeps so that it can be checked and fitted again."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +11,6 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled import labelled
 from bayes_dc.fits.posterior import Posterior, StandardPosterior
-from bayes_dc.inference.convergence import sample_and_check
-from bayes_dc.inference.sampler import Sample, Sampler
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model import formulas
 from bayes_dc.model.design import Design
@@ -147,35 +145,3 @@ def data_of(design: Design, data: TrainingData, as_of: int, columns: Iterable[st
     table = data.table.copy(deep=False)  # the user's later edits do not reach a copy
     covariates = (*design.model.match_covariates, *columns), data.covariates
     return FittedData(table, design.history, table, to_date(as_of), design.weights, design.evidence, *covariates)
-
-
-def sample_parts(
-    design: Design,
-    data: TrainingData,
-    as_of: int,
-    sampler: Sampler,
-    progress: bool = False,
-    warm_start: Sample | None = None,
-) -> tuple[Parts, Sample]:
-    """Sample a design. That gives the parts of its fit, and the run from which the next day's can start."""
-    if design.model.structure:
-        from bayes_dc.fits.structure_recipe import sample_structure
-
-        return sample_structure(design, data, as_of, sampler, progress, warm_start)
-    sample, convergence = sample_and_check(sampler, design, progress, warm_start)
-    assert sample.approximation is not None
-    posterior = StandardPosterior(
-        model=design.model,
-        terms=design.terms,
-        values=sample.values,
-        method=sampler.method,
-        chains=sampler.chains,
-        seed=sampler.seed,
-        game_state=design.model.game_state,
-        sample_stats=sample.stats,
-        convergence=convergence,
-        warnings=(MISSED_MODE,) if sample.missed_mode else (),
-    )
-    mode = design.parameters(sample.approximation.mode[:, None])
-    recipe = Recipe(design.model, design.terms, design.newcomer, sample.free, mode)
-    return (data_of(design, data, as_of), posterior, recipe), sample

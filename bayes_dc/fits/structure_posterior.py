@@ -11,7 +11,7 @@ from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import needs_poisson_rates
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled_posterior import LabelledPosterior
-from bayes_dc.fits.posterior import model_settings
+from bayes_dc.fits.posterior import Posterior, effects_by_term, model_settings
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.maths.scores import Arrays, Floats, Ints
@@ -21,7 +21,6 @@ from bayes_dc.model.on_draws import OnDraws
 from bayes_dc.model.resolved import ResolvedModel
 
 FINGERPRINTED = slice(-100, None)  # results
-OUR_OWN = ("match_effect", "attack_base", "defence_base")  # steps of `standard_rates`, of no interest as effects
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,6 +55,15 @@ class StructurePosterior(LabelledPosterior):
     @property
     def may_learn_scale(self) -> bool:
         return not self.graph.built.m._standard_rates or bool(self.model.priors._learnt_scales)
+
+    def as_it_stood(self, day: pd.Timestamp) -> Posterior | None:
+        """A structure that reads `days_ago`, and has no decay, says for itself how its teams have changed."""
+        built = self.graph.built
+        return (
+            replace(self, as_of=day)
+            if built.reads([built.m.days_ago]) and self.model.half_life_days == np.inf
+            else None
+        )
 
     @property
     def _draws(self) -> Arrays:
@@ -110,8 +118,11 @@ class StructurePosterior(LabelledPosterior):
         return np.array([self._draws[name].T[positions(teams, self.teams)] for name in ("attack", "defence")])
 
     def effects(self) -> dict[str, Floats]:
-        shown = [str(name) for name in self.dataset if not str(name).endswith("_z") and name not in OUR_OWN]
-        return LabelledPosterior.effects(replace(self, dataset=self.dataset[shown]))
+        """Those of `standard_rates` under their usual names, and then the structure's own."""
+        built, draws = self.graph.built, {name: values.T for name, values in self._draws.items()}
+        ours = effects_by_term(built.design.terms, draws) if built.m._standard_rates else {}
+        own = self.dataset.drop_vars(built.m._steps, errors="ignore")
+        return ours | LabelledPosterior.effects(replace(self, dataset=own))
 
     def describe(self, data: FittedData) -> list[str]:
         built = self.graph.built
@@ -130,10 +141,9 @@ class StructurePosterior(LabelledPosterior):
         }
 
     def fingerprint(self) -> list[float]:
-        """The log probability of some results under the first draw, by which to tell a structure from another."""
-        return self.graph.of_results({name: each[:1] for name, each in self._draws.items()}, FINGERPRINTED)[
-            :, 0
-        ].tolist()
+        """Figures of the latest results under the first draw, by which to tell one structure from another."""
+        first = {name: values[:1] for name, values in self._draws.items()}
+        return self.graph.of_results(first, FINGERPRINTED).ravel().tolist()
 
 
 def _joined(values: Floats, extended: list[Floats]) -> Floats:

@@ -14,7 +14,7 @@ from bayes_dc.data.columns import MATCH
 from bayes_dc.days import to_date
 from bayes_dc.errors import BayesDCError, DataError, listing
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.recipe import sample_parts
+from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.model.spec import Model
 from bayes_dc.model.training import TrainingData

@@ -28,7 +28,9 @@ from bayes_dc.private_apis import NUTS_STATISTICS
 from bayes_dc.runtime import PYTENSOR_LOCK, progress_bar, single_threaded_blas
 
 TRIAL_DRAWS = 100
-NEAR_NORMAL = 0.2  # the error in a typical variable's gradient, in posterior standard deviations
+# The error in a typical variable's gradient, in posterior standard deviations, up to which the approximation can
+# stand for the posterior, and up to which it at least helps NUTS. The default model has about 0.05.
+NEAR_NORMAL, HELPFUL = 0.15, 0.6
 PLAIN_TUNE = 400  # steps, for NUTS with no approximation to start from
 
 
@@ -41,7 +43,8 @@ def _compile(graph: FrozenFunctionGraph, n_free: int) -> Callable[..., Any]:
     gradient = pt.concatenate(
         [each.ravel() for each in pytensor.grad(logp, inputs[:n_free], disconnected_inputs="ignore")]
     )
-    return pm.compile(inputs, [logp, gradient], on_unused_input="ignore", trust_input=True)
+    mode = pytensor.compile.get_default_mode().excluding("local_log1p")  # tau is near 1, where log is twice as quick
+    return pm.compile(inputs, [logp, gradient], mode=mode, on_unused_input="ignore", trust_input=True)
 
 
 class StructureDensity(Density):
@@ -70,35 +73,35 @@ class StructureDensity(Density):
         return np.array(values), np.array(gradients)
 
 
-def _approximate(density: Density, warm_start: Gaussian | None) -> Gaussian | None:
-    """The Laplace approximation, unless the posterior is far from normal, as it is where a scale is learnt.
+def _approximate(density: Density, warm_start: Gaussian | None) -> tuple[Gaussian | None, bool]:
+    """The Laplace approximation if it is of any help, and whether it is near enough to stand for the posterior.
 
-    At a draw `z` of a normal, in its own coordinates, the gradient is `-z`. The test is how far off that is.
+    At a draw `z` of a normal, in its own coordinates, the gradient is `-z`. The test is how far off the true one is.
     """
-    if density.design.model.priors._learnt_scales:
-        return None
     with np.errstate(all="ignore"):
         try:
             gaussian = fit_gaussian(density, warm_start)
         except BayesDCError:
-            return None
+            return None, False
         z = antithetic_normals(density.size, TRIAL_DRAWS, np.random.default_rng(0))
         error = np.sqrt(np.mean(gaussian.residuals(z, density.evaluate(gaussian.points(z).T)[1].T) ** 2))
-    return gaussian if gaussian.found_mode and error < NEAR_NORMAL else None
+    if not (gaussian.found_mode and error < HELPFUL):
+        return None, False
+    return gaussian, error < NEAR_NORMAL and not density.design.model.priors._learnt_scales
 
 
-def _nuts(density: Density, start: Gaussian | None, sampler: Sampler, progress: bool) -> tuple[Floats, Arrays]:
+def _nuts(
+    density: Density, start: Gaussian | None, is_near: bool, sampler: Sampler, progress: bool
+) -> tuple[Floats, Arrays]:
     """nutpie's NUTS on the density. From an approximation it moves `z`, which is then near standard normal."""
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
-    if start:
-        tune, settings = (
-            sampler.tune,
-            {"target_accept": sampler.target_accept} | nuts.trajectory(density.size, sampler.target_accept),
-        )
-    else:
-        tune, settings = max(sampler.tune, PLAIN_TUNE), {"target_accept": (1 + sampler.target_accept) / 2}
+    tune = sampler.tune if start else max(sampler.tune, PLAIN_TUNE)
+    if is_near:
+        settings = {"target_accept": sampler.target_accept} | nuts.trajectory(density.size, sampler.target_accept)
+    else:  # a curved posterior needs shorter steps
+        settings = {"target_accept": (1 + sampler.target_accept) / 2}
 
     def log_density(z: Floats) -> tuple[float, Floats]:
         if start is None:
@@ -154,9 +157,9 @@ def run(graph: OnDraws, sampler: Sampler, design: Design, progress: bool, warm_s
             )
         stats: Arrays = {}
         with single_threaded_blas():
-            approximation = _approximate(density, warm_start.approximation if warm_start else None)
-            if approximation and sampler.method == "laplace":
+            approximation, is_near = _approximate(density, warm_start.approximation if warm_start else None)
+            if approximation and is_near and sampler.method == "laplace":
                 points = approximation.draw(sampler.draws * sampler.chains, np.random.default_rng(sampler.seed))
             else:
-                points, stats = _nuts(density, approximation, sampler, progress)
-    return Sample(design, approximation, points, points, stats)
+                points, stats = _nuts(density, approximation, is_near, sampler, progress)
+    return Sample(design, approximation if is_near else None, points, points, stats)

@@ -84,6 +84,7 @@ class MatchTensors:
         self._priors, self._hosts_share = design.model.priors, as_data("hosts_share", design.terms.hosts_share)
         self._prior_arrays = {name: as_data(name, values) for name, values in design.prior.items()}
         self._standard_rates: list[Tensor] = []
+        self._steps: list[str] = []  # its variables that `Fit.effects` shows under other names, or not at all
 
     def __getitem__(self, column: str) -> Tensor:
         name = column_name(str(column))

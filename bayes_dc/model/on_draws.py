@@ -10,6 +10,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 import xarray as xr
+from pytensor.compile import Mode
 from pytensor.graph import ancestors, vectorize_graph
 
 from bayes_dc.errors import BayesDCError, listing
@@ -18,6 +19,7 @@ from bayes_dc.model.building import BuiltModel, log_probability
 from bayes_dc.runtime import PYTENSOR_LOCK
 
 NUMPY = "FAST_COMPILE"  # PyTensor's mode that runs each step in NumPy
+AS_WRITTEN = Mode(linker="py", optimizer="merge")  # the same without rewrites, which take longer than they save
 PROBED_MATCHES = 3
 BLOCK_VALUES = 200_000  # matches times draws at a time
 
@@ -30,7 +32,7 @@ def _numpy_function(outputs: list[Tensor], inputs: Mapping[Tensor, Tensor]) -> F
     named = {old.name: new for old, new in inputs.items() if old in used}
     with PYTENSOR_LOCK:
         vectorized = vectorize_graph(outputs, inputs)
-        function = pytensor.function(list(named.values()), vectorized, mode=NUMPY, on_unused_input="ignore")
+        function = pytensor.function(list(named.values()), vectorized, mode=AS_WRITTEN, on_unused_input="ignore")
 
     def call(arrays: Mapping[str, Any]) -> list[Floats]:
         with PYTENSOR_LOCK, np.errstate(all="ignore"):
@@ -85,26 +87,28 @@ class OnDraws:
             for variable, values in found
         }
 
+    def _draw(self, tensor: Tensor, given: Arrays, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of a tensor from the prior, given those of some variables."""
+        posterior = self.dataset(given, chains=1).assign_coords(chain=[0], draw=range(count))
+        (drawn,) = pm.vectorize_over_posterior([tensor.copy()], posterior, [self.built.pymc[name] for name in given])
+        with PYTENSOR_LOCK:
+            return np.array(pm.draw(drawn, random_seed=rng, mode=NUMPY)[0])
+
     def prior_points(self, count: int, rng: np.random.Generator) -> Floats:
         """Points drawn from the prior."""
         transforms, free = self.built.pymc.rvs_to_transforms, self.built.free_variables
         parts = [transforms[each].forward(each, *each.owner.inputs) if transforms[each] else each for each in free]
-        with PYTENSOR_LOCK:
-            return pm.draw(pt.concatenate([part.ravel() for part in parts]), count, rng, mode=NUMPY).T
+        return self._draw(pt.concatenate([part.ravel() for part in parts]), {}, count, rng).T
 
     def extend(self, draws: Arrays, rng: np.random.Generator) -> Arrays:
         """Draws of the model with fewer teams, each completed from the prior, given its own other variables."""
-        extended, known = dict(draws), list[Tensor]()
+        extended: Arrays = {}
         for variable in self.built.variables:
-            old = draws[variable.name]
+            values = old = draws[variable.name]
             if old.shape[1:] != self.shapes[variable.name]:
-                given = self.dataset({each.name: extended[each.name] for each in known}, chains=1)
-                given = given.assign_coords(chain=[0], draw=range(len(old)))  # even if it has no variable yet
-                (new,) = pm.vectorize_over_posterior([variable.copy()], given, known)
-                with PYTENSOR_LOCK:
-                    extended[variable.name] = np.array(pm.draw(new, random_seed=rng, mode=NUMPY)[0])
-                extended[variable.name][tuple(map(slice, old.shape))] = old
-            known.append(variable)
+                values = self._draw(variable, extended, len(old), rng)
+                values[tuple(map(slice, old.shape))] = old
+            extended[variable.name] = values
         return extended
 
     def dataset(self, draws: Arrays, chains: int) -> xr.Dataset:
@@ -188,11 +192,11 @@ class OnDraws:
         return np.moveaxis(terms.reshape(*terms.shape[:3], -1), 1, -1)
 
     def of_results(self, draws: Arrays, rows: slice) -> Floats:
-        """The log probability of some fitted results, as (n_matches, n_draws)."""
+        """Figures that tell the distributions of some fitted results, by match first: rates, or log probabilities."""
         matches = {name: tensor.get_value()[rows] for name, tensor in self.built.m._tensors.items()}
-        return self.log_probability(draws, matches, self.built.design.history.goals[None, rows].astype(int))[0].sum(
-            axis=1
-        )
+        if self.built.is_dixon_coles:
+            return np.stack(np.broadcast_arrays(*self.rates(draws, matches)), axis=1)
+        return self.log_probability(draws, matches, self.built.design.history.goals[None, rows].astype(int))[0]
 
     def check(self) -> None:
         """Run the structure once in NumPy, which checks the shapes and indices that compiled code would not."""
