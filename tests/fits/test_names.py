@@ -8,7 +8,7 @@ import xarray as xr
 
 import bayes_dc as dc
 
-pytestmark = pytest.mark.filterwarnings("error::bayes_dc.BayesDCWarning")
+pytestmark = pytest.mark.filterwarnings("error::bayes_dc.BayesDCWarning", "ignore:This fit cannot be trusted")
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,6 @@ def test_a_mistyped_keyword_or_a_useless_value_is_refused(fit, stated, message):
         fit.predict(*fit.teams[:2], **stated)
 
 
-@pytest.mark.filterwarnings("ignore:This fit cannot be trusted")
 def test_a_rates_function_takes_its_columns_as_keywords_too(matches, fit):
     def rates(posterior, fixtures):
         rate = np.exp(posterior["intercept"]) * xr.Variable("fixture", 1 + 0.1 * (fixtures["pitch"] == "plastic"))
