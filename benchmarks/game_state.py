@@ -2,9 +2,11 @@
 
     uv run python -m benchmarks.game_state            # about two minutes
     uv run python -m benchmarks.game_state estimate   # the constants that ship with the package
+    uv run python -m benchmarks.game_state in-play    # how well likely winners are priced, by season and clock
+    uv run python -m benchmarks.game_state draws      # the draws that tau misses, which set the prior on rho
     uv run python -m benchmarks.game_state speed
 
-The constants come from the five leagues up to 2021/22. Every club figure here is from the seasons after.
+The constants come from the five leagues up to 2021/22, and today's clock from the two seasons after.
 """
 
 import sys
@@ -14,7 +16,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import optimize, stats
 
 import bayes_dc as dc
 from bayes_dc.bookmakers.books import Choice, choose_books
@@ -22,11 +24,19 @@ from bayes_dc.data.columns import GOALS, MATCH, has_90_minute_score
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.game_state.goal_times import goals_by_state
+from bayes_dc.maths.game_state import EARLIER, USUAL
 from bayes_dc.maths.markets import parse_markets, settle
+from bayes_dc.maths.scores import log_probability
 from bayes_dc.maths.scoring_rules import log_loss, mean_and_error, outcome_1x2
+from benchmarks.accuracy import MODELS, club_data
 from benchmarks.common import FIVE_LEAGUES, club_files, data_folder, show
 
-LATER_SEASONS = "2022-07-01"
+LATER_SEASONS, LAST_SEASON = "2022-07-01", "2024-07-01"
+PERIODS = {
+    "To 2021/22": f"date < '{LATER_SEASONS}'",
+    "2022/23 and 2023/24": f"'{LATER_SEASONS}' <= date < '{LAST_SEASON}'",
+    "2024/25": f"date >= '{LAST_SEASON}'",
+}
 GRIDS = {"Plain": False, "Game state": True}
 MINUTES = (15, 30, 60, 75, 85)
 EVENTS = {
@@ -41,12 +51,43 @@ def goal_minutes():
     return dc.read_matches(data_folder() / "goal_minutes.csv.gz")
 
 
-def estimate():
-    matches = goal_minutes()
-    matches = matches[matches["date"] < LATER_SEASONS]
-    found = dc.estimate_game_state(matches, dc.read_odds(*club_files(FIVE_LEAGUES)))
+def share_of_goals(matches):
     goals = goals_by_state(matches, np.ones((2, len(matches)))).groupby("spell")["goals"].sum()
-    print(found, found.game_state, f"The plain clock: {(goals / goals.sum()).round(4).tolist()}", sep="\n")
+    return (goals / goals.sum()).to_numpy()
+
+
+def estimate():
+    earlier, later, _ = (goal_minutes().query(period) for period in PERIODS.values())
+    found = dc.estimate_game_state(earlier, dc.read_odds(*club_files(FIVE_LEAGUES)))
+    today = found.game_state.clock * share_of_goals(later) / share_of_goals(earlier)
+    print(found, found.game_state, sep="\n")
+    print(f"The plain clock: {share_of_goals(earlier).round(4)}\nToday's clock: {today.round(4)}")
+
+
+def rho_two_ways(poisson):
+    """From plain Poisson forecasts: the rho that tau's likelihood prefers, and the one that gives all the draws."""
+    x, y, home, away = poisson[[*GOALS, "home_rate", "away_rate"]].to_numpy(float).T
+    by_tau = optimize.minimize_scalar(lambda rho: -log_probability(x, y, home, away, rho).sum(), bounds=(-0.5, 0.5)).x
+    one_all = home * away * np.exp(-home - away)  # rho adds -2 * rho times this to the chance of a draw
+    return pd.Series({"By tau": by_tau, "By draws": (poisson["p_draw"] - (x == y)).sum() / (2 * one_all.sum())})
+
+
+def draws():
+    leagues = dc.read_matches(*(data_folder() / f"{name}.csv.gz" for name in ("clubs_1993_2025", "smaller_leagues")))
+    leagues = leagues.query("date >= '1998-07-01'").query(PERIODS["To 2021/22"]).drop(columns="season")
+    poisson = dc.Model(priors=dc.Priors(rho=0), game_state=False)
+    record = dc.backtest(leagues, poisson, every="QS", by="competition", progress=False).predictions
+    rhos = record.groupby("competition").apply(rho_two_ways)
+    show("Rho to 2021/22", pd.concat([rhos, rhos.agg(["mean", "std"])]).map("{:.3f}".format).reset_index())
+
+    matches, odds = club_data(FIVE_LEAGUES)
+    models = {name: model for name, model in MODELS.items() if name.startswith("goals")}
+    settings = {"start": "2016-07-01", "every": "MS", "by": "competition", "progress": False}
+    record = dc.backtest(matches, models, odds=odds.query("market == '1x2' or line == 2.5"), **settings).predictions
+    by_period = record.assign(drawn=record["home_goals"] == record["away_goals"], later=record["date"] >= LATER_SEASONS)
+    table = by_period.pivot_table("p_draw", "model", "later", sort=False)
+    table.loc["Happened"] = by_period.groupby("later")["drawn"].mean()
+    show("Draws in the five leagues, refitted monthly", table.map("{:.1%}".format).reset_index())
 
 
 def speed():
@@ -123,8 +164,41 @@ def handicaps(forecasts, odds):
 
 
 def events_by(lists, minute):
-    times = lists.str.split(";").explode().str.partition("+")[0].astype(float)
+    times = lists.str.split(";").explode().str.replace("+", ".").astype(float)  # 45+2 lies between 45 and 46
     return (times <= minute).groupby(level=0).sum().to_numpy()
+
+
+def state_at(matches, minute):
+    """Home and away goals, and then home and away red cards."""
+    kinds = [f"{side}_{kind}_minutes" for kind in ("goal", "red_card") for side in ("home", "away")]
+    return [events_by(matches[name], minute) for name in kinds]
+
+
+def likely_winners():
+    """What happened less what was forecast, in points. A match's prices are not independent, so errors go by match."""
+    odds, rows = dc.read_odds(*club_files(FIVE_LEAGUES)), []
+    for period, query in PERIODS.items():
+        for clock, constants in {"Earlier": EARLIER, "Today's": USUAL}.items():
+            forecast = dc.Forecast.from_odds(odds.query(query), "Pinnacle", "closing", game_state=constants)
+            matches = forecast.fixtures[MATCH].reset_index().merge(goal_minutes())
+            forecast, outcome = forecast.take(matches["index"]), outcome_1x2(*matches[GOALS].to_numpy(int).T)
+            states = {minute: state_at(matches, minute) for minute in (*MINUTES, 90)}
+            prices = [forecast.in_play(minute, *state).prices()["probability"] for minute, state in states.items()]
+            chances = np.reshape(prices, (len(states), -1, 3))
+            by_one = np.array([np.outer(home - away, [1, 0, -1]) == 1 for home, away, *_ in states.values()])
+            minute = np.array(list(states))[:, None, None]
+            cases = {
+                "Given 70% or more": chances >= 0.7,
+                "Given 80% to 90%": (chances >= 0.8) & (chances < 0.9),
+                "A goal up at 15 or 30": by_one & (minute <= 30),
+                "A goal up at 85 or 90": by_one & (minute >= 85),
+            }
+            row = {"Seasons": period, "Clock": clock}
+            for name, chosen in cases.items():
+                misses = 100 * ((np.eye(3)[outcome] - chances) * chosen).sum(axis=(0, 2)) / chosen.sum()
+                row[name] = f"{misses.sum():+.1f} ± {np.linalg.norm(misses):.1f}"
+            rows.append(row | {"Log loss": f"{np.mean([log_loss(outcome, each) for each in chances]):.4f}"})
+    show("In play: what happened less the forecast, in points", rows)
 
 
 def in_play(forecast):
@@ -132,8 +206,7 @@ def in_play(forecast):
     forecast, outcome = forecast.take(matches["index"]), outcome_1x2(*matches[GOALS].to_numpy(int).T)
     rows, gains, chances = [], [], []
     for minute in MINUTES:
-        kinds = [f"{side}_{kind}_minutes" for kind in ("goal", "red_card") for side in ("home", "away")]
-        state = [events_by(matches[name], minute) for name in kinds]
+        state = state_at(matches, minute)
         ours = forecast.in_play(minute, *state).prices()["probability"].to_numpy().reshape(-1, 3)
         rest = stats.skellam(*((1 - minute / 90) * rate[:, 0] for rate in (forecast.home_rate, forecast.away_rate)))
         behind = state[1] - state[0]
@@ -208,4 +281,5 @@ def accuracy():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", dc.BayesDCWarning)
-    {"estimate": estimate, "speed": speed, "": accuracy}["".join(sys.argv[1:])]()
+    parts = {"estimate": estimate, "in-play": likely_winners, "draws": draws, "speed": speed, "": accuracy}
+    parts["".join(sys.argv[1:])]()
