@@ -21,7 +21,6 @@ from bayes_dc.competitions.play.drift import choose_drift
 from bayes_dc.competitions.play.standings import Scores, Standings
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.forecasting.distribution import ScoreDistribution
-from bayes_dc.forecasting.rates import Rates
 from benchmarks.accuracy import club_data
 from benchmarks.common import FIVE_LEAGUES, club_files, data_folder, show
 
@@ -153,9 +152,7 @@ def game_state():
     through = []
     for state in (False, True):
         forecast = fit.predict(new_teams=["Ipswich"])
-        forecast = dc.Forecast._of(
-            forecast.fixtures, Rates(forecast.home_rate, forecast.away_rate, forecast.rho), state
-        )
+        forecast = replace(forecast, _scores=replace(forecast._scores, game_state=state))
         through.append(forecast.to_qualify(legs=2)["probability"])
     gap = (through[0] - through[1]).abs()
     rows.append({"Chance": "Winning a tie of two legs", "Mean gap": f"{gap.mean():.3%}", "Largest": f"{gap.max():.3%}"})
