@@ -213,7 +213,7 @@ def import_users(
         function=rates or rates_by_standard_names,
         listed_teams=_teams(draws, history),
         as_of=day,
-        game_state=read_setting(not is_poisson if game_state is None else game_state),
+        game_state=read_setting(not is_poisson if game_state is None else game_state, day),
         **_sampler_record(idata, draws),
     )
     probed, usual = table.take(history.row[-import_checks.PROBED_MATCHES :]), {}
