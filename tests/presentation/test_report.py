@@ -22,7 +22,8 @@ class Page(HTMLParser):
         super().__init__()
         self.source, self.texts, self.attributes, self._tag = path.read_text("utf-8"), {}, [], None
         self.feed(self.source)
-        self.sections = [heading for heading in self.texts["h2"] if not heading.startswith("This fit can")]
+        verdicts = "No check failed", "This fit cannot be trusted"
+        self.sections = [heading for heading in self.texts["h2"] if not heading.startswith(verdicts)]
         self.verdict = next((heading for heading in self.texts["h2"] if heading not in self.sections), None)
 
     def handle_starttag(self, tag, attributes):
