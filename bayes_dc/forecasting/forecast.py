@@ -59,7 +59,8 @@ class Forecast(Summarised):
     fixtures
         A row for each fixture. `new_team` marks those with a team priced from the newcomer prior, and
         `hindsight` those already played. `rho_limited` is the share of draws in which rho had to be clipped
-        to the fixture's range.
+        to the fixture's range. `lineup_change_home`, `_away` and `_goals` are what known line-ups added before
+        kick-off to each side's chance of winning and to the expected goals, and likewise for motivation.
     adjustments
         What `Fit.adjust` changed, in sentences.
     as_of, last_result, model
@@ -332,7 +333,7 @@ class Forecast(Summarised):
 
     def notes(self) -> list[str]:
         """What to know before relying on these prices."""
-        notes = [*self.adjustments, *self._notes]
+        notes = [*self.adjustments, *self._notes, *views.changes(self.fixtures)]
         if new := self.fixtures["new_team"].sum():
             notes.append(f"{new} of {len(self)} fixtures have a new team, priced from the newcomer prior.")
         return notes
