@@ -41,7 +41,7 @@ class GoalRates:
     first_cell
         For each stage, the first cell of its coming fixtures.
     pair_cells
-        (3, n_teams, n_teams): the cell of one team against another, on neutral ground, at home and away.
+        For each stage, (3, n_teams, n_teams): the cell of one team against another, on neutral ground, at home and away.
     strength
         (n_teams, n_draws): the sum of the logs of a team's rates over its opponents'. It stands in for a rating.
     share_left_out
@@ -51,7 +51,7 @@ class GoalRates:
     rates: Singles
     rho: Singles
     first_cell: dict[str, int]
-    pair_cells: Counts
+    pair_cells: dict[str, Counts]
     strength: Floats
     share_left_out: float
     drift: Drift
@@ -62,15 +62,17 @@ class GoalRates:
         n_teams = len(competition.teams)
         fixtures: list[Fixture] = []
         estimated_days: list[float] = []
-        first_cell, pair_cells = {}, np.zeros((3, n_teams, n_teams), np.int32)
+        first_cell, pair_cells, cells = {}, {}, np.zeros((3, n_teams, n_teams), np.int32)
+        shift_ends = np.isin(competition.teams, [shift.team for shift in fit._shifts.stated if shift.until])
         is_asked = np.zeros((2, n_teams, n_teams), bool)
         for stage in competition.stages:
             first_cell[stage.name] = 2 * len(fixtures)
             fixtures += stage.coming
             needed = _pairs_needed(stage.may_meet(competition.possible), n_teams) & ~is_asked
-            is_asked |= needed
+            is_asked |= needed & ~shift_ends & ~shift_ends[:, None]  # an injury may be over by the next stage
+            cells = pair_cells[stage.name] = cells.copy()
             for at_home, first, second in np.argwhere(needed).tolist():
-                pair_cells[[at_home, 2 * at_home], [first, second], [second, first]] = 2 * len(fixtures) + np.arange(2)
+                cells[[at_home, 2 * at_home], [first, second], [second, first]] = 2 * len(fixtures) + np.arange(2)
                 fixtures.append(Fixture(first, second, HOME if at_home else NEUTRAL))
             # A pair takes a date from the first stage in which it may meet at that venue.
             estimated_days += list(np.resize(drift.days[stage.name], len(fixtures) - len(estimated_days)))
@@ -101,7 +103,7 @@ class GoalRates:
         def rates_of(stage: str, teams: Counts, venues: Ints, own: Counts) -> Singles:
             steps = np.resize(self.drift.step(self.drift.days[stage]), len(venues))
             own = np.where(own < 0, own, own + self.first_cell[stage])
-            return match_rates(self.rates, draws, self.pair_cells, own, teams, venues, factors, means, steps)
+            return match_rates(self.rates, draws, self.pair_cells[stage], own, teams, venues, factors, means, steps)
 
         return rates_of
 
