@@ -24,6 +24,7 @@ from bayes_dc.data.odds import as_odds
 from bayes_dc.days import DateLike
 from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.fits.walk import Fitter, refuse_undated
+from bayes_dc.forecasting.tabulated import HALVES_LEFT_OUT
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
@@ -167,6 +168,9 @@ def _gather(
 
     quotes = covered.merge(quotes, on="fixture")
     quotes[list(STAKE_COLUMNS)] = np.concatenate([day.quotes for day in done])
+    if (on_halves := quotes["won"].isna()).any():
+        warn(HALVES_LEFT_OUT)
+        quotes = quotes[~on_halves].reset_index(drop=True)
     if not quotes.empty:
         quotes = anchor_record(settle_quotes(quotes, fixtures), ci_prob)
     return Backtest(predictions, quotes, ci_prob, replace(settings, models=tested), bookmakers, left_out)

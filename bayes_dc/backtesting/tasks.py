@@ -1,7 +1,7 @@
 """A backtest cut into tasks, each of some consecutive refits, which any executor can take."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import batched
 from typing import NamedTuple
@@ -17,11 +17,10 @@ from bayes_dc.fits.fitted_data import without_scores
 from bayes_dc.fits.hindsight import without_later_motivation
 from bayes_dc.fits.walk import Fitter, walk_forward
 from bayes_dc.forecasting.distribution import ScoreDistribution
-from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths import scoring_rules
-from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.markets import Bet, parse_markets
+from bayes_dc.maths.pricing import STAKE_COLUMNS
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.spec import Model
 from bayes_dc.model.training import TrainingData
@@ -50,22 +49,24 @@ class DayOfForecasts(NamedTuple):
 
 
 def _price_matches(
-    rates: Rates,
-    game_state: Setting,
+    scores: ScoreDistribution,
     goals: Floats,
     new_team: Bools,
     quoted: list[tuple[Bet, ...]],
     ci_prob: float,
 ) -> tuple[Floats, Floats]:
-    """From one fit's rates: `MATCH_COLUMNS` for each match, and `STAKE_COLUMNS` for each of their quoted bets."""
-    scores = ScoreDistribution.of(rates, game_state, threaded=False)
+    """`MATCH_COLUMNS` for each match, and `STAKE_COLUMNS` for each quoted bet, or NaN if it cannot be priced."""
     core = scores.prices(CORE_BETS, ci_prob)[..., :3].reshape(len(goals), -1)
     # A mean needs far fewer draws than the ends of a band do. Every tenth of 1,000 keeps Laplace's mirrored pairs.
     grids = scores.thin(GRID_STEP if scores.draws >= MANY_DRAWS else 1).grids()
     exact = [scoring_rules.exact_score_rules(x, y, grid) for (x, y), grid in zip(goals.astype(int), grids, strict=True)]
     mean_rates = scores.expected_goals().mean(axis=2)
     matches = np.column_stack([core, *mean_rates, new_team, exact])
-    return matches, scores.own_prices(dict(enumerate(quoted)), ci_prob)
+    can_price = np.array([scores.can_price(bet.market) for bets in quoted for bet in bets], bool)
+    priced = {row: tuple(bet for bet in bets if scores.can_price(bet.market)) for row, bets in enumerate(quoted)}
+    quotes = np.full((len(can_price), len(STAKE_COLUMNS)), np.nan)
+    quotes[can_price] = scores.own_prices(priced, ci_prob)
+    return matches, quotes
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ class Task:
                 fixtures = without_later_motivation(fixtures, self.data.table, to_date(day))
                 bets = [self.quoted[row] for row in rows]
                 trusted = fit.convergence is None or not fit.convergence.problems()
-                prices = _price_matches(fit.rates(fixtures), fit.game_state, goals[rows], is_new, bets, self.ci_prob)
+                scores = replace(fit._scores(fixtures), threaded=False)
+                prices = _price_matches(scores, goals[rows], is_new, bets, self.ci_prob)
                 model = fit._recipe.requested if fit._recipe else None
                 done.append(DayOfForecasts(fixtures.index, *prices, model, bool(fit.adjustments), trusted))
         return done

@@ -21,6 +21,7 @@ from bayes_dc.data.odds import as_odds
 from bayes_dc.display import PAGE_ROWS, Summarised, View
 from bayes_dc.errors import BayesDCError, listing, warn
 from bayes_dc.forecasting.forecast import Forecast
+from bayes_dc.forecasting.tabulated import HALVES_LEFT_OUT
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
 
@@ -186,7 +187,12 @@ def compare(
         raise BayesDCError("event is for outright prices, so compare them with a simulation.")
 
     quotes = on_matches(forecast.fixtures, prices, settings, timing, forecast.as_of, backtest)
-    table, notes = add_forecast(quotes.table, forecast, ci_prob), quotes.notes + forecast.notes()
+    table, notes = quotes.table, quotes.notes + forecast.notes()
+    can_price = table["market"].map(forecast._scores.can_price)
+    if can_price.any() and not can_price.all():  # with nothing else to compare, they are refused
+        table = table[can_price].reset_index(drop=True)
+        notes.append(HALVES_LEFT_OUT)
+    table = add_forecast(table, forecast, ci_prob)
     if forecast.states:
         notes.append("The forecast is of matches in play. Make sure that the prices are from the same moment.")
     if backtest is not None:

@@ -12,15 +12,12 @@ from bayes_dc.diagnostics.chains import check_ess
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.diagnostics.prior_draws import recipe_of, with_points
 from bayes_dc.fits.fit import Fit
-from bayes_dc.forecasting.distribution import ScoreDistribution
-from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.approximation import draws_and_corrected
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.scores import Floats
 from bayes_dc.runtime import PYTENSOR_LOCK, single_threaded_blas
 
 DRAWS, MATCHES = 1000, 100
-HIGHEST_RATE = 20.0  # which keeps the grids of a wild fit small
 PRICE_NOTE, PRICE_ALARM = 0.005, 0.015
 BAND_NOTE, BAND_ALARM = 0.01, 0.03
 
@@ -55,6 +52,4 @@ def _check_error(what: str, subject: str, errors: Floats, note: float, alarm: fl
 
 def _prices(fit: Fit) -> Floats:
     """The probability and both ends of its band, by match and 1X2 selection."""
-    home, away, rho = fit.rates(fit.matches.tail(MATCHES))
-    rates = Rates(home.clip(max=HIGHEST_RATE), away.clip(max=HIGHEST_RATE), rho)
-    return ScoreDistribution.of(rates).prices(parse_markets("1x2"))[..., :3]  # game state leaves these prices alone
+    return fit.posterior.scores(fit.matches.tail(MATCHES)).prices(parse_markets("1x2"))[..., :3]

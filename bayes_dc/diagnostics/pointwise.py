@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
+from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
+from bayes_dc.forecasting.tabulated import draw_tabulated
 from bayes_dc.maths.random_scores import draw_scores
 from bayes_dc.maths.scores import Floats, log_probability
 
@@ -42,12 +44,16 @@ def within_memory(fit: Fit, matches: int) -> Fit:
     return thin(fit, MOST_VALUES // matches)
 
 
-def rates_by_block(fit: Fit, first: int = 0) -> Iterator[tuple[slice, Rates]]:
-    """Runs of the fit's results from `first` on, each with its rates for 90 minutes, without adjustments."""
+def rates_by_block(fit: Fit, first: int = 0) -> Iterator[tuple[slice, Rates | Likelihood]]:
+    """Runs of the fit's results from `first` on, each with its rates for 90 minutes, without adjustments.
+
+    Where the scores are not Dixon-Coles, their likelihood takes the place of the rates.
+    """
     size = max(BLOCK_VALUES // fit.draws, 1)
     for start in range(first, len(fit.matches), size):
         rows = slice(start, start + size)
-        yield rows, fit.posterior.rates(fit.matches[rows])
+        matches = fit.matches[rows]
+        yield rows, fit.posterior.likelihood(matches) or fit.posterior.rates(matches)
 
 
 def log_likelihoods(fit: Fit, first: int = 0) -> tuple[Floats, Floats]:
@@ -58,6 +64,10 @@ def log_likelihoods(fit: Fit, first: int = 0) -> tuple[Floats, Floats]:
         score_weight, weight, counts = (values[rows].T[..., None] for values in evidence)
         goals, length = history.goals[rows].T[..., None], history.length[rows, None]
         out = slice(rows.start - first, rows.stop - first)
+        if isinstance(rates, Likelihood):  # which takes no other evidence
+            plain[out] = rates.log_probability(history.goals[None, rows].astype(np.intp))[0].sum(axis=1)
+            weighted[out] = score_weight * plain[out]
+            continue
         both_rates = np.stack([rates.home, rates.away])
         home, away = length * both_rates
         plain[out] = log_probability(goals[0], goals[1], home, away, rates.rho)
@@ -67,8 +77,10 @@ def log_likelihoods(fit: Fit, first: int = 0) -> tuple[Floats, Floats]:
     return weighted, plain
 
 
-def replicate(fit: Fit, rows: slice, rates: Rates, rng: np.random.Generator) -> NDArray[np.int16]:
+def replicate(fit: Fit, rows: slice, rates: Rates | Likelihood, rng: np.random.Generator) -> NDArray[np.integer]:
     """Simulated goals by side, match and draw. A vague prior can give rates that no generator takes."""
+    if isinstance(rates, Likelihood):
+        return draw_tabulated(rates, rng)
     home, away = ((fit._history.length[rows, None] * rate).clip(1e-9, 1e3) for rate in (rates.home, rates.away))
     return draw_scores(home, away, rates.rho, rng)
 

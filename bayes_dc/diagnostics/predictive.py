@@ -46,7 +46,7 @@ GROUPS = {
     "low_scores": (
         "The four low scores",
         list(LOW_SCORES),
-        "Free rho or widen its prior. If the gap stays, do not rely on correct-score prices for these.",
+        "Let a rho vary, or widen its prior. If the gap stays, do not rely on correct-score prices for these.",
     ),
 }
 
@@ -64,27 +64,28 @@ def _expected_statistics(rates: Rates, share: Floats, game_state: Setting) -> Fl
     return np.tensordot(_statistics(*np.indices(grid.shape)), grid)
 
 
-def _replay(fit: Fit, share: Floats) -> tuple[Floats, float]:
+def _replay(fit: Fit, share: Floats) -> tuple[Floats, float | None]:
     """`STATISTICS` and `SPREAD` as `(n_statistics, 1 + n_draws)`, and the share of draws in which rho was limited.
 
-    The real scores come first, as if they were one more draw.
+    The real scores come first, as if they were one more draw. The share is None unless they are Dixon-Coles.
     """
     history, rng = fit._history, np.random.default_rng(fit.posterior.seed)
-    totals, limited = np.zeros((len(STATISTICS), 1 + fit.draws)), 0.0
+    totals, limited = np.zeros((len(STATISTICS), 1 + fit.draws)), []
     goal_difference, team = 0, np.arange(len(history.teams))[:, None]
     for rows, rates in rates_by_block(fit, int(np.argmax(share.cumsum() > NEGLIGIBLE_SHARE))):
         x, y = np.dstack([history.goals[rows].T, replicate(fit, rows, rates, rng)])
         weight = share[rows]
         totals += [weight @ values for values in _statistics(x, y)]
-        # Replays are plain Dixon-Coles. Moved as far as game state moves each statistic, they follow the prices.
-        shift = _expected_statistics(rates, weight, fit.game_state) - _expected_statistics(rates, weight, False)
-        totals[:, 1:] += shift[:, None]
         sides = weight * (history.home[rows] == team) - weight * (history.away[rows] == team)
         goal_difference += sides @ (x - y)
-        limited += weight @ (limit_rho(*rates) != rates.rho).mean(axis=1)
+        if isinstance(rates, Rates):
+            # Replays are plain Dixon-Coles. Moved as far as game state moves each statistic, they follow the prices.
+            shift = _expected_statistics(rates, weight, fit.game_state) - _expected_statistics(rates, weight, False)
+            totals[:, 1:] += shift[:, None]
+            limited.append(weight @ (limit_rho(*rates) != rates.rho).mean(axis=1))
     # The root mean square of the teams' goal differences per match, each team counted by its weight.
     spread = np.sqrt((0.5 / history.by_team(share, share)) @ goal_difference**2)
-    return np.vstack([totals, spread]), limited
+    return np.vstack([totals, spread]), sum(limited) if limited else None
 
 
 def check_predictions(fit: Fit) -> list[Check]:
@@ -100,6 +101,9 @@ def check_predictions(fit: Fit) -> list[Check]:
     # Replays add their own luck to the ratings' uncertainty, so they overstate the spread: only too little counts.
     table["surprise"] = table["z"].abs().mask((table["statistic"] == SPREAD) & (table["z"] < 0), 0)
     z_alarm = Z_ALARM_WITH_ODDS if fit.model and "odds" in fit.model.evidence else Z_ALARM
+    checks = [_check_group(name, table, z_alarm) for name in GROUPS]
+    if limited is None:
+        return checks
     rho_limited = Check(
         "rho_limited",
         "Rho within its range",
@@ -108,7 +112,7 @@ def check_predictions(fit: Fit) -> list[Check]:
         f"Rho had to be held inside a match's valid range in {limited:.1%} of draws.",
         "That is expected in very lopsided matches. If these are not, bring rho's prior nearer to 0.",
     )
-    return [*(_check_group(name, table, z_alarm) for name in GROUPS), rho_limited]
+    return [*checks, rho_limited]
 
 
 def shown(statistic: str, value: float) -> str:

@@ -112,10 +112,7 @@ class Adjustments:
 
     def apply(self, rates: Rates, fixtures: pd.DataFrame, seed: int) -> Rates:
         """The rates of these fixtures, once adjusted."""
-        if not self.stated:
-            return rates
-        home, away = np.exp(self.log_factors(fixtures, len(rates.rho), seed))
-        return Rates(rates.home * home, rates.away * away, rates.rho)
+        return rates.scaled(self.log_factors(fixtures, rates.home.shape[1], seed)) if self.stated else rates
 
     def touches(self, fixtures: pd.DataFrame) -> Bools:
         """Which fixtures have a side with a shift that holds on their day."""

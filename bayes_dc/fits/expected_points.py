@@ -12,7 +12,6 @@ from bayes_dc.data.seasons.seasons import text
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
 from bayes_dc.forecasting.distribution import ScoreDistribution
-from bayes_dc.forecasting.rates import Rates
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.scores import Floats
@@ -24,16 +23,16 @@ LUCK_DRAWS = 200
 
 def expected_points(
     matches: pd.DataFrame,
-    rates: Callable[[pd.DataFrame], Rates],
+    scores: Callable[[pd.DataFrame], ScoreDistribution],
     start: DateLike | None,
     division: str | None,
     ci_prob: float,
 ) -> pd.DataFrame:
-    """Each team's points in the league's latest season, or from `start`, and what `rates` expects of those matches."""
+    """Each team's points in the league's latest season, or from `start`, and what `scores` expect of those matches."""
     scored = matches.dropna(subset="home_goals").sort_values("date", ignore_index=True)
     results = _season_so_far(scored, start, division)
     teams, (home, away) = number_names(results, TEAMS)
-    chances = ScoreDistribution.of(rates(results)).stakes(parse_markets("1x2")).won.swapaxes(0, 1)
+    chances = scores(results).stakes(parse_markets("1x2")).won.swapaxes(0, 1)
     outcome = outcome_1x2(*results[GOALS].to_numpy(int).T)
 
     rows = []

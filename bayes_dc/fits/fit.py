@@ -28,6 +28,7 @@ from bayes_dc.fits.posterior import Posterior
 from bayes_dc.fits.ratings import RatingDraws, appearances, changes_table, ranks_table, ratings_table
 from bayes_dc.fits.recipe import NO_MODE, Recipe
 from bayes_dc.fits.sampling import sample_parts
+from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.convergence import Convergence
@@ -243,8 +244,7 @@ class Fit(Summarised):
     def _forecast(self, table: pd.DataFrame, single: bool = False) -> Forecast:
         return Forecast._of(
             table,
-            self.rates(table),
-            self.game_state,
+            self._scores(table),
             as_of=self.as_of,
             model=self._recipe.model if self._recipe else None,
             last_result=self._data.last_result,
@@ -257,8 +257,15 @@ class Fit(Summarised):
         """The goal rates and rho of some fixtures under each draw, with no check on their teams.
 
         The table needs `home_team`, `away_team` and `neutral`. It may have `date`, `competition` and covariates.
+        It is refused for a structure whose scores are not Dixon-Coles.
         """
         return self._shifts.apply(self.posterior.rates(fixtures), fixtures, self.posterior.seed)
+
+    def _scores(self, fixtures: pd.DataFrame) -> ScoreDistribution:
+        """The distribution of some fixtures' scores, of whatever kind, with any adjustments."""
+        if not self._shifts.stated:
+            return self.posterior.scores(fixtures)
+        return self.posterior.scores(fixtures, self._shifts.log_factors(fixtures, self.draws, self.posterior.seed))
 
     def _with_marks(self, fixtures: pd.DataFrame, new_teams: Iterable[str]) -> pd.DataFrame:
         """The fixtures with `new_team` and `hindsight`, once their teams are checked and any warning is given."""
@@ -341,7 +348,7 @@ class Fit(Summarised):
         The ratings are today's, and have seen those results. `start` and `division` choose other matches.
         """
         results = pd.concat([self.unrated, self.matches])
-        return self._marked(expected_points(results, self.rates, start, division, ci_prob))
+        return self._marked(expected_points(results, self._scores, start, division, ci_prob))
 
     def changes_since(self, earlier: "Fit") -> pd.DataFrame:
         """How each team's strength has moved since another fit, largest move first.

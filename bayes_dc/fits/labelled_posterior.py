@@ -48,11 +48,11 @@ class LabelledPosterior(Posterior):
         steps = np.linspace(1, size - 1, len(home) // size).round().astype(int)
         away = (home + np.tile(steps, size)) % size
         names = np.array(self.teams, dtype=object)
-        rates = self.rates(pd.DataFrame({"home_team": names[home], "away_team": names[away], "neutral": True}))
+        scores = self.scores(pd.DataFrame({"home_team": names[home], "away_team": names[away], "neutral": True}))
 
         team, listed_first = np.eye(size), np.repeat(np.eye(2), len(home), axis=0)
         columns = np.hstack([team[np.append(home, away)], -team[np.append(away, home)], listed_first])
-        solved = np.linalg.pinv(columns, 1e-8) @ np.log(np.vstack([rates.home, rates.away]))
+        solved = np.linalg.pinv(columns, 1e-8) @ np.log(np.concatenate(scores.rates))
         ratings = solved[: 2 * size].reshape(2, size, -1)
         return ratings - ratings.mean(axis=1, keepdims=True)
 

@@ -13,8 +13,10 @@ from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import listing
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled import SAMPLE, labelled, to_dataset
+from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
+from bayes_dc.forecasting.tabulated import TabulatedScores
 from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Arrays, Floats, Ints
@@ -72,6 +74,18 @@ class Posterior(ABC):
     def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
         """The distribution of these fixtures' scores, if it is not Dixon-Coles. `rates` is then refused."""
         return None
+
+    def scores(self, fixtures: pd.DataFrame, log_factors: Floats | None = None) -> ScoreDistribution:
+        """The distribution of these fixtures' scores, of either kind.
+
+        `log_factors` are added to the log of each side's mean goals, as (2, n_fixtures, n_draws).
+        """
+        if likelihood := self.likelihood(fixtures):
+            if log_factors is None:
+                log_factors = np.zeros((2, len(fixtures), len(self)))
+            return TabulatedScores(log_factors, likelihood=likelihood)
+        rates = self.rates(fixtures)
+        return ScoreDistribution.of(rates if log_factors is None else rates.scaled(log_factors), self.game_state)
 
     @abstractmethod
     def ratings(self, teams: list[str]) -> Floats:

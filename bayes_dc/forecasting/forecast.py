@@ -77,15 +77,11 @@ class Forecast(Summarised):
     _single: bool = False  # one match was named, so `grid` has no dimension for the fixture
 
     @classmethod
-    def _of_scores(cls, fixtures: pd.DataFrame, scores: ScoreDistribution, **about: Any) -> Self:
+    def _of(cls, fixtures: pd.DataFrame, scores: ScoreDistribution, **about: Any) -> Self:
         """The forecast from a posterior's scores, which says where their rates or rho had to be clipped."""
         if capped := (scores.parameters[:2] >= limits.GOAL_RATE).any(axis=0).mean():
             warn(f"{capped:.2%} of the draws expect over {limits.GOAL_RATE} goals, and were held at that.")
         return cls(fixtures.reset_index(drop=True).assign(rho_limited=scores.rho_limited), scores, **about)
-
-    @classmethod
-    def _of(cls, fixtures: pd.DataFrame, rates: Rates, game_state: Setting, **about: Any) -> Self:
-        return cls._of_scores(fixtures, ScoreDistribution.of(rates, game_state), **about)
 
     @classmethod
     def from_rates(cls, home_rate: ArrayLike, away_rate: ArrayLike, rho: ArrayLike = 0.0) -> Self:
@@ -146,7 +142,7 @@ class Forecast(Summarised):
         table = fixtures.assign(**UNMARKED)
         if setting:  # rho then only sets the chance of a draw, so it needs no limit
             return cls(table, ScoreDistribution(rates, setting), _notes=notes)
-        return cls._of(table, Rates(*rates), setting, _notes=notes)
+        return cls._of(table, ScoreDistribution.of(Rates(*rates)), _notes=notes)
 
     @property
     def home_rate(self) -> Floats:

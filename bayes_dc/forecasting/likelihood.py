@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from bayes_dc.errors import needs_poisson_rates as needs_poisson_rates
 from bayes_dc.maths.scores import Floats, Ints
 
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from bayes_dc.maths.scores import Floats
 
 
@@ -14,3 +16,8 @@ class Rates(NamedTuple):
     home: Floats
     away: Floats
     rho: Floats
+
+    def scaled(self, log_factors: Floats) -> "Rates":
+        """These with `log_factors`, (2, n_fixtures, n_draws), added to the log of each side's rate."""
+        home, away = np.exp(log_factors)
+        return Rates(self.home * home, self.away * away, self.rho)

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from bayes_dc import limits
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, needs_poisson_rates
 from bayes_dc.forecasting.distribution import BATCH, LEAST_RATE, ScoreDistribution
-from bayes_dc.forecasting.likelihood import Likelihood, needs_poisson_rates
+from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.maths.grids import Product, ScoreGrids
 from bayes_dc.maths.markets import FULL_TIME
 from bayes_dc.maths.scores import Floats, Ints, goal_counts_needed, poisson_table
@@ -21,6 +21,7 @@ VANISHED = 1e-12  # a step that adds less than this share ends it too, as roundi
 TOLERANCE = 1e-6  # how far from 1 the sum may be
 MOST_COUNTS = {True: 200, False: 100}  # by whether the sides are independent, and so need only two vectors
 SMALL = 12 * BATCH  # fixtures times draws whose grids are kept for the next question, as of a day in a backtest
+HALVES_LEFT_OUT = "Odds on halves are left out for a model whose scores are not Dixon-Coles, as it has no clock."
 
 
 def tabulate(likelihood: Likelihood, wanted: Floats | float) -> tuple[Ints, Floats]:

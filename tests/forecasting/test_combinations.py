@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import bayes_dc as dc
+from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.rates import Rates
 
 LEGS = pd.DataFrame(
@@ -15,7 +16,9 @@ HOME, AWAY = np.array([[2.0, 1.0], [0.8, 1.6]]), np.array([[0.7, 1.4], [1.5, 0.9
 
 
 def tie(draws=slice(None), game_state=True):
-    return dc.Forecast._of(LEGS, Rates(HOME[:, draws], AWAY[:, draws], np.array(-0.05)), game_state)
+    return dc.Forecast._of(
+        LEGS, ScoreDistribution.of(Rates(HOME[:, draws], AWAY[:, draws], np.array(-0.05)), game_state)
+    )
 
 
 def test_selections_in_one_match_come_from_its_grid():

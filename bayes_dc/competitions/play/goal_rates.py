@@ -41,7 +41,7 @@ class GoalRates:
     first_cell
         For each stage, the first cell of its coming fixtures.
     pair_cells
-        For each stage, (3, n_teams, n_teams): the cell of one team against another, on neutral ground, at home and away.
+        By stage, (3, n_teams, n_teams): the cell of one team against another, on neutral ground, at home and away.
     strength
         (n_teams, n_draws): the sum of the logs of a team's rates over its opponents'. It stands in for a rating.
     share_left_out
