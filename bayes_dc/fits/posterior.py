@@ -21,6 +21,7 @@ from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Arrays, Floats, Ints
 from bayes_dc.model import formulas
+from bayes_dc.model.informed import describe_informed
 from bayes_dc.model.leagues import NO_LEAGUES, Leagues
 from bayes_dc.model.naming import named_effects
 from bayes_dc.model.prior_arrays import draw_newcomers
@@ -202,7 +203,9 @@ class StandardPosterior(Posterior):
 
     def describe(self, data: FittedData) -> list[str]:
         shares = data.history.evidence_held(self.model._kinds)
-        return [self.model._describe_evidence(shares), self.model._describe_decay(), *self.model.priors._describe()]
+        informed = [describe_informed(name) for name in self.terms.informed]
+        model = self.model
+        return [model._describe_evidence(shares), model._describe_decay(), *model.priors._describe(), *informed]
 
     def settings(self, data: FittedData) -> dict[str, Any]:
         return model_settings(self.model, self.terms)

@@ -3,8 +3,7 @@
 Under decay a fit holds too few matches to learn so small an effect, so it starts from these priors.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +14,13 @@ from bayes_dc.model.families import Normal
 FEW = 20  # values other than 0, which may by chance have no fraction below 0 among them
 
 
-@dataclass(frozen=True)
-class InformedPrior:
+class InformedPrior(NamedTuple):
     """What one unit of a side's covariate adds to its own log goal rate, and to its opponents'. 0 is a usual match."""
 
     own: Normal
     opponent: Normal
-    limits: tuple[float, float] = (-1, 1)  # of the values that we make
-    subject: str = ""  # what a note calls it
-
-    def __iter__(self) -> Iterator[Normal]:
-        return iter((self.own, self.opponent))
+    limits: tuple[float, float]  # of the values that we make
+    subject: str  # what a note calls it
 
 
 INFORMED = {
