@@ -8,7 +8,10 @@ which is 0 while much is at stake or before the run-in, and -1 in a last match t
 `python -m benchmarks.motivation` measures the gain.
 """
 
+import math
+import warnings
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,16 +19,17 @@ import pandas as pd
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.runs import Replay
 from bayes_dc.competitions.rules.schema import Rules, read_rules
+from bayes_dc.competitions.season.entrants import SAY_WHO, SETTLED
 from bayes_dc.competitions.season.finding import LONGEST_BREAK, Season, find_season
 from bayes_dc.competitions.season.formats import is_known, with_meetings
-from bayes_dc.competitions.season.results import as_known, teams_in
+from bayes_dc.competitions.season.results import appearances, as_known, both_among, teams_in
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.matches import Source, as_matches, read_covariates
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.data.seasons import label
-from bayes_dc.errors import BayesDCError, check_choice, listing, warn
+from bayes_dc.errors import BayesDCError, BayesDCWarning, check_choice, listing, warn
 from bayes_dc.files import PathLike
-from bayes_dc.fits.hindsight import MOTIVATION, start_of_round
+from bayes_dc.fits.hindsight import start_of_round
 from bayes_dc.maths.scores import Floats
 
 RUN_IN = 10  # matches
@@ -59,24 +63,25 @@ def with_motivation(
         raise BayesDCError(f"{rules.name} has no table, and in a knockout every match matters.")
     penalties = _read_deductions(deductions, teams_in(table))
     known = as_known(table.assign(row=range(len(table)), given=False))
-    values, faults = both_sides(table, "motivation"), []
-    for name, first_day, so_far in _seasons(known, rules, every_league=competition == "league"):
+    values, faults = both_sides(table, "motivation"), ""
+    for name, rows, so_far in _seasons(known, rules, every_league=competition == "league"):
+        first_day = rows["date"].min()
         # A deduction in the close season counts in the season that follows.
         since = max(first_day - LONGEST_BREAK, so_far["date"][so_far["date"] < first_day].max())
         try:
-            edition = rules.in_season(first_day.year)
-            named = [team for group in edition.groups.values() for team in group]
-            season = find_season(edition, so_far, so_far["date"].max(), named, None)
-            if competition == "league":
-                season = _with_relegation(season)
-            _fill(values, season, penalties[penalties["date"] > since])
+            with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # they are about forecasts
+                season = _find(rules.in_season(first_day.year), so_far, is_plain=competition == "league")
+                _fill(values, season, penalties[penalties["date"] > since])
         except BayesDCError as error:
-            faults.append(f"\n{name}: {error}")
+            if rules.groups or appearances(rows).median() >= SETTLED:
+                faults += f"\n{name}: {error}".replace(f" {SAY_WHO}", "")  # which names keywords of `simulate`
+            else:  # too early to tell who takes part, and too early to matter
+                values[rows["row"]] = 0
     if faults:
         if np.isnan(values).all():
-            raise BayesDCError(f"No motivation could be found. {listing(faults, 3)}")
-        warn(f"Some matches have no motivation, and will count as usual ones. {listing(faults, 3)}")
-    return table.assign(**dict(zip(MOTIVATION, values.T, strict=True)))
+            raise BayesDCError(f"No motivation could be found.{faults}")
+        warn(f"Some matches have no motivation, and will count as usual ones.{faults}")
+    return table.assign(home_motivation=values[:, 0], away_motivation=values[:, 1])
 
 
 def _read_deductions(deductions: Source | None, teams: list[str]) -> pd.DataFrame:
@@ -90,25 +95,35 @@ def _read_deductions(deductions: Source | None, teams: list[str]) -> pd.DataFram
     return table
 
 
-def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[tuple[str, pd.Timestamp, pd.DataFrame]]:
-    """Each season's name and first day, and its league's matches up to its end, as earlier seasons show the format."""
+def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
+    """Each season's name and matches, and its league's matches up to its end, as earlier seasons show the format."""
     labels = label(known)
     is_named = known["competition"].isin([name for name in known["competition"].unique() if is_known(rules, name)])
-    leagues = labels["league"][is_named if is_named.any() else labels["is_league"]].unique()
-    if not len(leagues) or (len(leagues) > 1 and not every_league and not is_named.any()):
+    found = labels["league"].unique()
+    leagues = labels["league"][is_named if is_named.any() else labels["is_league"] | (len(found) == 1)].unique()
+    if not len(leagues):
         raise BayesDCError(
-            f"No competition in the matches is known as {rules.name}: {listing(labels['league'].unique())}. "
-            "Keep the rows of one league, give its label in the rules' known_as, or use 'league' for them all."
+            f"Motivation needs a league table, and the matches have none: {listing(found) or 'no rows'}."
+        )
+    if len(leagues) > 1 and not (every_league or is_named.any()):
+        raise BayesDCError(
+            f"The matches have several leagues, and none is known as {rules.name}: {listing(leagues)}. "
+            "Keep the rows of one, put its label in known_as in the rules, or use 'league' for them all."
         )
     for league in leagues:
         own = known[labels["league"] == league]
         for season, rows in own.groupby(labels["season"]):
-            yield f"{league} {season}", rows["date"].min(), own.loc[: rows.index[-1]]
+            yield f"{league} {season}", rows, own.loc[: rows.index[-1]]
 
 
-def _with_relegation(season: Season) -> Season:
-    """Most leagues put a sixth of their clubs in danger, and few put more than three."""
-    in_danger = min(round(len(season.groups[""]) / 6 + 0.25), 3)
+def _find(rules: Rules, matches: pd.DataFrame, is_plain: bool) -> Season:
+    """The last season of these matches. The plain "league" is given relegation, which its rules cannot know of."""
+    named = list(chain(*rules.groups.values()))
+    season = find_season(rules, matches, max(pd.Timestamp.today(), matches["date"].max()), named, None)
+    if not is_plain:
+        return season
+    # Most leagues put a sixth of their clubs in danger, and few put more than three.
+    in_danger = min(math.ceil(len(season.groups[""]) / 6), 3)
     events = {"champion": ["1"], "relegated": [f"-{in_danger}..-1"]}
     return season._replace(rules=season.rules.changed("league", events=events))
 
@@ -118,22 +133,28 @@ def _fill(values: Floats, season: Season, deductions: pd.DataFrame) -> None:
 
     A result that fits no fixture spoils only the rounds after it. The rest are written before it is refused.
     """
-    matches = season.matches
+    matches = season.matches[both_among(season.matches, list(chain(*season.groups.values())))]
     values[matches["row"]] = np.nan
     # A fixture that later results have passed by was put off, and is nobody's next.
     to_come = matches[~matches["played"] & ~(matches["date"] < matches["date"][matches["played"]].max())]
     is_later = to_come[TEAMS].stack().duplicated().groupby(level=0).all()
     matches = matches.drop(to_come.index[is_later])
-    in_run_in, fault = True, None
+    left, fault = np.zeros(1), None
     for day, rows in reversed(list(matches.groupby(start_of_round(matches["date"]).fillna(pd.Timestamp.max)))):
-        if in_run_in:
-            try:
-                edition = _as_it_stood(season, day, deductions)
-            except BayesDCError as error:
-                fault = error
-                continue
-            motivation, in_run_in = _motivation(edition)
-        values[rows["row"]] = motivation[rows[TEAMS].map(edition.number.get)]
+        if left.min() > RUN_IN:
+            values[rows["row"]] = 0
+            continue
+        try:
+            edition = _as_it_stood(season, day, deductions)
+        except BayesDCError as error:
+            fault = error
+            continue
+        left, sides = _matches_left(edition), rows[TEAMS].stack().map(edition.number)
+        # A side may play twice in a round, and its second match may be a play-off.
+        to_play = left[sides] - sides.groupby(sides).cumcount().to_numpy()
+        lateness = (1 - (to_play - 1) / RUN_IN).clip(0) * (to_play > 0)
+        idleness = np.exp(-_swing(edition)[sides] / SWING) * lateness
+        values[rows["row"]] = 0 - idleness.round(2).reshape(-1, 2)  # which, unlike -idleness, gives no -0.0
     if fault:
         raise fault
 
@@ -151,16 +172,15 @@ def _as_it_stood(season: Season, day: pd.Timestamp, deductions: pd.DataFrame) ->
     return edition
 
 
-def _motivation(edition: Competition) -> tuple[Floats, bool]:
-    """Each team's motivation, and whether any team has reached the run-in."""
+def _matches_left(edition: Competition) -> Floats:
+    """How many matches each team has to play for points, including those after a split."""
     left = np.zeros(len(edition.teams))
     for table in edition.tables:
         if table.teams is None:
             left += table.rounds_left()
         else:
             left[table.teams] += table.matches_by_row()[1]
-    lateness = (1 - (left - 1) / RUN_IN).clip(0) * (left > 0)
-    return 0 - (np.exp(-_swing(edition) / SWING) * lateness).round(2), bool(left.min() <= RUN_IN)
+    return left
 
 
 def _swing(edition: Competition) -> Floats:

@@ -5,11 +5,10 @@ A file's later rows have a motivation that was made of later results, and line-u
 
 import pandas as pd
 
-from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.columns import SIDES, TEAMS
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.model.informed import informed_prior
 
-MOTIVATION, LINEUPS = ["home_motivation", "away_motivation"], ["home_lineup", "away_lineup"]
 WEEK = pd.Timedelta(days=7)
 
 
@@ -24,26 +23,32 @@ def without_later_motivation(fixtures: pd.DataFrame, schedule: pd.DataFrame, as_
 
     In its place a side keeps its latest known value for a week, as little changes so soon. After that it has none.
     """
-    if MOTIVATION[0] not in fixtures or not _is_ours(schedule, "motivation"):
+    if not (columns := _our_columns(fixtures, "motivation", schedule)) or "home_goals" not in schedule:
         return fixtures
     first_unseen = schedule["date"][schedule["home_goals"].notna() & (schedule["date"] >= as_of)].min()
     is_known = start_of_round(fixtures["date"]) <= first_unseen
     if pd.isna(first_unseen) or is_known.all():
         return fixtures
     recent = schedule[(schedule["date"] >= as_of - WEEK) & (start_of_round(schedule["date"]) <= first_unseen)]
-    recent = recent.dropna(subset=MOTIVATION).sort_values("date")
-    latest = dict(zip(recent[TEAMS].to_numpy().ravel(), recent[MOTIVATION].to_numpy().ravel(), strict=True))
-    kept = fixtures[TEAMS].map(latest.get).astype(float).where(fixtures["date"] < as_of + WEEK)
-    return fixtures.assign(**fixtures[MOTIVATION].where(is_known, kept.to_numpy()))
+    recent = recent.sort_values("date")
+    by_team = pd.Series(both_sides(recent, "motivation").ravel(), recent[TEAMS].to_numpy().ravel())
+    latest, is_soon = by_team.groupby(level=0).last(), fixtures["date"] < as_of + WEEK
+    for column in columns:
+        kept = fixtures[column.replace("motivation", "team")].map(latest).where(is_soon)
+        fixtures = fixtures.assign(**{column: fixtures[column].where(is_known, kept)})
+    return fixtures
 
 
-def without_later_lineups(fixtures: pd.DataFrame) -> pd.DataFrame:
-    """The fixtures with line-ups on their first day alone, for a simulation that plays them all from that day."""
-    if LINEUPS[0] not in fixtures or not _is_ours(fixtures, "lineup"):
-        return fixtures
-    return fixtures.assign(**fixtures[LINEUPS].where(fixtures["date"] == fixtures["date"].min()))
+def without_later_news(matches: pd.DataFrame, as_of: pd.Timestamp) -> pd.DataFrame:
+    """For a simulation from `as_of`: line-ups up to the next match day, and motivation up to that day's round."""
+    dates = matches["date"]
+    next_day = dates[dates >= as_of].min()
+    for name, known_on in {"lineup": dates, "motivation": start_of_round(dates)}.items():
+        matches = matches.assign(**matches[_our_columns(matches, name, matches)].where(known_on <= next_day))
+    return matches
 
 
-def _is_ours(table: pd.DataFrame, name: str) -> bool:
-    """A user's own covariate of the same name is left as it is."""
-    return informed_prior(name, both_sides(table, name)) is not None
+def _our_columns(table: pd.DataFrame, name: str, whole: pd.DataFrame) -> list[str]:
+    """The table's columns of a covariate, unless the `whole` of its values show a user's own of the same name."""
+    columns = [f"{side}_{name}" for side in SIDES if f"{side}_{name}" in table]
+    return columns if columns and informed_prior(name, both_sides(whole, name)) else []

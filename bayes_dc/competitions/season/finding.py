@@ -81,7 +81,7 @@ def find_season(
     matches = drop_superseded(pd.concat([own, given.assign(later_stage=False)]).sort_index())
     current, earlier = _current(rules, matches, as_of, teams, start)
     first_day = current["date"].min() if current["date"].notna().any() else start or as_of
-    season = _league(rules.in_season(first_day.year), drop_copies(current), earlier, teams, division, first_day)
+    season = _league(rules.in_season(first_day.year), drop_copies(current), earlier, teams, division, first_day, as_of)
     if not start:
         _warn_if_abandoned(season, as_of)
     return season
@@ -192,6 +192,7 @@ def _league(
     named: list[str],
     division: str,
     first_day: pd.Timestamp,
+    as_of: pd.Timestamp,
 ) -> Season:
     """A league's season, with its teams and its length inferred where the rules and the user leave them open."""
     if (matches["date"].max() - first_day).days > LONGEST_SEASON and not matches["given"].any():
@@ -205,7 +206,8 @@ def _league(
     teams, matches, notes = find_entrants(rules, matches, earlier, named)
     before = last_whole_season(earlier, first_day)
     if rules.table and not rules.table.schedules:
-        meetings, note = infer_meetings(matches[both_among(matches, teams)], teams, before, division)
+        long_ago = matches["date"].max() + LONGEST_BREAK < as_of
+        meetings, note = infer_meetings(matches[both_among(matches, teams)], teams, before, division, long_ago)
         rules = rules.with_table(meetings=meetings) if meetings else rules.with_table(as_listed=True)
         notes = [note, *notes]
     beyond = _play_offs(rules, matches, teams, usual=bool(before and before.met.max() > before.meetings))

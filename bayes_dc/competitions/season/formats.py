@@ -83,8 +83,13 @@ def with_meetings(rules: Rules, meetings: int | None) -> Rules:
     return rules.with_table(meetings=int(meetings))
 
 
-def infer_meetings(matches: pd.DataFrame, teams: list[str], last: Format | None, name: str) -> tuple[int | None, str]:
-    """How often each pair meets, or None if the known matches are all that there are, and a note that says why."""
+def infer_meetings(
+    matches: pd.DataFrame, teams: list[str], last: Format | None, name: str, long_ago: bool
+) -> tuple[int | None, str]:
+    """How often each pair meets, or None if the known matches are all that there are, and a note that says why.
+
+    `long_ago` says that more than any winter break has passed since the last of them.
+    """
     now, to_play = Format.of(matches, teams), matches[~matches["played"]]
     # A round or two of fixtures is a look ahead, and not the season's list.
     has_list = len(to_play) > len(teams) and not (last and now.length < last.length - SLACK)
@@ -92,7 +97,7 @@ def infer_meetings(matches: pd.DataFrame, teams: list[str], last: Format | None,
     is_over = (
         now.each.min() >= FULL_SEASON or now.length >= LONG_SEASON or matches["round"].str.contains(PLAY_OFF).any()
     )
-    may_go_on = (matches["played"] & ~matches["given"]).all() and not is_over
+    may_go_on = (matches["played"] & ~matches["given"]).all() and not (is_over or long_ago)
     is_whole = has_list or (now.each.min() >= last.each.min() if last else now.meetings > 1 and not may_go_on)
     known = None if last else _rules_that_split(name)
     if is_whole and not known and now.round_robin and now.met.min() == now.meetings <= MOST_MEETINGS:

@@ -10,7 +10,7 @@ from bayes_dc.data.columns import DAYS_APART, GOALS, MATCH, TEAMS, marked, other
 from bayes_dc.data.matches import Source, as_fixtures, part_teams
 from bayes_dc.errors import listing, warn
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.hindsight import without_later_lineups
+from bayes_dc.fits.hindsight import without_later_news
 
 SCORES = [*GOALS, "home_goals_aet", "away_goals_aet", "home_pens", "away_pens"]
 LABELS = ["competition", "season", "round"]
@@ -20,7 +20,7 @@ def known_matches(
     fit: Fit, results: Source | None, fixtures: Source | None, aliases: Mapping[str, str]
 ) -> pd.DataFrame:
     """One table in date order, with undated rows last. `given` marks the rows that did not come with the fit."""
-    tables = [table.assign(given=False) for table in (fit.unrated, fit.matches, without_later_lineups(fit.fixtures))]
+    tables = [table.assign(given=False) for table in (fit.unrated, fit.matches, fit.fixtures)]
     if results is not None:
         given = read_given(results, aliases, fit.teams)
         if len(given) and given.reindex(columns=["home_goals", "winner"]).isna().all(axis=None):
@@ -30,7 +30,8 @@ def known_matches(
         tables.append(given)
     if fixtures is not None:
         tables.append(read_given(fixtures, aliases, fit.teams).drop(columns=[*SCORES, "winner"], errors="ignore"))
-    return as_known(pd.concat([table for table in tables if len(table)], ignore_index=True))
+    known = as_known(pd.concat([table for table in tables if len(table)], ignore_index=True))
+    return without_later_news(known, fit.as_of)
 
 
 def as_known(table: pd.DataFrame) -> pd.DataFrame:
