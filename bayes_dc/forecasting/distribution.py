@@ -1,10 +1,10 @@
 """The one route to a price: from the goal rates of some fixtures under each draw, to their score grids and bets."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import batched, chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,13 +53,13 @@ class ScoreDistribution:
     rho_limited: Floats | float = 0.0
 
     @classmethod
-    def of(cls, rates: Rates, game_state: Setting = False, threaded: bool = True) -> Self:
+    def of(cls, rates: Rates, game_state: Setting = False) -> Self:
         """From a posterior's rates, which are clipped to their limits, as rho is to each fixture's range."""
         parameters = np.array(np.broadcast_arrays(*rates), float)
         np.clip(parameters[:2], LEAST_RATE, limits.GOAL_RATE, out=parameters[:2])
         # A fixture at a time, as the whole of a season would not stay in the processor's cache.
         parameters[2] = list(map(limit_rho, *parameters))
-        return cls(parameters, game_state, None, threaded, (parameters[2] != rates.rho).mean(axis=1))
+        return cls(parameters, game_state, rho_limited=(parameters[2] != rates.rho).mean(axis=1))
 
     def __len__(self) -> int:
         return self.parameters.shape[1]
@@ -145,7 +145,7 @@ class ScoreDistribution:
 
         def by_fixture(grids: ScoreGrids) -> Floats:
             limits.check_limit("grid cells", max(grids.shape) ** 2 * count, limits.STORED_VALUES)
-            return np.moveaxis(grids.cells(), 2, 0) if by_draw else grids.mean
+            return np.moveaxis(grids.chances(*np.indices(grids.shape)), 2, 0) if by_draw else grids.mean
 
         each = self.map_grids(by_fixture)
         size = max(max(grid.shape[:2]) for grid in each)
@@ -162,13 +162,13 @@ class ScoreDistribution:
         home, away, rho = self.parameters[:, rows]
         return Grids(home, away, rho, self.game_state, self._state(rows[0]))
 
-    def _run[T](self, function: Callable[[T], Floats], items: list[T]) -> list[Floats]:
+    def _run[T, R](self, function: Callable[[T], R], items: list[T]) -> list[R]:
         if not self.threaded:
             return [function(item) for item in items]
         with single_threaded_blas():
             return map_threads(function, items)
 
-    def map_grids(self, function: Callable[[ScoreGrids], Floats]) -> list[Floats]:
+    def map_grids(self, function: Callable[[ScoreGrids], Iterable[Any]]) -> list[Any]:
         """Each fixture's part of a function of grids, whose first axis is the fixture.
 
         Fixtures that stand in one state are worked out together, a batch at a time.

@@ -103,10 +103,10 @@ class ScoreGrids:
         """The chance of each of `main_events`, as (5, *batch)."""
         return self.expectation(main_events(self.shape))
 
-    def cells(self) -> Floats:
-        """Every grid in full, as (*shape, *batch)."""
+    def chances(self, x: Ints, y: Ints) -> Floats:
+        """The probability of the scores x-y in every grid, as (*x.shape, *batch)."""
         home, away, row_of, weights = self._product
-        return (home[:, None] * away[row_of] * weights[..., None]).reshape(self.shape + self.batch)
+        return (home[x] * away[row_of[x, y]] * weights[x, y, None]).reshape(x.shape + self.batch)
 
     @cached_property
     def mean(self) -> Floats:

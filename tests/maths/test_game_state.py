@@ -46,7 +46,8 @@ def test_the_grid_keeps_close_to_the_rates_and_mirrors():
     home, away = (each.ravel() for each in np.meshgrid(*[np.geomspace(0.3, 5, 9)] * 2))
     grids, mirrored = (Grids(*pair, np.full(81, -0.06), True) for pair in ((home, away), (away, home)))
     np.testing.assert_allclose(grids.expectation(np.indices(grids.shape)), [home, away], rtol=0.05)
-    np.testing.assert_allclose(grids.cells(), mirrored.cells().swapaxes(0, 1), atol=1e-12)
+    x, y = np.indices(grids.shape)
+    np.testing.assert_allclose(grids.chances(x, y), mirrored.chances(y, x), atol=1e-12)
 
 
 def test_game_state_gives_more_narrow_wins_and_fewer_routs_and_blanks():
@@ -116,7 +117,7 @@ def test_half_time_full_time_sums_to_both_results(game_state):
 def test_prices_and_bands_are_those_of_each_draws_own_grid(state):
     rng = np.random.default_rng(2)
     grids = Grids(*rng.lognormal(0.3, 0.3, (2, 1, 300)), rng.uniform(-0.1, 0.03, (1, 300)), True, state)
-    bets, cells = markets.parse_markets(["all", "1x2&total:2.5"]), grids.cells()[:, :, 0]
+    bets, cells = markets.parse_markets(["all", "1x2&total:2.5"]), grids.chances(*np.indices(grids.shape))[:, :, 0]
     results = np.array([markets.settle(*bet, *np.indices(grids.shape)) for bet in bets])
     wins, losses = (np.tensordot(share.clip(0), cells) for share in (results, -results))
     expected = [wins.sum(axis=1) / (wins + losses).sum(axis=1), *np.quantile(wins / (wins + losses), [0.1, 0.9], 1)]

@@ -1,10 +1,12 @@
 """The goal rates of every match that may yet be played, under each posterior draw.
 
-They come from `fit.rates` alone, so any model serves. A fixture whose teams and venue are known has its own
-rates, with its date and covariates. Any other is looked up by its two teams and who is at home.
+A fixture whose teams and venue are known has its own rates, with its date and covariates. Any other is looked up by
+its two teams and who is at home.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.drift import DAY, Drift
 from bayes_dc.competitions.play.kernels import Counts, match_rates
 from bayes_dc.competitions.play.runs import RatesOf
+from bayes_dc.competitions.play.score_tables import USUAL_SCORES, ScoreTables
 from bayes_dc.competitions.play.stage import Fixture, Meetings
 from bayes_dc.competitions.rules.slots import HOME, NEUTRAL
 from bayes_dc.data.pairings import Pairings
@@ -46,6 +49,8 @@ class GoalRates:
         (n_teams, n_draws): the sum of the logs of a team's rates over its opponents'. It stands in for a rating.
     share_left_out
         Of the fit's draws, by every run.
+    tables
+        Where the scores are not Dixon-Coles, or rho differs by fixture. The rates are then the mean goals.
     """
 
     rates: Singles
@@ -55,6 +60,7 @@ class GoalRates:
     strength: Floats
     share_left_out: float
     drift: Drift
+    tables: ScoreTables | None
 
     @classmethod
     def of(cls, fit: Fit, competition: Competition, drift: Drift, n_runs: int) -> "GoalRates":
@@ -80,16 +86,27 @@ class GoalRates:
         limits.check_limit("fixtures times draws", len(fixtures) * fit.draws, limits.STORED_VALUES)
         n_draws = max(min(fit.draws, MOST_DRAWS, n_runs // RUNS_PER_DRAW, MOST_RATES // max(2 * len(fixtures), 1)), 1)
         rates, rho = np.ones((n_draws, 1, 2), np.float32), np.zeros(n_draws, np.float32)
-        strength = np.zeros((n_teams, n_draws))
+        strength, tables = np.zeros((n_teams, n_draws)), None
         if fixtures:
             table = competition.table_of(fixtures)
             table["date"] = table["date"].fillna(fit.as_of + pd.Series(estimated_days).round() * DAY)
             fit._warn_about(Pairings.of(table))
-            rates, rho = _ask(fit, table, np.arange(n_draws) * fit.draws // n_draws)
+            if fit.posterior.likelihood(table[:1]) or fit.rates(table[:1]).rho.ndim > 1:
+                most_draws = min(n_draws, MOST_RATES / USUAL_SCORES / len(fixtures))
+                tables = ScoreTables.of(fit._scores(table).thin(math.ceil(fit.draws / most_draws)))
+                n_draws = len(tables.means)
+                rates, rho = tables.means.reshape(n_draws, -1, 2), np.zeros(n_draws, np.float32)
+            else:
+                rates, rho = _ask(fit, table, np.arange(n_draws) * fit.draws // n_draws)
             home, away = np.eye(n_teams, dtype=np.float32)[np.transpose([fixture[:2] for fixture in fixtures])]
-            strength += (np.log(rates[..., 0] / rates[..., 1]) @ (home - away)).T
+            strength = (np.log(rates[..., 0] / rates[..., 1]) @ (home - away)).T
         left_out = 1 - n_draws / fit.draws
-        return cls(rates.reshape(n_draws, -1), rho, first_cell, pair_cells, strength, left_out, drift)
+        return cls(rates.reshape(n_draws, -1), rho, first_cell, pair_cells, strength, left_out, drift, tables)
+
+    @cached_property
+    def _places(self) -> Singles:
+        """Where each rate stands in the flat `rates`. With `tables` they are few enough to be exact."""
+        return np.arange(self.rates.size, dtype=np.float32).reshape(self.rates.shape)
 
     def of_batch(self, draws: Counts, rng: Generator) -> RatesOf:
         """The rates of a batch of runs, each under one of `draws` and with its own drift.
@@ -97,13 +114,20 @@ class GoalRates:
         The function takes a stage's name and some of its matches. `teams` is (2, n_matches, n_runs), or has one
         column for all runs, and `venues` is (n_matches,). `own` is (n_matches, n_teams), or has one row for all
         matches. It holds each team's cell among the stage's coming fixtures, or -1 if the match is not one of them.
+        It gives (2, n_matches, n_runs), and with `tables` a third row: the first side's place in the flat `rates`.
         """
         factors, means = self.drift.sample(len(self.strength), len(draws), rng)
 
         def rates_of(stage: str, teams: Counts, venues: Ints, own: Counts) -> Singles:
             steps = np.resize(self.drift.step(self.drift.days[stage]), len(venues))
             own = np.where(own < 0, own, own + self.first_cell[stage])
-            return match_rates(self.rates, draws, self.pair_cells[stage], own, teams, venues, factors, means, steps)
+            matches = draws, self.pair_cells[stage], own, teams, venues
+            rates = match_rates(self.rates, *matches, factors, means, steps)
+            if not self.tables:
+                return rates
+            # A place is looked up as a rate is, with no drift.
+            places = match_rates(self._places, *matches, np.ones_like(factors), np.ones_like(means), steps)
+            return np.vstack([rates, places[:1]])
 
         return rates_of
 

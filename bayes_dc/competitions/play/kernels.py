@@ -6,6 +6,7 @@ and `uintp` spares Numba the test for a negative one.
 
 import numpy as np
 from numpy import uintp
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from bayes_dc.competitions.rules.slots import HOME
@@ -79,6 +80,33 @@ def match_rates(
             found[0, match, run] = rates[draw, uintp(cell)] * scale * edge
             found[1, match, run] = rates[draw, uintp(other)] * scale / edge
     return found
+
+
+@compiled
+def scores_from_tables(
+    scores: Goals, cumulative: Singles, first: Ints, means: Singles, rates: Singles, rng: Generator
+) -> Goals:
+    """Random scores, (2, n), by inverting the distribution functions of `ScoreTables`.
+
+    `rates` has three rows: each side's mean goals after drift, and where the first side's stands in the flat `means`.
+    Drift moves a mean as `tabulated.scale_mean` does: by binomial thinning, or by adding Poisson goals.
+    """
+    goals = np.empty((2, rates.shape[1]), np.int16)
+    for each in range(rates.shape[1]):
+        draw, first_cell = divmod(int(rates[2, each]), means.shape[1])
+        at, uniform = first[first_cell // 2], rng.random()
+        while cumulative[draw, at] <= uniform:
+            at += 1
+        for side in range(2):
+            cell = first_cell ^ side  # a pair may be listed the other way round
+            scored, mean, rate = scores[at, cell % 2], means[draw, cell], rates[side, each]
+            goals[side, each] = scored
+            if rate > mean:
+                goals[side, each] += rng.poisson(rate - mean)
+            elif rate < mean:
+                for _ in range(scored):
+                    goals[side, each] -= rng.random() * mean > rate
+    return goals
 
 
 @compiled

@@ -200,7 +200,7 @@ class KnockoutStage(Stage):
             if number:  # the sides take turns to host
                 teams, lead = teams[[1, 0]], -lead
             rates = runs.rates(self.name, teams, self.venues, self._own[[number]])
-            home, away = draw_scores(rates[0], rates[1], runs.rho, runs.rng).astype(np.int32)
+            home, away = runs.scores(rates).astype(np.int32)
             margin = on_the_day = home - away
             if rules.best_of > 1:
                 margin = on_the_day = np.sign(self._decide(margin, rates, ~over, teams, runs))
@@ -221,7 +221,7 @@ class KnockoutStage(Stage):
         flat = lead.flatten()
         if self.rules.extra_time:
             level = np.flatnonzero((lead == 0) & live)
-            home, away = rates.reshape(2, -1).take(level, axis=1) * EXTRA_TIME
+            home, away = rates[:2].reshape(2, -1).take(level, axis=1) * EXTRA_TIME
             home, away = draw_scores(home, away, 0, runs.rng).astype(np.int32)
             flat[level] = _on_aggregate(home, away, self.rules.away_goals)
         if self.rules.decider == "better_placed":

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from bayes_dc.competitions.play.kernels import Counts
+from bayes_dc.competitions.play.score_tables import ScoreTables
 from bayes_dc.competitions.play.standings import Standings
 from bayes_dc.competitions.rules.slots import Slots
-from bayes_dc.maths.random_scores import Singles
+from bayes_dc.maths.random_scores import Goals, Singles, draw_scores
 from bayes_dc.maths.scores import Ints
 
-# Takes a stage's name, `teams`, `venues` and `own`, and gives (2, n_matches, n_runs). See `GoalRates.of_batch`.
+# Takes a stage's name, `teams`, `venues` and `own`, and gives their goal rates. See `GoalRates.of_batch`.
 type RatesOf = Callable[[str, Counts, Ints, Counts], Singles]
 
 
@@ -39,16 +40,29 @@ class Runs:
     """
 
     def __init__(
-        self, slots: Slots, rates: RatesOf, rho: Singles, rng: Generator, settled: Counts | None = None, batch: int = 0
+        self,
+        slots: Slots,
+        rates: RatesOf,
+        rho: Singles,
+        rng: Generator,
+        settled: Counts | None = None,
+        batch: int = 0,
+        tables: ScoreTables | None = None,
     ) -> None:
         self.rates, self.rho, self.rng, self.settled, self.batch = rates, rho, rng, settled, batch
-        self.size, n_teams = len(rho), len(slots.teams)
+        self.tables, self.size, n_teams = tables, len(rho), len(slots.teams)
         self.slots = np.zeros((len(slots.names), self.size), np.int32)
         self.slots[:n_teams] = np.arange(n_teams)[:, None]
         self.place = self.row = nothing = np.zeros((n_teams, self.size), np.int32)
         self.points: dict[Any, Counts] = defaultdict(nothing.copy)
         self.standings = Standings([], 0, nothing)
         self.margins: dict[tuple[str, int], tuple[Counts, np.ndarray]] = {}
+
+    def scores(self, rates: Singles, runs: Ints | slice = slice(None)) -> Goals:
+        """Random scores, from what `rates` gave for all the runs or for these."""
+        if self.tables:
+            return self.tables.draw(rates, self.rng)
+        return draw_scores(rates[0], rates[1], self.rho[runs], self.rng)
 
     def fill(self, slots: Ints, teams: Counts) -> None:
         """Put teams in some slots, except where the known matches have settled who is there."""

@@ -37,7 +37,9 @@ class Simulator(NamedTuple):
         if settled is not None:
             settled = settled.take(rng.integers(settled.shape[1], size=len(draws)), axis=1)
         rates = self.rates.of_batch(draws, rng)
-        runs = Runs(self.competition.slots, rates, self.rates.rho[draws], rng, settled, first // size)
+        runs = Runs(
+            self.competition.slots, rates, self.rates.rho[draws], rng, settled, first // size, self.rates.tables
+        )
         for stage in self.competition.stages:
             stage.deal(runs)
             stage.play(runs)

@@ -24,7 +24,7 @@ from bayes_dc.competitions.rules.schema import CARRIED, HALVES_KEPT, OVERALL, Be
 from bayes_dc.competitions.rules.slots import HOME, Slots
 from bayes_dc.competitions.season.results import describe
 from bayes_dc.errors import BayesDCError
-from bayes_dc.maths.random_scores import Goals, Singles, draw_scores
+from bayes_dc.maths.random_scores import Goals, Singles
 from bayes_dc.maths.scores import Bools, Ints
 
 DOUBLINGS = 10  # of the number of tries at a score that has a given outcome
@@ -285,9 +285,9 @@ class TableStage(Stage):
         # Known teams are the same in every run, so one column serves.
         meeting = (teams if self.teams is None else teams[:, :1])[sides]
         rates = runs.rates(self.name, meeting, self.venues, self._own)
-        goals = draw_scores(rates[0], rates[1], runs.rho, runs.rng)
+        goals = runs.scores(rates)
         for position, outcome in self._what_ifs.items():
-            _redraw_until(outcome, goals[:, position], rates[:, position], runs.rho, runs.rng)
+            _redraw_until(outcome, goals[:, position], rates[:, position], runs)
         runs.margins[self.name, 0] = meeting, goals[0] - goals[1]
 
         standings = self._standings(runs, teams, [Scores(goals, sides)])
@@ -368,7 +368,7 @@ def _possible_places(size: int, bounds: Sequence[Ints] | Ints, sure: Bools) -> B
     return (surely_ahead <= place) & (place <= perhaps_ahead)
 
 
-def _redraw_until(outcome: int, goals: Goals, rates: Singles, rho: Singles, rng: Generator) -> None:
+def _redraw_until(outcome: int, goals: Goals, rates: Singles, runs: Runs) -> None:
     """Make one match's `goals`, (2, n_runs), a home win (1), a draw (0) or an away win (-1), by rejection sampling."""
     wanting = np.flatnonzero(np.sign(goals[0] - goals[1]) != outcome)
     # An outcome so unlikely that every try fails almost surely has its lowest score.
@@ -376,8 +376,8 @@ def _redraw_until(outcome: int, goals: Goals, rates: Singles, rho: Singles, rng:
     for doubling in range(DOUBLINGS):
         if not wanting.size:
             break
-        runs = np.resize(wanting, len(rho) * 2**doubling)
-        tried = draw_scores(rates[0, runs], rates[1, runs], rho[runs], rng)
+        again = np.resize(wanting, runs.size * 2**doubling)
+        tried = runs.scores(rates.take(again, axis=1), again)
         fits = np.sign(tried[0] - tried[1]) == outcome
-        goals[:, runs[fits]] = tried[:, fits]
-        wanting = np.setdiff1d(wanting, runs[fits])
+        goals[:, again[fits]] = tried[:, fits]
+        wanting = np.setdiff1d(wanting, again[fits])
