@@ -44,6 +44,8 @@ class ScoreDistribution:
         Whether to work on all cores. A backtest does not: it has few fixtures a day, and workers of its own.
     rho_limited
         For each fixture, the share of draws in which `of` had to clip rho.
+    game_states
+        Each fixture's own `GameState`, in place of `game_state`, where their dates may call for different clocks.
     """
 
     parameters: Floats
@@ -51,6 +53,7 @@ class ScoreDistribution:
     states: list[State] | None = None
     threaded: bool = True
     rho_limited: Floats | float = 0.0
+    game_states: list[Setting] | None = None
 
     @classmethod
     def of(cls, rates: Rates, game_state: Setting = False) -> Self:
@@ -85,7 +88,8 @@ class ScoreDistribution:
         """The distribution of the fixtures at these positions."""
         states = self.states and [self.states[row] for row in rows]
         limited = np.broadcast_to(self.rho_limited, len(self))[rows]
-        return replace(self, parameters=self.parameters[:, rows], states=states, rho_limited=limited)
+        own = self.game_states and [self.game_states[row] for row in rows]
+        return replace(self, parameters=self.parameters[:, rows], states=states, rho_limited=limited, game_states=own)
 
     def thin(self, step: int) -> Self:
         """The distribution under every `step`th draw."""
@@ -154,13 +158,17 @@ class ScoreDistribution:
             square[: len(grid), : grid.shape[1]] = grid
         return stacked
 
+    def game_state_of(self, row: int) -> Setting:
+        """The `GameState` of the fixture at this position, or False."""
+        return self.game_states[row] if self.game_states else self.game_state
+
     def _state(self, row: int) -> State:
         return self.states[row] if self.states else KICK_OFF
 
     def _grids(self, rows: list[int]) -> ScoreGrids:
         """The grids of some fixtures that stand in one state."""
         home, away, rho = self.parameters[:, rows]
-        return Grids(home, away, rho, self.game_state, self._state(rows[0]))
+        return Grids(home, away, rho, self.game_state_of(rows[0]), self._state(rows[0]))
 
     def _run[T, R](self, function: Callable[[T], R], items: list[T]) -> list[R]:
         if not self.threaded:
@@ -175,7 +183,7 @@ class ScoreDistribution:
         """
         rows_in = defaultdict(list)
         for row in range(len(self)):
-            rows_in[self._state(row)].append(row)
+            rows_in[self.game_state_of(row), self._state(row)].append(row)
         batches = [list(some) for rows in rows_in.values() for some in batched(rows, max(BATCH // self.draws, 1))]
         results = self._run(lambda rows: function(self._grids(rows)), batches)
         parts = dict(zip(chain(*batches), chain(*results), strict=True))

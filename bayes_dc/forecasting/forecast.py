@@ -131,17 +131,18 @@ class Forecast(Summarised):
         margin_method
             How to remove the bookmaker's margin.
         game_state
-            False for plain Dixon-Coles scores, or your own `GameState`.
+            False for plain Dixon-Coles scores, or your own `GameState`. By default each match has the clock of its day.
         """
         from bayes_dc.bookmakers import books
         from bayes_dc.data.odds import as_odds
         from bayes_dc.forecasting.from_odds import market_rates
 
         setting = read_setting(game_state)
-        fixtures, rates, notes = market_rates(as_odds(odds), books.Choice(bookmaker, timing, margin_method), setting)
+        fixtures, rates, notes = market_rates(as_odds(odds), books.Choice(bookmaker, timing, margin_method), game_state)
+        own = fixtures.pop("game_state").tolist()
         table = fixtures.assign(**UNMARKED)
         if setting:  # rho then only sets the chance of a draw, so it needs no limit
-            return cls(table, ScoreDistribution(rates, setting), _notes=notes)
+            return cls(table, ScoreDistribution(rates, setting, game_states=own), _notes=notes)
         return cls._of(table, ScoreDistribution.of(Rates(*rates)), _notes=notes)
 
     @property
@@ -162,8 +163,8 @@ class Forecast(Summarised):
 
     @property
     def game_state(self) -> Setting:
-        """The `GameState` that shapes the grids, or False for plain Dixon-Coles."""
-        return self._scores.game_state
+        """The `GameState` that shapes the grids, or False for plain Dixon-Coles. From odds, the last fixture's."""
+        return self._scores.game_state_of(-1)
 
     @property
     def states(self) -> list[State] | None:

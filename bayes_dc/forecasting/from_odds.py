@@ -7,7 +7,7 @@ from bayes_dc.bookmakers import books
 from bayes_dc.data.columns import MATCH
 from bayes_dc.display import match_names
 from bayes_dc.errors import DataError, listing
-from bayes_dc.maths.game_state import Setting
+from bayes_dc.maths.game_state import Setting, read_setting
 from bayes_dc.maths.grids import Grids
 from bayes_dc.maths.implied import matching_rates
 from bayes_dc.maths.markets import Bet
@@ -73,16 +73,17 @@ def _names(matches: pd.DataFrame) -> str:
 def market_rates(
     odds: pd.DataFrame, choice: books.Choice, game_state: Setting
 ) -> tuple[pd.DataFrame, Floats, list[str]]:
-    """The matches that have a usable 1X2 book, their rates and rho as (3, n_fixtures, 1), and notes on them."""
+    """The matches with a usable 1X2 book, each with its `game_state`; their rates and rho, (3, n, 1); and notes."""
     odds = odds.dropna(subset="home_team")  # outrights belong to no match
     table = _fair_prices(odds, choice)
+    table["game_state"] = [read_setting(game_state, date) for date in table["date"]]
     results, over = table[RESULTS].to_numpy(float), table["over"].to_numpy(float)
     rates = np.full((3, len(table)), np.nan)
-    for line, rows in table.groupby("total_line").indices.items():
+    for (line, setting), rows in table.groupby(["total_line", "game_state"], sort=False).indices.items():
         if line == USUAL_LINE:
             rates[:, rows] = _rates(results[rows], over[rows])
         else:
-            rates[:, rows] = _rates_at_line(results[rows], over[rows], line, game_state)
+            rates[:, rows] = _rates_at_line(results[rows], over[rows], line, setting)
 
     notes = []
     without_total = np.isnan(rates[0])
@@ -95,7 +96,7 @@ def market_rates(
     priced = ~np.isnan(rates[0])
     if not priced.any():
         raise DataError("None of these matches has a whole 1X2 book that can be used.")
-    fixtures = table.loc[priced, [*BOOK, "total_line"]].reset_index(drop=True)
+    fixtures = table.loc[priced, [*BOOK, "total_line", "game_state"]].reset_index(drop=True)
     listed = odds[MATCH].drop_duplicates().merge(fixtures, how="left")
     if len(left_out := listed[listed["bookmaker"].isna()]):
         notes.append(f"Left out for want of a usable 1X2 book: {_names(left_out)}.")

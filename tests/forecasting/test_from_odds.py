@@ -90,3 +90,17 @@ def test_game_state_fits_later_seasons_and_their_handicaps(real):
     both = quoted.merge(ours, on=[*MATCH, "market", "selection", "line"])
     assert len(both) > 1000
     assert abs((both.probability - both.market_probability).mean()) < 0.008
+
+
+def test_each_match_has_the_clock_of_its_own_day_unless_one_is_given():
+    books = [book("Aldervik", (0.5, 0.25, 0.25), 3.25, 0.4).assign(date=day) for day in ("2015-03-01", "2025-03-01")]
+
+    def late_goal(odds, **options):
+        forecast = dc.Forecast.from_odds(odds, **options)
+        assert forecast.prices("total:3.25:over").probability.tolist() == pytest.approx([0.4] * len(forecast), abs=1e-6)
+        return forecast.take(range(len(forecast))).in_play(90).prices("total:0.5:over").probability.tolist()
+
+    then, now = late_goal(pd.concat(books))
+    assert now > 1.2 * then
+    assert [then, now] == pytest.approx([*late_goal(books[0]), *late_goal(books[1])])
+    assert late_goal(pd.concat(books), game_state=dc.GameState()) == pytest.approx([now, now])
