@@ -56,5 +56,6 @@ def test_a_tie_matches_its_price(fit, rules, tie, legs):
 
 def test_a_what_if_draws_from_the_scores_with_that_result(fit):
     x, y = played(fit, results=PAIR[:1].assign(winner="B"), drift=0)[:, 0]
-    grid = np.triu(fit.predict(PAIR[:1]).grid()[0], 1)
-    assert_within_noise(np.histogram2d(x, y, np.arange(len(grid) + 1) - 0.5)[0] / N, grid / grid.sum(), N)
+    lost = np.triu(np.moveaxis(fit.predict(PAIR[:1]).grid(draws=True)[0].to_numpy(), 2, 0), 1)
+    grid = (lost / lost.sum(axis=(1, 2), keepdims=True)).mean(axis=0)  # a what-if does not reweight the draws
+    assert_within_noise(np.histogram2d(x, y, np.arange(len(grid) + 1) - 0.5)[0] / N, grid, N)
