@@ -109,7 +109,7 @@ def _other_model(history: BettingHistory, model: Model | None) -> str | None:
         return f"Its model's evidence is {evidence_of(theirs)}, and the forecast's is {evidence_of(ours)}."
     if theirs is None or ours is None or theirs == plain(model):
         return None
-    theirs, ours = _flat(theirs), _flat(ours)
+    theirs, ours = _flat({"structure": None} | theirs), _flat(ours)  # an older record names no structure
     for name, value in theirs.items():
         # Where a fit does not say which settings it chose for itself, any of them may have been.
         if name not in ("evidence", "priors") and value != ours.get(name) and (requested or value is not None):

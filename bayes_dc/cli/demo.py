@@ -88,4 +88,4 @@ def run(args: Namespace) -> None:
         force=args.force,
     )
     output.say(fit.diagnose().verdict, f"Wrote {path}. Open it in a browser.")
-    output.say("All of this works on a PyMC model of your own too: see dc.Fit.from_idata.")
+    output.say("All of this works on a PyMC model of your own too: see dc.Model(structure=...).")

@@ -15,7 +15,7 @@ from pytensor.graph import ancestors, vectorize_graph
 
 from bayes_dc.errors import BayesDCError, listing
 from bayes_dc.maths.scores import Arrays, Floats, Ints, Tensor
-from bayes_dc.model.building import BuiltModel, log_probability
+from bayes_dc.model.building import SHAPE, BuiltModel, log_probability
 from bayes_dc.runtime import PYTENSOR_LOCK
 
 NUMPY = "FAST_COMPILE"  # PyTensor's mode that runs each step in NumPy
@@ -205,7 +205,9 @@ class OnDraws:
                 raise ValueError(f"{listing(by_match)} has a value for each result, and a fixture would have none.")
             together = self.of_results(self._trial_draw, slice(None))
         except (ValueError, IndexError, AssertionError) as error:
-            raise BayesDCError(f"The structure does not work on these matches: {str(error).splitlines()[0]}") from error
+            cause = str(error).splitlines()[0].rstrip(". ")
+            advice = f" {SHAPE}" if "shape" in cause else ""
+            raise BayesDCError(f"The structure does not work on these matches: {cause}.{advice}") from error
         last = slice(-PROBED_MATCHES, None)
         try:
             is_apart = np.allclose(self.of_results(self._trial_draw, last), together[last], equal_nan=True)

@@ -23,7 +23,7 @@ def scores(rate):
         (lambda m: None, "returned NoneType"),
         (dc.standard_rates, "returned tuple"),
         (lambda m: pm.Poisson.dist(rate(m)), r"has the shape \(n_matches,\)"),
-        (lambda m: pm.Poisson.dist(pm.math.stack([rate(m), m.at_home])), r"has the shape \(2, n_matches\)"),
+        (lambda m: pm.Poisson.dist(pm.math.stack([rate(m), m.at_home])), r"with the shape \(n_matches, 2\)"),
         (lambda m: scores(pm.HalfNormal("rate")), r"has the shape \(2,\)"),
         (lambda m: pm.math.stack([rate(m), m.at_home], axis=-1), "finds no probability"),
         (lambda m: pm.Normal.dist(pm.math.stack([rate(m), m.at_home], axis=-1)), "continuous"),

@@ -43,8 +43,12 @@ def test_a_planted_effect_is_recovered_under_its_own_name(fit):
     assert not fit.convergence.problems()
 
 
-def test_where_its_term_is_idle_it_prices_a_season_as_the_default_does(league, nuts_fit):
-    dry = dc.fit(league.matches.assign(wet=0), RAIN, as_of=nuts_fit.as_of)
+@pytest.fixture(scope="module")
+def dry(league, nuts_fit):
+    return dc.fit(league.matches.assign(wet=0), RAIN, as_of=nuts_fit.as_of)
+
+
+def test_where_its_term_is_idle_it_prices_a_season_as_the_default_does(dry, nuts_fit):
     assert gap(dry.predict(), nuts_fit.predict(), ["1x2", "total:2.5", "btts", "first_half:1x2"]) < 0.015
     assert dry.game_state == nuts_fit.game_state
     assert dry.ratings().set_index("team").strength.to_dict() == pytest.approx(
@@ -60,13 +64,12 @@ def test_a_fixture_takes_its_own_value_of_a_column_and_else_the_usual_one(fit):
         assert gap(fit.predict(*teams), dry) == 0
 
 
-def test_a_new_team_has_the_newcomer_prior_and_the_same_draws_beside_any_other(matches, fit):
-    fixtures = pd.DataFrame({"home_team": ["Upstart", "Arriviste"], "away_team": fit.teams[0], "wet": 0})
-    both = fit.predict(fixtures, new_teams=["Upstart", "Arriviste"])
-    assert both.home_rate[0] == pytest.approx(fit.predict(fixtures[:1], new_teams=["Upstart"]).home_rate[0])
-    default = dc.fit(matches[~matches.wet], as_of=DAY, method="laplace").predict(fixtures, new_teams=fixtures.home_team)
-    assert gap(both, default) < 0.06
-    assert np.log(both.home_rate).std() == pytest.approx(np.log(default.home_rate).std(), rel=0.25)
+def test_a_new_team_has_the_newcomer_prior_and_the_same_draws_beside_any_other(dry, nuts_fit):
+    fixtures = pd.DataFrame({"home_team": ["Upstart", "Arriviste"], "away_team": dry.teams[0]})
+    both, default = (each.predict(fixtures, new_teams=fixtures.home_team) for each in (dry, nuts_fit))
+    assert both.home_rate[0] == pytest.approx(dry.predict(fixtures[:1], new_teams=["Upstart"]).home_rate[0])
+    assert gap(both, default) < 0.015
+    assert np.log(both.home_rate).std() == pytest.approx(np.log(default.home_rate).std(), rel=0.05)
 
 
 def test_it_is_simulated_adjusted_and_played(fit):
@@ -109,6 +112,8 @@ def test_it_is_saved_without_code_and_opens_only_with_the_same_function(fit, tmp
 def test_a_backtest_compiles_once_and_no_forecast_sees_a_later_result_or_team(matches, fit, tmp_path):
     compiled = structure._compile.cache_info().misses
     period = {"start": "2025-08-01", "end": "2025-09-01", "every": "14D"}
+    promoted = matches[matches.date > period["start"]].replace(matches.home_team.iloc[-1], "Upstart")
+    matches = pd.concat([matches[matches.date <= period["start"]], promoted])
     record = dc.backtest(matches, RAIN, **period)
     assert record.predictions.new_team.any()  # so the number of teams changed on the way
     assert structure._compile.cache_info().misses == compiled
