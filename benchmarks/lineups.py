@@ -115,7 +115,7 @@ def everything():
     baseline = pd.concat(by_league).sort_index().to_numpy()
     gap = baseline - scores(scored[OUTCOMES].add_prefix("p_"))[0]
     table = []
-    for covariates in ((), ("lineup",), ("lineup", "motivation")):
+    for covariates in ((), ("lineup", "motivation")):
         gain = baseline - scores(forecasts(evidence, covariates))[0]
         table.append({"Covariates": ", ".join(covariates) or "none"})
         for name, rows in parts().items():

@@ -86,7 +86,9 @@ def _find_elevens(sides: pd.DataFrame, elevens: pd.DataFrame) -> Ints:
 def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) -> None:
     """Point out line-ups that seem meant for these matches and fit none. Other leagues and seasons are no fault."""
     teams = set(sides["team"])
-    if len(elevens) and teams.isdisjoint(elevens["team"]):
+    if teams and sides["date"].isna().all():
+        raise DataError("A line-up finds its match by the date, so give the matches a column `date`.")
+    if teams and len(elevens) and teams.isdisjoint(elevens["team"]):
         team = sides["team"].iloc[0]
         raise DataError(
             f"The starters name none of the matches' teams, such as {team!r}"
