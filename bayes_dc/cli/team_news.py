@@ -87,7 +87,7 @@ def for_fit(fit: "dc.Fit", fixtures: "pd.DataFrame | None", args: Namespace) -> 
 
 
 def _dated(fixtures: "pd.DataFrame", own: "pd.DataFrame", as_of: "pd.Timestamp", args: Namespace) -> "pd.DataFrame":
-    """A fixture with no date takes that of the fit's own, or else of its teams' newest line-up, or else the fit's."""
+    """A fixture with no date takes that of the fit's own, or else of its teams' newest line-up, if there is one."""
     from bayes_dc.data.matches.starters import read_starters
 
     listed = own.sort_values("date").drop_duplicates(TEAMS)
@@ -95,4 +95,4 @@ def _dated(fixtures: "pd.DataFrame", own: "pd.DataFrame", as_of: "pd.Timestamp",
     if args.starters and dates.hasnans:
         newest = read_starters(args.starters, **options.reading(args)).groupby("team")["date"].max()
         dates = dates.fillna(fixtures[TEAMS].apply(lambda teams: teams.map(newest[newest >= as_of])).max(axis=1))
-    return fixtures.assign(date=dates.fillna(as_of))
+    return fixtures.assign(date=dates)

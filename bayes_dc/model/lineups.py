@@ -95,9 +95,8 @@ def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) ->
             f"{did_you_mean(team, elevens['team'].unique())}. Map their spellings with aliases= (--alias)."
         )
     spare = elevens.drop(found[found >= 0])
-    last = sides["date"].mask(found < 0, sides["date"] + NEARBY).max()
-    spare = spare[spare["date"].between(sides["date"].min(), last)]
-    if len(misdated := spare[spare["team"].isin(teams)]):
+    last = sides["date"].mask(found < 0, sides["date"] + NEARBY).groupby(sides["team"]).max()
+    if len(misdated := spare[spare["date"].between(sides["date"].min(), last.reindex(spare["team"]).to_numpy())]):
         warn(
             f"Some line-ups are for a day on which their team has no match: {name_elevens(misdated)}. They count only "
             "towards who is a regular. Mend the date or add the fixture, unless they are of another competition."
