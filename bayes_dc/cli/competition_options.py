@@ -71,7 +71,8 @@ def settings(args: Namespace) -> dict[str, Any]:
         results.append(pd.DataFrame(map(_what_if, args.what_if)))
     if results:
         chosen["results"] = pd.concat(results, ignore_index=True)
-    if chosen and not args.competition:
+    for_motivation = {"meetings"} if getattr(args, "motivation", None) else set()
+    if chosen.keys() - for_motivation and not args.competition:
         raise BayesDCError(
             "Options such as --deduct and --results are about a competition: name it with --competition."
         )
