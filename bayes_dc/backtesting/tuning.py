@@ -187,7 +187,7 @@ def _rank(predictions: pd.DataFrame, closing: pd.DataFrame | None, score: str) -
 
 def _pinned(model: Model, earlier: History) -> Model:
     """The model with its memory spelt out, since setting a half-life alone would turn the other parts off."""
-    chosen = resolve(earlier, model, days_between_matches(earlier)).settings()
+    chosen = resolve(earlier, model, days_between_matches(earlier), earlier.day[-1] + 1).settings()
     # These stay as they were asked for, so that shots and xG keep their share of each half-life that is tried.
     kept = {name: getattr(model, name) for name in ("shots_half_life_days", "xg_half_life_days", "game_state")}
     return Model(**chosen | kept)

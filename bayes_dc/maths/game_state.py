@@ -51,7 +51,7 @@ class GameState:
         The factor on a side's rate for each player fewer, or more, than its opponent has.
     """
 
-    clock: tuple[float, ...] = (0.1299, 0.1483, 0.1535, 0.0175, 0.1630, 0.1684, 0.1693, 0.0501)
+    clock: tuple[float, ...] = (0.1360, 0.1450, 0.1471, 0.0307, 0.1606, 0.1610, 0.1551, 0.0645)
     lead: tuple[tuple[float, ...], ...] = (
         (1.159, 1.056, 1.0, 0.929, 0.925),
         (1.151, 1.049, 1.0, 0.934, 0.965),

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from bayes_dc.maths.game_state import GameState
+from bayes_dc.days import to_date
+from bayes_dc.maths.game_state import read_setting
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.evidence_kinds import BUILT_IN
 from bayes_dc.model.history import History
@@ -29,7 +30,6 @@ HALF_LIVES_KEPT = 10
 # For clubs and then for national teams, whose odds cover few matches and must not drown the rest.
 ODDS_WEIGHT = BUILT_IN["odds"].weight, 10
 ODDS_HALF_LIFE = 1.25, 5  # in matches
-GAME_STATE = GameState()
 
 NEWCOMER_DAYS, LATE_START, LONG_GAP, DEPARTED = 1100, 120, 300, 200  # on a club's calendar
 FRINGE = 0.2  # of a typical team's weight
@@ -60,7 +60,7 @@ def _by_calendar(days_between: float, values: tuple[float, float]) -> float:
     return float(np.interp(days_between, CLUB_TO_NATION, values))
 
 
-def resolve(history: History, model: Model, days_between: float) -> ResolvedModel:
+def resolve(history: History, model: Model, days_between: float, as_of: int) -> ResolvedModel:
     """Fill in every setting but the priors: how fast each kind of evidence decays, and how much history to keep."""
     chosen: dict[str, Any]
     if model.half_life_days is None:
@@ -78,7 +78,7 @@ def resolve(history: History, model: Model, days_between: float) -> ResolvedMode
     settings = model.settings()
     settings |= {name: float(value) for name, value in chosen.items() if settings[name] is None}
     if model.game_state is None or model.game_state is True:
-        settings["game_state"] = GAME_STATE
+        settings["game_state"] = read_setting(True, to_date(as_of))
     return ResolvedModel.of(settings, requested=model)
 
 

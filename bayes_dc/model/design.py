@@ -43,7 +43,7 @@ class Design:
         if not history.weight.any():
             raise DataError(f"There are no results to fit before {to_date(as_of):%Y-%m-%d}.")
         days_between = days_between_matches(history)
-        resolved = resolve(history, model, days_between)
+        resolved = resolve(history, model, days_between, as_of)
         history = history.between(history.day[-1] - resolved.history_days, as_of)
         limits.check_limit("teams", len(history.teams), limits.TEAMS)
         grouping = group_teams(history, is_international(days_between))

@@ -170,3 +170,13 @@ def test_a_fit_keeps_its_own_constants(league, league_fit, tmp_path):
 def test_a_goalless_second_half_needs_no_half_time_score():
     prices = dc.Forecast.from_rates(1.5, 1.1).in_play(60).prices("first_half:1x2")
     assert prices["probability"].tolist() == pytest.approx([0, 1, 0])
+
+
+def test_a_fit_has_the_clock_of_its_own_day(league):
+    def late_goal(years_ago, **options):
+        matches = league.matches.assign(date=league.matches["date"] - pd.DateOffset(years=years_ago))
+        fit = dc.fit(matches, dc.Model(**options), as_of=f"{2026 - years_ago}-01-01", method="laplace")
+        return fit.predict(fit.fixtures[:1]).in_play(90).prices("total:0.5:over").probability.item()
+
+    assert late_goal(0) > 1.2 * late_goal(8)
+    assert late_goal(8, game_state=dc.GameState()) == pytest.approx(late_goal(0), rel=0.01)
