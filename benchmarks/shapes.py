@@ -41,9 +41,9 @@ def distance(probabilities, close):
     return 10_000 * np.square(errors).mean(axis=-1)
 
 
-def closing_prices(leagues):
+def closing_prices(leagues, files=None):
     """Pinnacle's fair closing 1X2: a row for each match, with its date and teams, and `home`, `draw` and `away`."""
-    odds = dc.read_odds(*club_files(leagues))
+    odds = dc.read_odds(*files or club_files(leagues))
     odds = odds.query("bookmaker == 'Pinnacle' and market == '1x2' and timing == 'closing' and side == 'back'")
     books = odds.pivot(index=MATCH, columns="selection", values="odds")[OUTCOMES].dropna()
     return pd.DataFrame(dc.remove_margin(books), books.index, OUTCOMES).reset_index()

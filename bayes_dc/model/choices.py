@@ -104,15 +104,17 @@ def _has_recent_forecasts(history: History, model: Model, days_between: float) -
 def find_newcomers(history: History, weights: Floats, days_between: float, grouping: Grouping) -> Bools:
     """The teams on the fringe of the data, which get a prior of their own.
 
-    In a league, those that joined or came back in the last three years, or that have left. Where
-    long gaps are usual, as for national teams, those with hardly any weight.
+    In a league, those that joined or came back in the last three years, or that have left. A club with results in
+    two divisions is none, as those place it. Where long gaps are usual, as for national teams, those with hardly any
+    weight.
     """
     league = grouping.leagues.positions(history.teams.tolist())
     if is_international(days_between):
         weight = history.by_team(weights, weights)
         newcomer = weight < FRINGE * (weight @ weight) / (weight.sum() or 1)
     else:
-        newcomer = _joined_or_left(history, league)
+        moved = np.isin(history.teams, list(grouping.leagues.shares))
+        newcomer = _joined_or_left(history, np.where(moved, -1, league)) & ~moved
     if grouping.plays_in_league.any():
         # A club known only from cups stays near its country's level. With no country it could be anywhere.
         return np.where(grouping.plays_in_league, newcomer, league >= 0)

@@ -7,6 +7,7 @@ from bayes_dc.errors import DataError, listing, warn
 from bayes_dc.maths.scores import Floats
 from bayes_dc.model.evidence_kinds import MARKET_RATE, EvidenceKind
 from bayes_dc.model.history import History
+from bayes_dc.model.informed import informed_prior
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.scales import rough_strengths
 from bayes_dc.model.terms import Terms
@@ -85,6 +86,8 @@ def warn_of_hindsight(history: History) -> None:
     gap = strength[history.home] - strength[history.away]
     known_before = np.column_stack([np.ones(len(history)), history.at_home, gap, np.abs(gap)])
     for name, values in history.covariates.items():
+        if informed_prior(name, values):  # we made it, of what was known before kick-off
+            continue
         rows = ~np.isnan(values).any(axis=1)
         for outcome in (margin, total, margin == 0):
             before = _unexplained(outcome[rows], known_before[rows])

@@ -1,7 +1,7 @@
 """A model and its results, boiled down to the arrays that the graph takes as inputs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,9 +18,9 @@ from bayes_dc.model.evidence import Evidence, sum_evidence
 from bayes_dc.model.history import History
 from bayes_dc.model.leagues import group_teams, off_seasons_since
 from bayes_dc.model.prior_arrays import over_draws, prior_arrays
-from bayes_dc.model.priors import resolve_priors
+from bayes_dc.model.priors import Priors, resolve_priors
 from bayes_dc.model.resolved import ResolvedModel
-from bayes_dc.model.scales import measure_scales, rough_strengths
+from bayes_dc.model.scales import measure_scales, rough_strengths, thinning
 from bayes_dc.model.spec import Model
 from bayes_dc.model.terms import Terms
 
@@ -37,8 +37,18 @@ class Design:
     newcomer: Bools  # by team
 
     @classmethod
-    def of(cls, history: History, model: Model, as_of: int, covariates: pd.DataFrame | None = None) -> "Design":
-        """Make the model's choices from the days before `as_of`, and sum their evidence."""
+    def of(
+        cls,
+        history: History,
+        model: Model,
+        as_of: int,
+        covariates: pd.DataFrame | None = None,
+        table: pd.DataFrame | None = None,
+    ) -> "Design":
+        """Make the model's choices from the days before `as_of`, and sum their evidence.
+
+        Of the later rows of `table`, only the league of each club's next match is read.
+        """
         history = history.between(-math.inf, as_of)
         if not history.weight.any():
             raise DataError(f"There are no results to fit before {to_date(as_of):%Y-%m-%d}.")
@@ -46,7 +56,9 @@ class Design:
         resolved = resolve(history, model, days_between, as_of)
         history = history.between(history.day[-1] - resolved.history_days, as_of)
         limits.check_limit("teams", len(history.teams), limits.TEAMS)
-        grouping = group_teams(history, is_international(days_between))
+        grouping = group_teams(history, is_international(days_between), table, as_of)
+        if model.priors.league_sd != Priors.league_sd:
+            grouping = grouping._replace(leagues=grouping.leagues._replace(above={}))
 
         age = as_of - history.day + resolved.off_season_days * off_seasons_since(history, grouping, as_of)
         half_life = np.where(grouping.between, resolved.cup_half_life_days, resolved.half_life_days)
@@ -56,13 +68,11 @@ class Design:
 
         terms = Terms.of(history, model, as_of, weights, covariates, grouping)
         newcomer = find_newcomers(history, weights, days_between, grouping)
-        typical, columns = grouping.plays_in_league, terms.team_columns(terms.teams)
-        if not typical.any():  # cups alone, where a country may have one club and so explain all of its strength
-            typical, columns = ~typical, columns[:, len(grouping.leagues.members) :]
-        scales = measure_scales(rough, newcomer, columns, typical, weights.sum() / (history.weight.sum() or 1))
-        return cls(
-            resolved._with_priors(resolve_priors(model.priors, scales)), history, terms, weights, evidence, newcomer
-        )
+        scales = measure_scales(rough, newcomer, terms, grouping.plays_in_league, thinning(history, weights))
+        priors = resolve_priors(model.priors, scales)
+        if priors.scale_by_team:
+            terms = replace(terms, widths=dict(zip(terms.teams, scales.widths.tolist(), strict=True)))
+        return cls(resolved._with_priors(priors), history, terms, weights, evidence, newcomer)
 
     @cached_property
     def prior(self) -> Arrays:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.pairings import Names, Pairings, linked, positions
-from bayes_dc.data.seasons.leagues import find_leagues, is_one_league, leagues_of_labels, place
+from bayes_dc.data.seasons.leagues import find_leagues, leagues_above, leagues_of_labels, place
+from bayes_dc.days import to_date
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.history import History
@@ -28,10 +29,23 @@ class Leagues(NamedTuple):
     cups: list[str]  # the competitions that are no league
     regional: bool = False  # whether they are national teams' regions, each with its own home advantage
     of_competition: Mapping[str, str] = {}  # the league of each label; a cup's is its own name
+    above: Mapping[str, str] = {}  # for a lower division, the one that its clubs are promoted to
+    shares: Mapping[str, list[float]] = {}  # for a club that has changed league, the share of its matches in each
 
     def positions(self, teams: list[str]) -> Ints:
         """The position of each team's league, or -1."""
         return positions([self.of_team.get(team, "") for team in teams], list(self.members))
+
+    def memberships(self, teams: list[str]) -> Floats:
+        """How far each team belongs to each league, by where it played. The shape is (n_teams, n_leagues)."""
+        own = 1.0 * (self.positions(teams)[:, None] == np.arange(len(self.members)))
+        return np.array([self.shares.get(team, row) for team, row in zip(teams, own, strict=True)])
+
+    def columns(self, teams: list[str]) -> Floats:
+        """What each team takes of each league's effect. A lower division's is a step down from the one above."""
+        names = list(self.members)
+        is_below = positions([self.above.get(name, "") for name in names], names)[:, None] == np.arange(len(names))
+        return self.memberships(teams) @ np.linalg.matrix_power(is_below | np.eye(len(names), dtype=bool), len(names))
 
     def strengths(self, teams: list[str], strength: Floats, ci_prob: float) -> pd.DataFrame:
         """The mean strength of each league's present teams with its band, strongest first, from draws by team."""
@@ -65,8 +79,11 @@ class Grouping(NamedTuple):
     league_of_match: Ints  # -1 for a cup tie
 
 
-def group_teams(history: History, seldom: bool) -> Grouping:
-    """The regions of teams that play as `seldom` as national teams do, or else the leagues of clubs."""
+def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_of: int) -> Grouping:
+    """The regions of teams that play as `seldom` as national teams do, or else the leagues of clubs.
+
+    Before a season, only the fixtures in `table` show who has changed division, and so which lies above which.
+    """
     size = len(history)
     ungrouped = Grouping(NO_LEAGUES, np.ones(len(history.teams), bool), np.zeros(size, bool), np.zeros(size, np.intp))
     # Clubs that are seen only in cups play seldom too, but have countries.
@@ -75,13 +92,17 @@ def group_teams(history: History, seldom: bool) -> Grouping:
         return ungrouped._replace(leagues=_find_regions(history))
     names, league_of_match, later_stage = find_leagues(history, history.day)
     ungrouped = ungrouped._replace(league_of_match=league_of_match)
-    if not has_countries and (len(names) < 2 or is_one_league(history, history.day)):
+    if not has_countries and len(names) < 2:
         return ungrouped
 
     last_match = history.latest(np.arange(size), (league_of_match >= 0) & ~later_stage)
     leagues = _gather_clubs(history, names, league_of_match, last_match)
     if len(leagues.members) < 2:
         return ungrouped
+    next_league = None if table is None else _next_leagues(history, leagues, table[~(table["date"] < to_date(as_of))])
+    leagues = _with_moves(
+        leagues, history, positions([*names, ""], list(leagues.members))[league_of_match], next_league
+    )
     home, away = leagues.positions(history.teams.tolist())[history.sides].T
     return Grouping(leagues, last_match >= 0, (league_of_match < 0) & (home != away), league_of_match)
 
@@ -105,6 +126,27 @@ def _gather_clubs(history: History, names: list[str], league_of_match: Ints, las
     of_competition = leagues_of_labels(history, names, league_of_match)
     cups = [label for label, name in of_competition.items() if name not in names]
     return Leagues(members, of_team, of_country, cups, of_competition=of_competition)
+
+
+def _next_leagues(history: History, leagues: Leagues, fixtures: pd.DataFrame) -> Ints:
+    """The league of each team's next league match, or -1. Where it plays after that may not be known yet."""
+    pairings = Pairings.of(fixtures)
+    league = positions(place(pairings, leagues.of_competition, leagues.of_team), list(leagues.members))
+    by_team = pairings.latest(league, np.flatnonzero(league >= 0)[::-1])
+    return np.append(by_team, -1)[positions(history.teams, pairings.teams.tolist())]
+
+
+def _with_moves(leagues: Leagues, history: History, league_of_match: Ints, next_league: Ints | None) -> Leagues:
+    """Add the clubs that have played in several leagues, and the order of the divisions that they show."""
+    names = list(leagues.members)
+    played = np.column_stack([history.by_team(*[league_of_match == number] * 2) for number in range(len(names))])
+    moved = np.count_nonzero(played, axis=1) > 1
+    shares = played[moved] / played[moved].sum(axis=1, keepdims=True)
+    above = leagues_above(history, league_of_match, history.goals @ [1, -1], next_league)
+    return leagues._replace(
+        above={name: names[upper] for name, upper in zip(names, above, strict=False) if upper >= 0},
+        shares=dict(zip(history.teams[moved], shares.tolist(), strict=True)),
+    )
 
 
 def _commonest(counts: Counter[str], default: str) -> str:

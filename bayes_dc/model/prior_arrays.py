@@ -16,7 +16,7 @@ from bayes_dc.model.terms import Terms
 
 def prior_arrays(priors: Priors, terms: Terms, newcomer: Bools) -> Arrays:
     """The prior's means and scales for the fitted teams. If any prior is not normal, its tables of quantiles too."""
-    shares = _shares(priors, newcomer)
+    shares = _shares(priors, newcomer, np.array([terms.widths.get(team, 1) for team in terms.teams]))
     arrays: dict[str, Any] = {"team_columns": np.column_stack([newcomer, terms.team_columns(terms.teams)])}
     arrays["team_effect_mean"], arrays["team_effect_sd"], arrays["team_effect_correlation"] = np.transpose(
         terms.team_priors(priors)
@@ -37,13 +37,13 @@ def prior_arrays(priors: Priors, terms: Terms, newcomer: Bools) -> Arrays:
     return {name: np.array(values, dtype=float, order="C") for name, values in arrays.items()}
 
 
-def _shares(priors: Priors, newcomer: Bools) -> Arrays:
+def _shares(priors: Priors, newcomer: Bools, widths: Floats | float = 1.0) -> Arrays:
     """How the ratings' scale divides into strength and style, and the newcomers' own sd in its place."""
     assert priors.correlation is not None and priors.newcomer is not None
     own_scale = newcomer & (not priors._newcomers_share_scale)
     return {
-        "newcomer_sd": own_scale * priors.newcomer.sd,
-        "strength_share": ~own_scale * math.sqrt((1 + priors.correlation) / 2),
+        "newcomer_sd": widths * own_scale * priors.newcomer.sd,
+        "strength_share": widths * ~own_scale * math.sqrt((1 + priors.correlation) / 2),
         "style_share": np.array(math.sqrt((1 - priors.correlation) / 2)),
     }
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.errors import BayesDCError, check_choice, check_switches
+from bayes_dc.maths.scores import Floats
 from bayes_dc.model.families import Normal as Normal
 from bayes_dc.model.families import Prior, as_table
 from bayes_dc.model.quantiles import at_z
@@ -42,10 +43,14 @@ class Priors:
     covariate_sd
         The size of a covariate's effect, for a change of one standard deviation in it.
     league_sd
-        How far the mean strength of a league's teams may lie from that of other leagues.
+        How far the mean strength of a league's teams may lie from that of other leagues. If you set it, it also takes
+        the place of the usual gap between two divisions.
     rating_shape
         The shape of the ratings' distribution, such as `Prior("StudentT", nu=4)`; by default normal.
         `attack_sd` and `defence_sd` still set its width.
+    scale_by_team
+        Whether each team's prior sd of strength follows the spread of its own league, and how much decay has thinned
+        its own results. By default it does, unless you set `attack_sd`, `defence_sd` or `newcomer`.
     """
 
     attack_sd: float | Prior | None = None
@@ -62,6 +67,7 @@ class Priors:
     covariate_sd: float = 0.2
     league_sd: float = 0.4
     rating_shape: Prior | None = None
+    scale_by_team: bool | None = None
 
     def __post_init__(self) -> None:
         fixed_scales = [*TERM_SCALES, *(name for name in RATING_SCALES if name not in self._learnt_scales)]
@@ -71,6 +77,8 @@ class Priors:
                 object.__setattr__(self, name, _normal(name, getattr(self, name), furthest))
         if self.newcomer is not None:
             object.__setattr__(self, "newcomer", _normal("newcomer", self.newcomer, 5))
+        if self.scale_by_team is not None:
+            check_switches(scale_by_team=self.scale_by_team)
         if not isinstance(self.rating_shape, Prior | None):
             raise BayesDCError(f'rating_shape must be such as Prior("StudentT", nu=4); got {self.rating_shape!r}.')
 
@@ -148,15 +156,18 @@ def rating_quantiles(priors: Priors) -> list[float]:
 class Scales(NamedTuple):
     """What the results, taken without decay, say about how far apart teams are."""
 
-    strength_sd: float  # widened by as much as decay has thinned the data
+    strength_sd: float  # of a typical established team, widened as decay has thinned its results
     style_sd: float
     newcomer: Normal
     measured_sd: float  # of an attack or a defence over all teams, not widened
+    widths: Floats  # by team: its own sd of strength, over `strength_sd` or the newcomers'
 
 
 def resolve_priors(priors: Priors, scales: Scales) -> Priors:
     """Fill in the priors on ratings that were left as None. Priors that are already complete come back the same."""
     _check_families(priors)
+    if priors.scale_by_team is None:
+        priors = replace(priors, scale_by_team=not (priors.attack_sd or priors.defence_sd or priors.newcomer))
     usual = round(math.hypot(scales.strength_sd, scales.style_sd), 3)
     attack_sd, defence_sd = priors.attack_sd or usual, priors.defence_sd or usual
     sd = sum(scales.measured_sd if isinstance(scale, Prior) else scale for scale in (attack_sd, defence_sd)) / 2

@@ -1,7 +1,7 @@
 """How far apart teams are, measured from results without decay. That sets the priors on their ratings.
 
 Learnt from the decayed likelihood the scale would collapse, because decay thins the data while the
-prior keeps its force. For the same reason it is widened by as much as decay has thinned the data.
+prior keeps its force. For the same reason each team's is widened as decay thins its results.
 """
 
 import math
@@ -11,12 +11,17 @@ import numpy as np
 
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model.history import History
+from bayes_dc.model.leagues import NO_LEAGUES
 from bayes_dc.model.priors import Normal, Scales
+from bayes_dc.model.terms import Terms
 
-USUAL_SPREAD = 0.22  # of strength in a league
-USUAL_NEWCOMER = Normal(-0.8, 0.5)  # in units of the established teams' spread
+USUAL_SPREAD, LOWER_SPREAD = 0.22, 0.12  # of strength in a league, and in a division that lies below another
+USUAL_NEWCOMER = Normal(-0.75, 0.5)  # in units of the established teams' spread
+NARROWEST_NEWCOMER = 0.13  # about what a season's results leave unknown of an established club
 USUAL_TEAMS = 6  # how many teams' worth of belief the usual values carry
-WIDENING, NEWCOMER_WIDENING = 1.6, 0.8
+WIDENING = 1.1  # of the measured spread, before any decay
+BY_THINNING, NEWCOMER_BY_THINNING = 0.8, 0.35  # powers of a team's weight before decay, over its weight after
+MOST_THINNING = 25
 WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with few matches hard to sample
 STYLE_SCALE = 0.21
 
@@ -59,28 +64,46 @@ def _describe(strength: Floats, noise: Floats, usual_spread: float) -> _Group:
     return _Group(float(mean), math.sqrt(max(float(variance), usual / 4)), float(trust.sum()))
 
 
-def measure_scales(rough: Strengths, newcomer: Bools, columns: Floats, typical: Bools, kept: float) -> Scales:
+def thinning(history: History, weights: Floats) -> Floats:
+    """Each team's weight before decay, over its weight after."""
+    before, after = history.by_team(history.weight, history.weight), history.by_team(weights, weights)
+    return (before / after.clip(1e-9)).clip(1, MOST_THINNING)
+
+
+def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Bools, thinned: Floats) -> Scales:
     """The spread of established teams and of newcomers, beyond what their leagues and covariates explain.
 
-    `columns` holds those leagues and covariates. Only the `typical` teams are measured. `kept` is the
-    share of the results' weight that decay leaves.
+    Only the `typical` teams are measured. An established team's prior sd is then
+    `WIDENING * its league's spread * thinned ** BY_THINNING`.
     """
-    strength, noise = rough.strength[typical], rough.noise[typical]
-    newcomer, columns = newcomer[typical], columns[typical]
+    leagues, columns = terms.leagues, terms.team_columns(terms.teams)
+    if not typical.any():  # cups alone, where a country may have one club and so explain all of its strength
+        typical, columns, leagues = ~typical, columns[:, len(leagues.members) :], NO_LEAGUES
+    strength, noise = rough
     if columns.size:
-        explained = np.linalg.lstsq(np.column_stack([columns, newcomer, ~newcomer]), strength)[0][:-2]
-        strength = strength - columns @ explained
-    old = _describe(strength[~newcomer], noise[~newcomer], USUAL_SPREAD)
-    new = _describe(strength[newcomer], noise[newcomer], USUAL_NEWCOMER.sd * old.spread)
+        explained = np.linalg.lstsq(np.column_stack([columns, newcomer, ~newcomer])[typical], strength[typical])[0]
+        strength = strength - columns @ explained[:-2]
+
+    def describe(teams: Bools, usual_spread: float) -> _Group:
+        return _describe(strength[teams & typical], noise[teams & typical], usual_spread)
+
+    old = describe(~newcomer, USUAL_SPREAD)
+    new = describe(newcomer, USUAL_NEWCOMER.sd * old.spread)
     seen = min(new.teams, old.teams * USUAL_TEAMS)
     gap = (seen * (new.mean - old.mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * old.spread) / (seen + USUAL_TEAMS)
 
-    thinned = 1 / math.sqrt(max(kept, 1 / 25))
-    newcomer_sd = min(max(NEWCOMER_WIDENING * thinned, 1) * new.spread, NEWCOMER_WIDEST)
-    style_sd = STYLE_SCALE * math.sqrt(old.spread)
+    spread = np.full(len(strength), old.spread)
+    for name, share in zip(leagues.members, leagues.memberships(terms.teams).T, strict=True):
+        own = describe(~newcomer & (share > 0.5), LOWER_SPREAD if name in leagues.above else USUAL_SPREAD)
+        spread += share * (own.spread - old.spread)
+    own_sd = np.minimum(WIDENING * spread * thinned**BY_THINNING, WIDEST)
+    newcomer_sd = round(min(max(new.spread, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3)
+    own_newcomer_sd = np.minimum(newcomer_sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
+    strength_sd, style_sd = float(np.median(own_sd)), STYLE_SCALE * math.sqrt(old.spread)
     return Scales(
-        strength_sd=min(WIDENING * thinned * old.spread, WIDEST),
+        strength_sd=strength_sd,
         style_sd=style_sd,
-        newcomer=Normal(round(min(max(gap, -5), 5), 3), round(newcomer_sd, 3)),
-        measured_sd=math.hypot(_describe(strength, noise, USUAL_SPREAD).spread, style_sd),
+        newcomer=Normal(round(min(max(gap, -5), 5), 3), newcomer_sd),
+        measured_sd=math.hypot(describe(typical, USUAL_SPREAD).spread, style_sd),
+        widths=np.where(newcomer, own_newcomer_sd / newcomer_sd, own_sd / strength_sd),
     )

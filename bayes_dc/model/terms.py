@@ -1,7 +1,7 @@
 """The terms of the two linear predictors: one for a team's prior mean, one for a match's log goal rates."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -22,6 +22,8 @@ from bayes_dc.model.spec import Model
 OWN_LEVEL_WEIGHT = 20  # matches' worth, for a competition to get a level and home advantage of its own
 NEWCOMER_MEAN_ERROR = 0.3  # as a share of the spread among newcomers
 LEAGUE_CORRELATION = 0.97  # a stronger league is stronger in attack and defence alike
+# In strength, from promotions and relegations in five countries: the step down from a top division, and a later one.
+FIRST_STEP, LATER_STEP, STEP_SD = -0.4, -0.28, 0.06
 
 
 class Covariate(NamedTuple):
@@ -73,6 +75,7 @@ class Terms:
     team_values: dict[str, list[float]]  # centred
     rating_quantiles: list[float]  # the ratings' shape; empty if normal
     leagues: Leagues
+    widths: dict[str, float] = field(default_factory=dict)  # what multiplies a team's prior sd of strength, if not 1
 
     @classmethod
     def of(
@@ -142,18 +145,19 @@ class Terms:
     def team_priors(self, priors: Priors) -> list[tuple[float, float, float]]:
         """For each team term: the prior mean and sd of its effects on attack and defence, and their correlation."""
         assert priors.newcomer is not None
+        above = self.leagues.above
+        steps = {name: (LATER_STEP if upper in above else FIRST_STEP, STEP_SD) for name, upper in above.items()}
         return [
             (priors.newcomer.mean, NEWCOMER_MEAN_ERROR * priors.newcomer.sd, 0),
-            *((0, priors.league_sd, LEAGUE_CORRELATION) for _ in self.leagues.members),
+            *((*steps.get(name, (0, priors.league_sd)), LEAGUE_CORRELATION) for name in self.leagues.members),
             *((0, priors.covariate_sd / spread, 0) for spread in self.team_spreads.values()),
         ]
 
     def team_columns(self, teams: list[str]) -> Floats:
         """The league and then the covariates of these teams. A team without any counts as average."""
-        in_league = self.leagues.positions(teams)[:, None] == np.arange(len(self.leagues.members))
         average = [0.0] * len(self.team_spreads)
         values = np.array([self.team_values.get(team, average) for team in teams]).reshape(len(teams), len(average))
-        return np.hstack([in_league, values])
+        return np.hstack([self.leagues.columns(teams), values])
 
     def contexts(self, pairings: Pairings) -> Contexts:
         """The design matrix of the match terms, with each distinct set of circumstances once."""

@@ -53,7 +53,7 @@ class TrainingData(NamedTuple):
 
     def design(self, model: Model, as_of: int) -> Design:
         """The model's design on a day, from the earlier results alone."""
-        return Design.of(self.history, model, as_of, self.covariates)
+        return Design.of(self.history, model, as_of, self.covariates, self.table)
 
     def day_of_fit(self, as_of: DateLike | None) -> int:
         """The day that was asked for, which is by default the one after the last result."""

@@ -27,4 +27,7 @@ def test_a_fit_of_two_leagues_with_covariates_and_shots_opens_whole():
     fit = dc.load(FOLDER / "leagues.nc")
     np.testing.assert_allclose(fit.predict(fit.fixtures[::9]).prices()["probability"], EXPECTED["leagues"], atol=1e-6)
     np.testing.assert_allclose(fit.effects()["mean"], EXPECTED["effects"], atol=1e-6)
-    np.testing.assert_allclose(fit.refit("2025-09-01").at_mode().ratings()["strength"], EXPECTED["refit"], atol=1e-4)
+    # A refit makes its choices again, by today's defaults.
+    afresh = dc.fit(fit.matches, fit.model.requested, as_of="2025-09-01", covariates=fit.covariates, method="laplace")
+    strengths = [each.at_mode().ratings()["strength"] for each in (fit.refit("2025-09-01"), afresh)]
+    np.testing.assert_allclose(*strengths, atol=1e-4)

@@ -19,6 +19,8 @@ FEWEST_SHARED = 4  # opponents that two clubs of a league have in common within 
 SMALLEST_LEAGUE = 6  # teams
 ALONGSIDE = 0.25  # the share of a competition's matches, played while a league is on, that makes it no part of it
 SAME_CLUBS = 0.7  # the share of a league's clubs that stay in it from one season to the next, at least
+LEVEL_MATCHES = 10  # that are added to a club's record in a league, so that its first few there say little
+LEAST_STEP = 0.15  # goals a match, by which the clubs that move do better in the lower of two divisions
 
 
 def without_season(label: str) -> str:
@@ -173,17 +175,20 @@ def place(fixtures: Pairings, of_label: Mapping[str, str], of_team: Mapping[str,
     return league
 
 
-def leagues_above(matches: Pairings, league: Ints, margin: Floats) -> Ints:
+def leagues_above(matches: Pairings, league: Ints, margin: Floats, next_league: Ints | None = None) -> Ints:
     """For each league, the one above it or -1, from the clubs that move between them.
 
     A club wins by more in the lower of two leagues. So each club's mean `margin`, the home side's goals less the
-    visitors', is compared between the leagues that it has played in. Of several above, the next shares most clubs.
+    visitors', is compared between the leagues that it has played in. In its `next_league`, where it may be yet to
+    play, it counts as average: a club goes up from the top of a table. Of several above, the next shares most clubs.
     """
     played, won_by = np.zeros((2, league.max() + 2, len(matches.teams)))  # the last row is for cup ties
     np.add.at(played, (league[:, None], matches.sides), 1)
     np.add.at(won_by, (league[:, None], matches.sides), np.outer(np.nan_to_num(margin), [1, -1]))
-    played, won_by = played[:-1], won_by[:-1]
-    member = np.sign(played)
-    total = won_by / played.clip(1) @ member.T  # over the clubs of both leagues, their mean margins in the first
-    shared = member @ member.T * (total > total.T)
+    if next_league is not None:
+        played[next_league, np.arange(len(next_league))] += 1
+    member, mean_margin = np.sign(played[:-1]), (won_by / (played + LEVEL_MATCHES))[:-1]
+    total = mean_margin @ member.T  # over the clubs of both leagues, their mean margins in the first
+    shared = member @ member.T
+    shared *= total - total.T > LEAST_STEP * shared
     return np.array([clubs.argmax() if clubs.any() else -1 for clubs in shared], np.intp)
