@@ -109,11 +109,11 @@ class TabulatedGrids(ScoreGrids):
             away = scale_mean(terms[1, :, None], away_factor)[:, 0]
             row_of = np.tile(np.arange(len(away)), (len(home), 1))
         else:
-            by_home = np.empty((*scores[-1] + 1, len(home_factor)))
-            by_home[*scores.T] = terms[0]
-            by_away = scale_mean(scale_mean(by_home, home_factor).swapaxes(0, 1), away_factor)
-            home, away = np.ones(by_away.shape[1:]), np.concatenate(by_away)
-            row_of = np.arange(len(away)).reshape(len(by_away), -1).T
+            cells = np.empty((*scores[-1] + 1, len(home_factor)))
+            cells[*scores.T] = terms[0]
+            cells = scale_mean(scale_mean(cells.swapaxes(0, 1), away_factor).swapaxes(0, 1), home_factor)
+            home, away = np.ones_like(cells[:, 0]), cells.reshape(-1, len(home_factor))
+            row_of = np.arange(len(away)).reshape(len(home), -1)
         self._product = Product(home, away, row_of, np.ones(row_of.shape))
 
     def goals_to_split(self) -> int:

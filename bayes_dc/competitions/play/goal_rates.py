@@ -27,7 +27,7 @@ from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.runtime import map_threads
 
 RUNS_PER_DRAW = 25  # at least, so that a draw's chance can be told from its luck
-MOST_DRAWS = 4000
+MOST_DRAWS, MOST_TABLED_DRAWS = 4000, 1000  # a table costs far more than two rates
 MOST_RATES = 50_000_000  # that are kept
 LEAST_RATE = 1e-6
 RATES_AT_ONCE = 120_000  # for each side, asked of the fit
@@ -92,7 +92,7 @@ class GoalRates:
             table["date"] = table["date"].fillna(fit.as_of + pd.Series(estimated_days).round() * DAY)
             fit._warn_about(Pairings.of(table))
             if fit.posterior.likelihood(table[:1]) or fit.rates(table[:1]).rho.ndim > 1:
-                most_draws = min(n_draws, MOST_RATES / USUAL_SCORES / len(fixtures))
+                most_draws = min(n_draws, MOST_TABLED_DRAWS, MOST_RATES / USUAL_SCORES / len(fixtures))
                 tables = ScoreTables.of(fit._scores(table).thin(math.ceil(fit.draws / most_draws)))
                 n_draws = len(tables.means)
                 rates, rho = tables.means.reshape(n_draws, -1, 2), np.zeros(n_draws, np.float32)
