@@ -10,6 +10,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 import xarray as xr
+from pymc.distributions.shape_utils import change_dist_size
 from pytensor.compile import Mode
 from pytensor.graph import ancestors, vectorize_graph
 
@@ -87,18 +88,26 @@ class OnDraws:
             for variable, values in found
         }
 
-    def _draw(self, tensor: Tensor, given: Arrays, count: int, rng: np.random.Generator) -> Floats:
-        """Draws of a tensor from the prior, given those of some variables."""
-        posterior = self.dataset(given, chains=1).assign_coords(chain=[0], draw=range(count))
-        (drawn,) = pm.vectorize_over_posterior([tensor.copy()], posterior, [self.built.pymc[name] for name in given])
+    def _draw(self, variable: Tensor, given: Arrays, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of a variable from the prior, given the draws of every variable before it."""
+        known = {self.built.pymc[name] for name in given}
+        parents = [each for each in ancestors([variable], known) if each in known]
+        if variable not in self.built.free_variables:
+            return np.array(_numpy_function([variable], _by_draw(parents))(given)[0])
         with PYTENSOR_LOCK:
-            return np.array(pm.draw(drawn, random_seed=rng, mode=NUMPY)[0])
+            if not parents:
+                return pm.draw(change_dist_size(variable, count, expand=True), random_seed=rng, mode=NUMPY)
+            # Not every distribution can take a further axis in its parameters, so these go draw by draw.
+            function = pm.compile(parents, variable, random_seed=rng, mode=NUMPY)
+            return np.array([function(*values) for values in zip(*(given[each.name] for each in parents), strict=True)])
 
     def prior_points(self, count: int, rng: np.random.Generator) -> Floats:
         """Points drawn from the prior."""
-        transforms, free = self.built.pymc.rvs_to_transforms, self.built.free_variables
+        transforms, free, draws = self.built.pymc.rvs_to_transforms, self.built.free_variables, dict[str, Any]()
+        for variable in free:
+            draws[variable.name] = self._draw(variable, draws, count, rng)
         parts = [transforms[each].forward(each, *each.owner.inputs) if transforms[each] else each for each in free]
-        return self._draw(pt.concatenate([part.ravel() for part in parts]), {}, count, rng).T
+        return _numpy_function([pt.concatenate([part.ravel() for part in parts])], _by_draw(free))(draws)[0].T
 
     def extend(self, draws: Arrays, rng: np.random.Generator) -> Arrays:
         """Draws of the model with fewer teams, each completed from the prior, given its own other variables."""

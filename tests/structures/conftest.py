@@ -6,12 +6,12 @@ import bayes_dc as dc
 from bayes_dc.inference import structure
 
 
-@pytest.fixture(scope="module")
-def in_numpy():
+@pytest.fixture
+def in_numpy(monkeypatch):
     """Leave the densities uncompiled. A small Laplace fit is then quicker than compiling would be."""
+    monkeypatch.setattr(structure, "_compile", structure._compile.__wrapped__)  # which keeps them out of the cache
     with pytensor.config.change_flags(mode="FAST_COMPILE"):
         yield
-    structure._compile.cache_clear()
 
 
 @pytest.fixture(scope="session")

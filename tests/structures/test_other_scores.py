@@ -7,7 +7,7 @@ from scipy import stats
 
 import bayes_dc as dc
 
-pytestmark = pytest.mark.usefixtures("in_numpy")
+uncompiled = pytest.mark.usefixtures("in_numpy")
 DAY, GOALS = "2025-09-15", np.arange(60)[:, None]
 
 
@@ -51,7 +51,9 @@ def bivariate_poisson_grid(draws, home, away):
 
 
 @pytest.mark.parametrize("name", ["negative_binomial", "bivariate_poisson"])
-def test_prices_match_the_closed_form_and_simulated_scores_match_the_prices(name, matches, tmp_path):
+def test_prices_match_the_closed_form_and_simulated_scores_match_the_prices(name, matches, tmp_path, request):
+    if name == "negative_binomial":  # the other's gradient is too long for PyTensor to run uncompiled
+        request.getfixturevalue("in_numpy")
     fit = dc.load(laplace(matches, name).save(tmp_path / "fit.nc"))
     home, away = fit.fixtures.iloc[0][["home_team", "away_team"]]
     grid, (x, y) = globals()[f"{name}_grid"](draws_of(fit), home, away), np.indices((60, 60))
@@ -64,11 +66,12 @@ def test_prices_match_the_closed_form_and_simulated_scores_match_the_prices(name
         assert simulation.chance(f"{home} {outcome} {away}").probability.item() == pytest.approx(price, abs=0.01)
 
     assert "rho" not in fit.idata.posterior
-    assert "loo" in fit.diagnose()
+    assert np.isfinite(dc.diagnostics.loo(fit, latest=20).elpd)
     with pytest.raises(dc.BayesDCError, match="Poisson rates"):
         fit.predict(home, away).in_play(30).prices()
 
 
+@uncompiled
 def test_a_model_from_nothing_has_ratings_a_wide_grid_and_a_prior_for_new_teams(matches):
     fit = laplace(matches, overdispersed)
     skill = draws_of(fit).skill
@@ -78,8 +81,11 @@ def test_a_model_from_nothing_has_ratings_a_wide_grid_and_a_prior_for_new_teams(
     assert goals.home_rate.item() == pytest.approx(np.exp(0.4 + 0.04 - skill[0]).mean(), rel=0.03)
 
 
+@uncompiled
 def test_two_stacked_poissons_are_dixon_coles_without_rho(matches):
-    plain = dc.fit(matches, dc.Model(priors=dc.Priors(rho=0), game_state=False), as_of=DAY, method="laplace")
+    plain = dc.fit(
+        matches, dc.Model(priors=dc.Priors(rho=0), game_state=False, win_bonus=0), as_of=DAY, method="laplace"
+    )
     expected, found = (
         each.at_mode().predict().prices(["1x2", "btts"]) for each in (plain, laplace(matches, two_poissons))
     )
@@ -92,13 +98,16 @@ def test_what_rests_on_poisson_rates_is_refused(league, settings):
         laplace(league.matches, "negative_binomial", **settings)
 
 
-@pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")  # so short a run does not converge
 def test_where_a_scale_is_learnt_nuts_takes_the_place_of_laplace(matches):
     def centred(m):
         skill = pm.Normal("skill", 0, pm.HalfNormal("spread", 0.5), dims="team")
         return dc.DixonColes.dist(pm.math.exp(skill[m.home]), pm.math.exp(skill[m.away]))
 
-    fit = dc.fit(matches.head(12), dc.Model(structure=centred), method="laplace", draws=20, chains=1, target_accept=0.2)
+    fit = dc.fit(matches, dc.Model(structure=centred), method="laplace", draws=500)
     assert fit.method == "nuts"
+    spread = draws_of(fit).spread
+    assert 0.1 < spread.quantile(0.05) < spread.quantile(0.95) < 1  # and not at 0, where the joint density is infinite
+    newcomer = np.log(fit.predict("Upstart", fit.teams[0], new_teams=["Upstart"]).home_rate[0])
+    assert (newcomer / spread).std() == pytest.approx(1, abs=0.1)
     with pytest.raises(dc.BayesDCError, match="far from normal"):
         fit.at_mode()

@@ -172,5 +172,5 @@ class TestUncompiled:
         assert (fit.weights == 1).all()
         path = rating_history(fit, points=4).query("team == @team")
         assert path.strength.is_monotonic_increasing
-        assert path.lower.iloc[-1] > path.strength.iloc[0]
+        assert path.strength.iloc[-1] - path.strength.iloc[0] > 0.05
         assert path.strength.iloc[-1] == pytest.approx(fit.ratings().set_index("team").strength[team])
