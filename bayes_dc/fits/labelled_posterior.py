@@ -48,7 +48,9 @@ class LabelledPosterior(Posterior):
         steps = np.linspace(1, size - 1, len(home) // size).round().astype(int)
         away = (home + np.tile(steps, size)) % size
         names = np.array(self.teams, dtype=object)
-        scores = self.scores(pd.DataFrame({"home_team": names[home], "away_team": names[away], "neutral": True}))
+        scores = self.scores(
+            pd.DataFrame({"home_team": names[home], "away_team": names[away], "neutral": True, "date": self.as_of})
+        )
 
         team, listed_first = np.eye(size), np.repeat(np.eye(2), len(home), axis=0)
         columns = np.hstack([team[np.append(home, away)], -team[np.append(away, home)], listed_first])

@@ -20,7 +20,8 @@ from bayes_dc.model.building import SHAPE, BuiltModel, log_probability
 from bayes_dc.runtime import PYTENSOR_LOCK
 
 NUMPY = "FAST_COMPILE"  # PyTensor's mode that runs each step in NumPy
-AS_WRITTEN = Mode(linker="py", optimizer="merge")  # the same without rewrites, which take longer than they save
+# The same without rewrites, which take longer than they save. One stays, or broadcasting would be a loop in Python.
+AS_WRITTEN = Mode(linker="py", optimizer="merge").including("local_second_to_alloc")
 PROBED_MATCHES = 3
 BLOCK_VALUES = 200_000  # matches times draws at a time
 
@@ -98,7 +99,7 @@ class OnDraws:
             if not parents:
                 return pm.draw(change_dist_size(variable, count, expand=True), random_seed=rng, mode=NUMPY)
             # Not every distribution can take a further axis in its parameters, so these go draw by draw.
-            function = pm.compile(parents, variable, random_seed=rng, mode=NUMPY)
+            function = pm.compile(parents, variable, random_seed=int(rng.integers(2**32)), mode=NUMPY)
             return np.array([function(*values) for values in zip(*(given[each.name] for each in parents), strict=True)])
 
     def prior_points(self, count: int, rng: np.random.Generator) -> Floats:

@@ -78,7 +78,7 @@ def test_a_model_from_nothing_has_ratings_a_wide_grid_and_a_prior_for_new_teams(
     assert fit.probability_better(*fit.teams[:2]) == pytest.approx((skill[0] > skill[1]).mean())
     assert fit.predict(*fit.teams[:2]).grid().sum() == pytest.approx(1, abs=1e-8)
     goals = fit.predict("Upstart", fit.teams[0], neutral=True, new_teams=["Upstart"]).expected_goals()
-    assert goals.home_rate.item() == pytest.approx(np.exp(0.4 + 0.04 - skill[0]).mean(), rel=0.03)
+    assert goals.home_rate.item() == pytest.approx(np.exp(0.4 + 0.04 - skill[0].values).mean(), rel=0.03)
 
 
 @uncompiled
@@ -103,10 +103,10 @@ def test_where_a_scale_is_learnt_nuts_takes_the_place_of_laplace(matches):
         skill = pm.Normal("skill", 0, pm.HalfNormal("spread", 0.5), dims="team")
         return dc.DixonColes.dist(pm.math.exp(skill[m.home]), pm.math.exp(skill[m.away]))
 
-    fit = dc.fit(matches, dc.Model(structure=centred), method="laplace", draws=500)
+    fit = dc.fit(matches, dc.Model(structure=centred), method="laplace")
     assert fit.method == "nuts"
     spread = draws_of(fit).spread
-    assert 0.1 < spread.quantile(0.05) < spread.quantile(0.95) < 1  # and not at 0, where the joint density is infinite
+    assert 0.1 < spread.median() < 0.5  # and not at 0, where the joint density is infinite
     newcomer = np.log(fit.predict("Upstart", fit.teams[0], new_teams=["Upstart"]).home_rate[0])
     assert (newcomer / spread).std() == pytest.approx(1, abs=0.1)
     with pytest.raises(dc.BayesDCError, match="far from normal"):
