@@ -75,7 +75,7 @@ class Grouping(NamedTuple):
 
     leagues: Leagues
     plays_in_league: Bools  # by team: False for a club that is known from cups alone
-    between: Bools  # by match: a cup tie between clubs of different leagues
+    between: Bools  # by match: a cup tie between clubs of different leagues, if both or neither have league results
     league_of_match: Ints  # -1 for a cup tie
 
 
@@ -104,7 +104,9 @@ def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_o
         leagues, history, positions([*names, ""], list(leagues.members))[league_of_match], next_league
     )
     home, away = leagues.positions(history.teams.tolist())[history.sides].T
-    return Grouping(leagues, last_match >= 0, (league_of_match < 0) & (home != away), league_of_match)
+    plays = last_match >= 0
+    between = (league_of_match < 0) & (home != away) & (plays[history.home] == plays[history.away])
+    return Grouping(leagues, plays, between, league_of_match)
 
 
 def _gather_clubs(history: History, names: list[str], league_of_match: Ints, last_match: Ints) -> Leagues:

@@ -18,7 +18,7 @@ from bayes_dc.model.terms import Terms
 USUAL_SPREAD, LOWER_SPREAD = 0.22, 0.12  # of strength in a league, and in a division that lies below another
 USUAL_NEWCOMER = Normal(-0.75, 0.5)  # in units of the established teams' spread
 NARROWEST_NEWCOMER = 0.13  # about what a season's results leave unknown of an established club
-USUAL_TEAMS = 6  # how many teams' worth of belief the usual values carry
+USUAL_TEAMS = 10  # how many teams' worth of belief the usual values carry
 WIDENING = 1.1  # of the measured spread, before any decay
 BY_THINNING, NEWCOMER_BY_THINNING = 0.8, 0.35  # powers of a team's weight before decay, over its weight after
 MOST_THINNING = 25
@@ -99,7 +99,7 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
     own_sd = np.minimum(WIDENING * spread * thinned**BY_THINNING, WIDEST)
     newcomer_sd = round(min(max(new.spread, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3)
     own_newcomer_sd = np.minimum(newcomer_sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
-    strength_sd, style_sd = float(np.median(own_sd)), STYLE_SCALE * math.sqrt(old.spread)
+    strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(old.spread)
     return Scales(
         strength_sd=strength_sd,
         style_sd=style_sd,
