@@ -91,13 +91,14 @@ class GoalRates:
             table = competition.table_of(fixtures)
             table["date"] = table["date"].fillna(fit.as_of + pd.Series(estimated_days).round() * DAY)
             fit._warn_about(Pairings.of(table))
-            if fit.posterior.likelihood(table[:1]) or fit.rates(table[:1]).rho.ndim > 1:
+            is_dixon_coles = fit.posterior.likelihood(table[:1]) is None
+            if is_dixon_coles:
+                rates, rho = _ask(fit, table, np.arange(n_draws) * fit.draws // n_draws)
+            if not is_dixon_coles or rho.ndim > 1:
                 most_draws = min(n_draws, MOST_TABLED_DRAWS, MOST_RATES / USUAL_SCORES / len(fixtures))
                 tables = ScoreTables.of(fit._scores(table).thin(math.ceil(fit.draws / most_draws)))
                 n_draws = len(tables.means)
                 rates, rho = tables.means.reshape(n_draws, -1, 2), np.zeros(n_draws, np.float32)
-            else:
-                rates, rho = _ask(fit, table, np.arange(n_draws) * fit.draws // n_draws)
             home, away = np.eye(n_teams, dtype=np.float32)[np.transpose([fixture[:2] for fixture in fixtures])]
             strength = (np.log(rates[..., 0] / rates[..., 1]) @ (home - away)).T
         left_out = 1 - n_draws / fit.draws
@@ -155,4 +156,4 @@ def _ask(fit: Fit, fixtures: pd.DataFrame, draws: Ints) -> tuple[Singles, Single
     # A function of the user's may not be safe in threads.
     for_each = map if fit._recipe is None else map_threads
     rho, *_ = for_each(ask_from, range(0, len(fixtures), step))
-    return kept, rho[draws].astype(np.float32)
+    return kept, rho[..., draws].astype(np.float32)
