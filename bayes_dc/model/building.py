@@ -151,7 +151,8 @@ def _of_scores_alone(design: Design, name: str) -> Design:
         if setting:
             raise needs_poisson_rates(what, name)
     plain = model.of(model.settings() | {"game_state": False, "win_bonus": 0.0}, model.requested)
-    return replace(design, model=plain, evidence=Evidence.of_scores(design.evidence.score_weight, design.history.goals))
+    weights = design.evidence.score_weight  # 0 for a score that includes extra time
+    return replace(design, model=plain, weights=weights, evidence=Evidence.of_scores(weights, design.history.goals))
 
 
 def _refuse_unused_settings(model: Model) -> None:
