@@ -24,9 +24,8 @@ BAND_NOTE, BAND_ALARM = 0.01, 0.03
 
 def check_laplace(fit: Fit) -> list[Check]:
     """The number of draws, and the estimated error in 1X2 probabilities and in the ends of their bands."""
-    density = recipe_of(fit).density(fit._data)
     with PYTENSOR_LOCK, single_threaded_blas():
-        drawn = draws_and_corrected(density, DRAWS)
+        drawn = draws_and_corrected(*recipe_of(fit).approximation(fit._data), DRAWS)
     with single_threaded_blas():
         before, after = (_prices(with_points(fit, points)) for points in drawn)
     change = np.abs(after - before)

@@ -15,7 +15,7 @@ from bayes_dc.maths.scores import Floats
 if TYPE_CHECKING:
     import xarray as xr
 
-MOST_OPPONENTS = 12  # against which a team's ratings are measured
+MOST_OPPONENTS = 4  # against which a team's ratings are measured
 MOST_EFFECTS = 12  # the longest vector that is listed element by element
 
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from bayes_dc.inference.density import Density
+    from bayes_dc.inference.laplace import Gaussian
 
 NO_MODE = "Draws from from_idata have no mode. Use dc.fit, or pm.find_MAP."
 MISSED_MODE = "The search did not reach the posterior mode, so the prices may be off."
@@ -58,15 +59,20 @@ class Recipe:
         """The design that was sampled. It comes from what the fit holds, so no later constant can change it."""
         return Design(self.model, data.history, self.terms, data.weights, data.evidence, self.newcomer)
 
-    def density(self, data: FittedData) -> "Density":
-        """The log posterior as a function of the free variables."""
+    def _density(self, data: FittedData) -> "Density":
         from bayes_dc.inference.density import Density  # which brings Numba
 
         return Density(self.design(data))
 
+    def approximation(self, data: FittedData) -> tuple["Density", "Gaussian"]:
+        """The log posterior as a function of the free variables, and the normal that stands for it."""
+        from bayes_dc.inference.approximation import approximate
+
+        return (density := self._density(data)), approximate(density)
+
     def log_likelihood(self, data: FittedData) -> Floats:
         """The weighted log-likelihood under each draw, up to a constant."""
-        return self.density(data).evaluate(self.free.T)[0] - _log_normal(self.free).sum(axis=0)
+        return self._density(data).evaluate(self.free.T)[0] - _log_normal(self.free).sum(axis=0)
 
     def at(self, points: Floats, data: FittedData, method: str, like: Posterior) -> Posterior:
         """Other values of the free variables, shape (n_free_variables, n_draws), as a posterior of one chain."""

@@ -18,8 +18,9 @@ from bayes_dc.fits.storage import Groups
 from bayes_dc.fits.structure_posterior import StructurePosterior
 from bayes_dc.inference.convergence import sample_and_check
 from bayes_dc.inference.density import Density
+from bayes_dc.inference.laplace import Gaussian
 from bayes_dc.inference.sampler import Sample, Sampler
-from bayes_dc.inference.structure import StructureDensity, run
+from bayes_dc.inference.structure import StructureDensity, approximate, run
 from bayes_dc.maths.scores import Arrays, Floats
 from bayes_dc.model.building import BuiltModel
 from bayes_dc.model.data_checks import warn_of_hindsight
@@ -42,8 +43,10 @@ class StructureRecipe(Recipe):
     graph: OnDraws
     mode: Any = None
 
-    def density(self, data: FittedData) -> Density:
-        return StructureDensity(self.graph)
+    def approximation(self, data: FittedData) -> tuple[Density, Gaussian]:
+        normal, _ = approximate(density := StructureDensity(self.graph))
+        assert normal is not None  # as it gave the draws
+        return density, normal
 
     def log_likelihood(self, data: FittedData) -> Floats:
         return self.graph.log_likelihood(self.free)
@@ -108,7 +111,7 @@ def sample_structure(
         sample_stats=sample.stats,
         convergence=convergence,
     )
-    mode = sample.approximation.mode[:, None] if sample.approximation else None
+    mode = sample.approximation.mode[:, None] if sample.approximation and sample.approximation.found_mode else None
     recipe = StructureRecipe(design.model, design.terms, design.newcomer, sample.free, graph=graph, mode=mode)
     return (data_of(design, data, as_of, m._columns), posterior, recipe), sample
 

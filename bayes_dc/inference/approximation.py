@@ -31,7 +31,7 @@ def warn_if_poor(density: Density, approximation: Gaussian) -> None:
     if (shape := density.design.model.priors.rating_shape) is None:
         return
     with np.errstate(all="ignore"):
-        trial = _correct(density, approximation, TRIAL_DRAWS)
+        trial = draws_and_corrected(density, approximation, TRIAL_DRAWS)
         before, after = (density.design.parameters(points).attack for points in trial)
         error = np.sqrt(np.mean(((after - before) / before.std(axis=1, keepdims=True)) ** 2))
     if not error < LARGEST_ERROR:
@@ -41,16 +41,12 @@ def warn_if_poor(density: Density, approximation: Gaussian) -> None:
         )
 
 
-def draws_and_corrected(density: Density, count: int) -> tuple[Floats, Floats]:
+def draws_and_corrected(density: Density, approximation: Gaussian, count: int) -> tuple[Floats, Floats]:
     """Draws of the approximation, and the same draws moved towards the true posterior. Both are `(size, count)`.
 
     The gradient of the true log density is known at each draw. Where it differs from the approximation's,
     it says which way that draw should have gone.
     """
-    return _correct(density, approximate(density), count)
-
-
-def _correct(density: Density, approximation: Gaussian, count: int) -> tuple[Floats, Floats]:
     z = antithetic_normals(density.size, count, np.random.default_rng(0))
     points = approximation.points(z)
     _, gradients = density.evaluate(points.T)

@@ -1,10 +1,11 @@
-"""Sampling a model with a structure: its own compiled density, under the default model's Laplace approximation.
+"""Sampling a model with a structure: its own compiled density, a normal approximation to that, and NUTS.
 
 The structure is called afresh for each fit. All that changes from one day to the next, the number of teams too, is an
 input of its graph. So the graph is the same, and is compiled once.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +22,7 @@ from bayes_dc.inference import nuts
 from bayes_dc.inference.density import Density
 from bayes_dc.inference.laplace import Gaussian, antithetic_normals, fit_gaussian
 from bayes_dc.inference.sampler import Sample, Sampler
+from bayes_dc.inference.variational import fit_variational
 from bayes_dc.maths.scores import Arrays, Floats
 from bayes_dc.model.design import Design
 from bayes_dc.model.on_draws import OnDraws
@@ -28,9 +30,9 @@ from bayes_dc.private_apis import NUTS_STATISTICS
 from bayes_dc.runtime import PYTENSOR_LOCK, progress_bar, single_threaded_blas
 
 TRIAL_DRAWS = 100
-# The error in a typical variable's gradient, in posterior standard deviations, up to which the approximation can
-# stand for the posterior, and up to which it at least helps NUTS. The default model has about 0.05.
-NEAR_NORMAL, HELPFUL = 0.15, 0.6
+# The `_error` up to which a normal can stand for the posterior. The default model has 0.05 at its mode. The nearest
+# normal can bear more, as its mean is right: at 0.3 its 1X2 prices are about 0.3 points from those of NUTS.
+ERROR_AT_MODE, ERROR_OF_NEAREST = 0.15, 0.33
 PLAIN_TUNE = 400  # steps, for NUTS with no approximation to start from
 
 
@@ -73,32 +75,31 @@ class StructureDensity(Density):
         return np.array(values), np.array(gradients)
 
 
-def _approximate(density: Density, warm_start: Gaussian | None) -> tuple[Gaussian | None, bool]:
-    """The Laplace approximation if it is of any help, and whether it is near enough to stand for the posterior.
-
-    At a draw `z` of a normal, in its own coordinates, the gradient is `-z`. The test is how far off the true one is.
-    """
-    with np.errstate(all="ignore"):
-        try:
-            gaussian = fit_gaussian(density, warm_start)
-        except BayesDCError:
-            return None, False
-        z = antithetic_normals(density.size, TRIAL_DRAWS, np.random.default_rng(0))
-        error = np.sqrt(np.mean(gaussian.residuals(z, density.evaluate(gaussian.points(z).T)[1].T) ** 2))
-    if not (gaussian.found_mode and error < HELPFUL):
-        return None, False
-    return gaussian, error < NEAR_NORMAL and not density.design.model.priors._learnt_scales
+def _error(density: Density, normal: Gaussian) -> float:
+    """At a draw `z` of a normal, in its own coordinates, the gradient is `-z`. This is how far off the true one is."""
+    z = antithetic_normals(density.size, TRIAL_DRAWS, np.random.default_rng(1))
+    return np.sqrt(np.mean(normal.residuals(z, density.evaluate(normal.points(z).T)[1].T) ** 2))
 
 
-def _nuts(
-    density: Density, start: Gaussian | None, is_near: bool, sampler: Sampler, progress: bool
-) -> tuple[Floats, Arrays]:
+@np.errstate(all="ignore")
+def approximate(density: Density, warm_start: Gaussian | None = None) -> tuple[Gaussian | None, bool]:
+    """A normal at the mode or, if that is poor, the nearest one; and whether it can stand for the posterior."""
+    if warm_start is None or warm_start.found_mode:
+        with suppress(BayesDCError):  # there is no mode
+            normal = fit_gaussian(density, warm_start)
+            if normal.found_mode and _error(density, normal) < ERROR_AT_MODE:
+                return normal, True
+    nearest = fit_variational(density, warm_start)
+    return nearest, nearest is not None and _error(density, nearest) < ERROR_OF_NEAREST
+
+
+def _nuts(density: Density, start: Gaussian | None, sampler: Sampler, progress: bool) -> tuple[Floats, Arrays]:
     """nutpie's NUTS on the density. From an approximation it moves `z`, which is then near standard normal."""
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
     tune = sampler.tune if start else max(sampler.tune, PLAIN_TUNE)
-    if is_near:
+    if start and start.found_mode:
         settings = {"target_accept": sampler.target_accept} | nuts.trajectory(density.size, sampler.target_accept)
     else:  # a curved posterior needs shorter steps
         settings = {"target_accept": (1 + sampler.target_accept) / 2}
@@ -146,7 +147,7 @@ def _nuts(
 
 
 def run(graph: OnDraws, sampler: Sampler, design: Design, progress: bool, warm_start: Sample | None) -> Sample:
-    """Sample a built model. Where the Laplace approximation was asked for and would be poor, NUTS takes its place."""
+    """Sample a built model. Where a normal approximation was asked for and none will do, NUTS takes its place."""
     sampler.check_size(len(graph.initial_point))
     with PYTENSOR_LOCK:
         density = StructureDensity(graph)
@@ -157,9 +158,9 @@ def run(graph: OnDraws, sampler: Sampler, design: Design, progress: bool, warm_s
             )
         stats: Arrays = {}
         with single_threaded_blas():
-            approximation, is_near = _approximate(density, warm_start.approximation if warm_start else None)
+            approximation, is_near = approximate(density, warm_start.approximation if warm_start else None)
             if approximation and is_near and sampler.method == "laplace":
                 points = approximation.draw(sampler.draws * sampler.chains, np.random.default_rng(sampler.seed))
             else:
-                points, stats = _nuts(density, approximation, is_near, sampler, progress)
-    return Sample(design, approximation if is_near else None, points, points, stats)
+                points, stats = _nuts(density, approximation, sampler, progress)
+    return Sample(design, approximation, points, points, stats)

@@ -1,6 +1,7 @@
 """A structure's own likelihood is the one that is fitted, priced and simulated."""
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytest
 from scipy import stats
@@ -98,16 +99,22 @@ def test_what_rests_on_poisson_rates_is_refused(league, settings):
         laplace(league.matches, "negative_binomial", **settings)
 
 
-def test_where_a_scale_is_learnt_nuts_takes_the_place_of_laplace(matches):
+def test_where_a_scale_is_learnt_the_nearest_normal_serves_or_else_nuts(league):
     def centred(m):
         skill = pm.Normal("skill", 0, pm.HalfNormal("spread", 0.5), dims="team")
-        return dc.DixonColes.dist(pm.math.exp(skill[m.home]), pm.math.exp(skill[m.away]))
+        lead = skill[m.home] - skill[m.away]
+        return dc.DixonColes.dist(pm.math.exp(0.4 + lead), pm.math.exp(0.1 - lead))
 
-    fit = dc.fit(matches, dc.Model(structure=centred), method="laplace")
-    assert fit.method == "nuts"
-    spread = draws_of(fit).spread
-    assert 0.1 < spread.median() < 0.5  # and not at 0, where the joint density is infinite
-    newcomer = np.log(fit.predict("Upstart", fit.teams[0], new_teams=["Upstart"]).home_rate[0])
-    assert (newcomer / spread).std() == pytest.approx(1, abs=0.1)
+    model, matches = dc.Model(np.inf, structure=centred), league.matches.dropna(subset="home_goals")
+    normal, nuts = (dc.fit(matches, model, method=method, draws=500) for method in ("laplace", "nuts"))
+    assert (normal.method, nuts.method) == ("laplace", "nuts")
+    pd.testing.assert_frame_equal(normal.effects(), nuts.effects(), atol=0.02)
+    assert normal.diagnose()["laplace_prices"].verdict == "pass"
     with pytest.raises(dc.BayesDCError, match="far from normal"):
-        fit.at_mode()
+        normal.at_mode()
+
+    newcomer = np.log(nuts.predict("Upstart", nuts.teams[0], new_teams=["Upstart"]).home_rate[0])
+    draws = draws_of(nuts)
+    assert ((newcomer - 0.4 + draws.skill[0]) / draws.spread).std().item() == pytest.approx(1, abs=0.1)
+    with pytest.warns(dc.BayesDCWarning):  # twelve results leave a funnel, where NUTS needs longer than this
+        assert dc.fit(matches.tail(12), model, method="laplace", draws=50).method == "nuts"
