@@ -59,7 +59,7 @@ def forecasts(league, rules=None, every=None):
 
 
 def both(leagues, rules=None, every=None):
-    """The forecasts without motivation and with it, row for row. Each league has its own rules unless some are named."""
+    """The forecasts without motivation and with it, row for row. By default each league has its own rules."""
     without = [forecasts(league, None, every) for league in leagues]
     with_it = [forecasts(league, rules or RULES[league], every) for league in leagues]
     return pd.concat(without, ignore_index=True), pd.concat(with_it, ignore_index=True)

@@ -77,9 +77,9 @@ def with_motivation(
                 faults += f"\n{name}: {error}".replace(f" {SAY_WHO}", "")  # which names keywords of `simulate`
             else:  # too early to tell who takes part, and too early to matter
                 values[rows["row"]] = 0
+    if np.isnan(values).all():
+        raise BayesDCError(f"None of the matches fits the rules of {rules.name}.{faults}")
     if faults:
-        if np.isnan(values).all():
-            raise BayesDCError(f"No motivation could be found.{faults}")
         warn(f"Some matches have no motivation, and will count as usual ones.{faults}")
     return table.assign(home_motivation=values[:, 0], away_motivation=values[:, 1])
 
@@ -186,7 +186,7 @@ def _matches_left(edition: Competition) -> Floats:
 def _swing(edition: Competition) -> Floats:
     """For each team, three times the steepest slope of an event's chance on its final points, over the runs.
 
-    The runs are between equal teams. That needs no fit, and forecasts better than runs from the ratings do.
+    The runs are between equal teams. That needs no fit, and forecasts no worse than runs from the ratings do.
     """
     runs = Replay(edition.slots, [], RUNS, np.random.default_rng(SEED))
     for stage in edition.stages:
