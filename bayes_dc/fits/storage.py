@@ -20,7 +20,7 @@ from bayes_dc.maths.scores import Arrays
 if TYPE_CHECKING:
     import xarray as xr
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 VERSION, SETTINGS, CHECKSUM = "bayes_dc_format_version", "bayes_dc_settings", "bayes_dc_checksum"
 MOST_BYTES = 16 * limits.STORED_VALUES
 WORTH_COMPRESSING = 10_000  # bytes of text; below this, the index of the chunks is larger than the saving
