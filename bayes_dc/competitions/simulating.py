@@ -130,6 +130,7 @@ def simulate(
     _warn_if_over(edition, matches, fit.as_of)
     listed = known_fixtures(edition)
     first_day, last_day = _first_and_last_days(edition, listed["date"])
+    fit = fit._with_promotions(pd.DataFrame({"home_team": edition.teams[0], "away_team": edition.teams[1:]}))
     rates = GoalRates.of(fit, edition, Drift(drift, match_days(edition, fit.as_of, first_day)), n)
 
     # 4. The runs, and the questions that they answer.

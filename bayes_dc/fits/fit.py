@@ -25,7 +25,7 @@ from bayes_dc.fits.expected_points import expected_points
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
-from bayes_dc.fits.ratings import RatingDraws, appearances, changes_table, ranks_table, ratings_table
+from bayes_dc.fits.ratings import Present, RatingDraws, appearances, changes_table, ranks_table, ratings_table
 from bayes_dc.fits.recipe import NO_MODE, Recipe
 from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.forecasting.distribution import ScoreDistribution
@@ -36,7 +36,9 @@ from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths.bands import CI_PROB, band
 from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Floats
+from bayes_dc.model.data_checks import short_history
 from bayes_dc.model.history import History
+from bayes_dc.model.leagues import Leagues
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.spec import Model, Structure, as_model
 from bayes_dc.model.training import TrainingData
@@ -238,8 +240,9 @@ class Fit(Summarised):
         limits.check_limit("fixtures times draws", len(table) * self.draws, limits.STORED_VALUES)
         table = fixture_checks.with_covariates(table, covariates, self._data)
         table = self._with_marks(fixture_checks.with_settings(table, neutral, competition, self._history), new_teams)
-        forecast = self._forecast(table, single=away_team is not None)
-        return team_news.with_changes(forecast, self._forecast, self._data.match_covariates)
+        fit = self._with_promotions(table)
+        forecast = fit._forecast(table, single=away_team is not None)
+        return team_news.with_changes(forecast, fit._forecast, self._data.match_covariates)
 
     def _forecast(self, table: pd.DataFrame, single: bool = False) -> Forecast:
         return Forecast._of(
@@ -289,25 +292,38 @@ class Fit(Summarised):
 
     # Questions about the ratings
 
+    @cached_property
+    def _present(self) -> Present:
+        return Present.of(self._data, self.teams)
+
+    @cached_property
+    def _leagues(self) -> Leagues:
+        return self.posterior.leagues.with_clubs(self._present.league_of, self.teams)
+
     def rating_draws(self, teams: Iterable[str] | None = None) -> RatingDraws:
-        """The `attack`, `defence` and `strength` of these teams, or of all, as arrays by team and draw."""
+        """The `attack`, `defence` and `strength` of these teams, or of all, as arrays by team and draw.
+
+        Each is measured from the average of the league as it is now, as in `ratings`.
+        """
         names = self.teams if teams is None else fixture_checks.team_names(teams)
         if not names:
             raise BayesDCError("teams is empty. Name at least one, or leave it out.")
         self._check_teams(names)
-        ratings = self.posterior.ratings(names)
+        average = self.posterior.ratings(self._present.average_of).mean(axis=1, keepdims=True)
+        ratings = self.posterior.ratings(names) - average
         if self._shifts.teams:
             ratings = ratings + self._shifts.shifts(names, self.draws, self.posterior.seed)
         return RatingDraws(names, *ratings)
 
     def ratings(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
-        """Each team's strength, attack and defence with bands, strongest first.
+        """Each team's strength, attack and defence with bands: the `current` teams, and then those that have left.
 
+        Each part has the strongest first. Zero is the average of the league as it is now, or of the top division.
         Strength is (attack + defence) / 2. `matches` counts the team's results, and `weight` sums their weights.
         For a model of your own, these are the ratings that best give its rates at a neutral venue on `as_of`.
         """
-        played = appearances(self._data, self.teams)
-        if (leagues := self.posterior.leagues).members:
+        played = appearances(self._data, self.teams) | {"current": np.isin(self.teams, self._present.teams)}
+        if (leagues := self._leagues).members:
             played["league"] = pd.array([leagues.of_team.get(team) for team in self.teams], "str")
         return self._marked(ratings_table(self.rating_draws(), played, ci_prob))
 
@@ -316,7 +332,7 @@ class Fit(Summarised):
 
         Among national teams the rows are regions. The table is empty unless the fit holds several.
         """
-        return self.posterior.leagues.strengths(self.teams, self.rating_draws().strength, ci_prob)
+        return self._leagues.strengths(self.teams, self.rating_draws().strength, ci_prob)
 
     def effects(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
         """Every parameter other than the ratings, with its band. A covariate's effect is for one unit of it."""
@@ -336,8 +352,9 @@ class Fit(Summarised):
         return float((draws[0] > draws[1]).mean())
 
     def ranks(self, teams: Iterable[str] | None = None, by: str = "strength", ci_prob: float = CI_PROB) -> pd.DataFrame:
-        """Each team's rank among `teams`, or among all: its median and band, and the chance of being best or worst."""
-        return self._marked(ranks_table(self.rating_draws(teams), by, ci_prob))
+        """Each team's rank among `teams`, or the current ones: its median, band and chance of being best or worst."""
+        draws = self.rating_draws(self._present.teams if teams is None else teams)
+        return self._marked(ranks_table(draws, by, ci_prob))
 
     def expected_points(
         self, start: DateLike | None = None, division: str | None = None, ci_prob: float = CI_PROB
@@ -418,6 +435,30 @@ class Fit(Summarised):
         parts, _ = sample_parts(data.design(model, day), data, day, sampler)
         return type(self)(*parts, self._shifts if day == to_day(self.as_of) else Adjustments())
 
+    def _with_promotions(self, fixtures: pd.DataFrame) -> Self:
+        """This fit, or if these fixtures are the first to show which division lies above which, one that knows it.
+
+        Last season's two divisions share no club, so the results alone cannot tell.
+        """
+        # A fit from before divisions had a gap makes no such choice, and keeps its figures.
+        if not (
+            self._recipe and self._recipe.model.priors.scale_by_team is not None and self.posterior.leagues.members
+        ):
+            return self
+        if not fixture_checks.unlinked(Pairings.of(fixtures), self._history).any():
+            return self
+        model, day = self._recipe.requested, to_day(self.as_of)
+        data = TrainingData.of(pd.concat([self.matches, fixtures.assign(date=self.as_of)]), model, self.covariates)
+        design = data.design(model, day)
+        leagues = design.terms.leagues
+        if leagues.above.items() <= self.posterior.leagues.above.items():
+            return self
+        warn(f"These teams show who has changed division, so the model was fitted again. {leagues.describe()[0]}")
+        sampler = Sampler("laplace", self.draws, chains=1, seed=self.posterior.seed)
+        (_, posterior, recipe), _ = sample_parts(design, data, day, sampler)
+        fit = replace(self, posterior=posterior, _recipe=recipe)
+        return fit.at_mode() if self.method == "mode" else fit
+
     def _model_to_refit(self) -> Model:
         if self._recipe is None:
             raise BayesDCError(
@@ -473,7 +514,12 @@ class Fit(Summarised):
             f"{len(self.matches):,} results of {len(data.history.teams)} teams, {first:%Y-%m-%d} to {last:%Y-%m-%d}"
         )
         weight = f", worth {self.weights.sum():,.0f} after decay" if data.weights_known else ""
-        sentences = [f"{results}{weight}.", *posterior.describe(data)]
+        sentences = [
+            f"{results}{weight}.",
+            *posterior.describe(data),
+            *posterior.leagues.describe(),
+            *short_history(data.history),
+        ]
         if self.model and not self._recipe:
             sentences.append("Those are the settings that it started from. The draws are of a model changed in PyMC.")
         return [*sentences, *posterior.describe_run(), *data.overdue(), *self.adjustments]

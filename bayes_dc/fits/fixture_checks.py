@@ -15,6 +15,7 @@ from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.data.seasons.leagues import plain
 from bayes_dc.errors import BayesDCError, UnknownTeamError, check_choice, did_you_mean, listing, warn
 from bayes_dc.fits.fitted_data import FittedData, covariate_columns
+from bayes_dc.maths.scores import Bools
 from bayes_dc.model.history import History
 
 
@@ -83,11 +84,16 @@ def check_teams(teams: Iterable[str], rated: list[str], new_teams: Iterable[str]
         )
 
 
-def warn_of_prior_alone(pairings: Pairings, history: History) -> None:
-    """Warn where a price would rest on the prior alone."""
+def unlinked(pairings: Pairings, history: History) -> Bools:
+    """Which fixtures are between rated teams that no chain of results links."""
     group = np.append(history.linked_groups(), -1)[positions(pairings.teams, history.teams.tolist())]
     home, away = group[pairings.home], group[pairings.away]
-    if (apart := np.flatnonzero((home != away) & (home >= 0) & (away >= 0))).size:
+    return (home != away) & (home >= 0) & (away >= 0)
+
+
+def warn_of_prior_alone(pairings: Pairings, history: History) -> None:
+    """Warn where a price would rest on the prior alone."""
+    if (apart := np.flatnonzero(unlinked(pairings, history))).size:
         names = [f"{pairings.teams[pairings.home[row]]} v {pairings.teams[pairings.away[row]]}" for row in apart]
         warn(f"No result links the teams in {listing(names, 3)}, so only the prior compares them.")
     if pairings.at_home.any() and not history.at_home.any():

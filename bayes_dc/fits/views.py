@@ -11,6 +11,7 @@ def ratings(teams: pd.DataFrame, leagues: pd.DataFrame) -> list[CellTable]:
         "Team": teams["team"],
         "League": figures(teams["league"]) if "league" in teams else [],
         **{name.capitalize(): banded(teams, name, "+.2f") for name in ("strength", "attack", "defence")},
+        "Current": [] if teams["current"].all() else teams["current"].map({True: "yes", False: "no"}),
         "Matches": figures(teams["matches"], ","),
         "Last played": figures(teams["last_played"], "%Y-%m-%d"),
     }
@@ -19,7 +20,10 @@ def ratings(teams: pd.DataFrame, leagues: pd.DataFrame) -> list[CellTable]:
         "Strength": banded(leagues, "strength", "+.2f"),
         "Teams": figures(leagues["teams"]),
     }
-    caption = "In log goals, strongest first. Higher is better in all three, and strength is the mean of the other two."
+    caption = (
+        "In log goals above the average of today's league, strongest first and former teams last. "
+        "Higher is better in all three, and strength is the mean of the other two."
+    )
     return [
         CellTable.of("Every team", caption, by_team),
         CellTable.of("The mean strength of each league's or region's teams", "", by_league),

@@ -5,6 +5,7 @@ import numpy as np
 from bayes_dc.days import to_date
 from bayes_dc.errors import DataError, listing, warn
 from bayes_dc.maths.scores import Floats
+from bayes_dc.model.choices import days_between_matches, is_international
 from bayes_dc.model.evidence_kinds import MARKET_RATE, EvidenceKind
 from bayes_dc.model.history import History
 from bayes_dc.model.informed import informed_prior
@@ -13,6 +14,7 @@ from bayes_dc.model.scales import rough_strengths
 from bayes_dc.model.terms import Terms
 
 LONG_SILENCE = 730  # days
+HALF_A_SEASON, TWO_SEASONS = 150, 600  # days of results; benchmarks/shapes.py measures what more would gain
 STRAYS, BULK = 5, 100  # matches
 STRANDED = 0.05  # the share of all weight, in groups apart from the main one, that is worth a warning
 MOST_EXPECTED = 10  # goals, beyond those that the side scored
@@ -106,6 +108,15 @@ def _unexplained(outcome: Floats, columns: Floats) -> float:
     """The sum of squares that least squares leaves."""
     misses = outcome - columns @ np.linalg.lstsq(columns, outcome.astype(float))[0]
     return float(misses @ misses)
+
+
+def short_history(history: History) -> list[str]:
+    """A sentence on what more seasons would gain, where the results of clubs cover too few."""
+    days = history.day[-1] - history.day[0]
+    if days > TWO_SEASONS or is_international(days_between_matches(history)):
+        return []
+    gain = "by half or more" if days < HALF_A_SEASON else "by a tenth to a third"
+    return [f"The history is short. Five seasons would cut the forecasts' distance from the market {gain}."]
 
 
 def warn_of_gaps(history: History, weights: Floats, model: ResolvedModel, terms: Terms, as_of: int) -> None:

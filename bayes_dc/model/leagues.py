@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.pairings import Names, Pairings, linked, positions
-from bayes_dc.data.seasons.leagues import find_leagues, leagues_above, leagues_of_labels, place
+from bayes_dc.data.seasons.leagues import OFF_SEASON, find_leagues, leagues_above, leagues_of_labels, place
 from bayes_dc.days import to_date
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.history import History
 
-OFF_SEASON = 45  # days without a match
 STILL_IN = 45  # days before its league's latest match
 SMALLEST_REGION = 5  # teams
 WITHIN_REGIONS = 0.7  # the share of matches; in finals alone there are no regions to find
@@ -56,6 +55,18 @@ class Leagues(NamedTuple):
         columns = {"strength": draws.mean(axis=1), "strength_lower": lower, "strength_upper": upper, "teams": sizes}
         table = pd.DataFrame({"league": list(self.members), **columns})
         return table.sort_values("strength", ascending=False, ignore_index=True)
+
+    def with_clubs(self, league_of: Mapping[str, str], rated: list[str]) -> "Leagues":
+        """These leagues once their clubs have changed places. One that `league_of` leaves out keeps its members."""
+        members = {name: [team for team in rated if league_of.get(team) == name] for name in self.members}
+        moved = {team: name for name, teams in members.items() for team in teams}
+        members = {name: teams or self.members[name] for name, teams in members.items()}
+        return self._replace(members=members, of_team=self.of_team | moved)
+
+    def describe(self) -> list[str]:
+        """A sentence on the order of the divisions, if any is known."""
+        steps = ", ".join(f"{lower} below {upper}" for lower, upper in self.above.items())
+        return [f"By the clubs that move between them, the prior puts {steps}."] if steps else []
 
     def with_new_teams(self, fixtures: Pairings, new: Bools) -> "Leagues":
         """Place the teams that have no results: by their country, or else by the league of their fixtures."""
@@ -133,6 +144,8 @@ def _gather_clubs(history: History, names: list[str], league_of_match: Ints, las
 def _next_leagues(history: History, leagues: Leagues, fixtures: pd.DataFrame) -> Ints:
     """The league of each team's next league match, or -1. Where it plays after that may not be known yet."""
     pairings = Pairings.of(fixtures)
+    if not pairings.competitions.size and len(pairings.teams) in map(len, leagues.members.values()):
+        pairings = Pairings.of(fixtures.assign(competition="a whole round"))  # so that they are placed together
     league = positions(place(pairings, leagues.of_competition, leagues.of_team), list(leagues.members))
     by_team = pairings.latest(league, np.flatnonzero(league >= 0)[::-1])
     return np.append(by_team, -1)[positions(history.teams, pairings.teams.tolist())]

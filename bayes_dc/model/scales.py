@@ -15,7 +15,9 @@ from bayes_dc.model.leagues import NO_LEAGUES
 from bayes_dc.model.priors import Normal, Scales
 from bayes_dc.model.terms import Terms
 
-USUAL_SPREAD, LOWER_SPREAD = 0.22, 0.12  # of strength in a league, and in a division that lies below another
+USUAL_SPREAD = 0.22  # of strength in a league
+# The same in a lower division. It is not measured, as little of a runaway season there survives promotion.
+LOWER_SPREAD = 0.085
 USUAL_NEWCOMER = Normal(-0.75, 0.5)  # in units of the established teams' spread
 NARROWEST_NEWCOMER = 0.13  # about what a season's results leave unknown of an established club
 USUAL_TEAMS = 10  # how many teams' worth of belief the usual values carry
@@ -94,8 +96,8 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
 
     spread = np.full(len(strength), old.spread)
     for name, share in zip(leagues.members, leagues.memberships(terms.teams).T, strict=True):
-        own = describe(~newcomer & (share > 0.5), LOWER_SPREAD if name in leagues.above else USUAL_SPREAD)
-        spread += share * (own.spread - old.spread)
+        own = LOWER_SPREAD if name in leagues.above else describe(~newcomer & (share > 0.5), USUAL_SPREAD).spread
+        spread += share * (own - old.spread)
     own_sd = np.minimum(WIDENING * spread * thinned**BY_THINNING, WIDEST)
     newcomer_sd = round(min(max(new.spread, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3)
     own_newcomer_sd = np.minimum(newcomer_sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)

@@ -22,8 +22,8 @@ from bayes_dc.model.spec import Model
 OWN_LEVEL_WEIGHT = 20  # matches' worth, for a competition to get a level and home advantage of its own
 NEWCOMER_MEAN_ERROR = 0.3  # as a share of the spread among newcomers
 LEAGUE_CORRELATION = 0.97  # a stronger league is stronger in attack and defence alike
-# In strength, from promotions and relegations in five countries: the step down from a top division, and a later one.
-FIRST_STEP, LATER_STEP, STEP_SD = -0.4, -0.28, 0.06
+# In strength, from how promoted clubs fared in five countries: the step down from a top division, and a later one.
+FIRST_STEP, LATER_STEP, STEP_SD = -0.36, -0.26, 0.06
 
 
 class Covariate(NamedTuple):

@@ -30,9 +30,11 @@ MOST_NAMES, MOST_PANELS = 40, 24
 
 
 def _chosen(fit: Fit, teams: Named, top: int | None, ci_prob: float = CI_PROB) -> pd.DataFrame:
-    """The ratings of the named teams, or else of the strongest."""
+    """The ratings of the named teams, or else of the strongest current ones."""
     expect(fit, Fit)
     table = fit.ratings(ci_prob)
+    if teams is None:
+        table = table[table["current"]]
     return table[table["team"].isin(chosen_teams(table["team"], teams, top))].reset_index(drop=True)
 
 
@@ -45,7 +47,7 @@ def ratings(
     ci_prob: float = CI_PROB,
     width: float = WIDTH,
 ) -> Figure:
-    """The strength of the named `teams`, or of the `top` few, with bands. `top=None` shows every team.
+    """The strength of the named `teams`, or of the `top` few, with bands. `top=None` shows every current team.
 
     `truth` is a table of `team`, `attack` and `defence` to mark beside them, such as `ExampleLeague.ratings`.
     """

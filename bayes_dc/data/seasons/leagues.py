@@ -14,6 +14,7 @@ from bayes_dc.maths.scores import Bools, Floats, Ints
 
 YEAR = 365
 BREAK = 25  # days without a match. No two seasons are closer, though a winter or a pandemic may be longer
+OFF_SEASON = 45  # days without a match
 ONE_LEAGUE = 0.93  # the share of a year's matches, among one club and its opponents, that leaves room for no other
 FEWEST_SHARED = 4  # opponents that two clubs of a league have in common within a year
 SMALLEST_LEAGUE = 6  # teams
@@ -44,7 +45,7 @@ def find_leagues(matches: Pairings, day: Ints) -> tuple[list[str], Ints, Bools]:
     else:
         # Labels are numbered from 1, and 0 is no label.
         _, labels = np.unique([*map(plain, matches.competitions), ""], return_inverse=True)
-        label = labels[matches.competition]
+        label = labels[matches.competition] if np.ptp(matches.competition) else _stand_in_labels(matches, day)
         group, later_stage = _join_successors(matches, day, label, _round_robins(matches, day, label))
 
     names, league = matches.leagues.tolist(), matches.league.copy()
@@ -65,6 +66,18 @@ def is_one_league(matches: Pairings, day: Ints) -> bool:
     met = np.zeros(len(matches.teams), bool)
     met[busiest] = met[home[away == busiest]] = met[away[home == busiest]] = True
     return bool(np.count_nonzero(met[home] & met[away]) > ONE_LEAGUE * len(home))
+
+
+def _stand_in_labels(matches: Pairings, day: Ints) -> Ints:
+    """Where labels tell nothing apart: a number from 1 for each set of teams that one season's matches link.
+
+    Over several seasons, promotion would link the divisions. The pairs of an opening round share a number.
+    """
+    season = np.cumsum(np.diff(day, prepend=day[0]) > OFF_SEASON)
+    home, away, size = _entries(matches, season)
+    component = linked(home, away, size)
+    is_large = np.bincount(component)[component[home]] >= SMALLEST_LEAGUE
+    return np.unique(np.where(is_large, component[home], -1 - season), return_inverse=True)[1] + 1
 
 
 def _entries(matches: Pairings, by: Ints) -> tuple[Ints, Ints, int]:
