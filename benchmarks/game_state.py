@@ -12,6 +12,7 @@ The constants come from the five leagues up to 2021/22, and today's clock from t
 import sys
 import time
 import warnings
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ from scipy import optimize, stats
 
 import bayes_dc as dc
 from bayes_dc.bookmakers.books import Choice, choose_books
+from bayes_dc.bookmakers.market_rates import add_market_rates
 from bayes_dc.data.columns import GOALS, MATCH, has_90_minute_score
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.rates import Rates
@@ -73,6 +75,11 @@ def rho_two_ways(poisson):
 
 
 def draws():
+    rho_by_league()
+    draws_by_evidence()
+
+
+def rho_by_league():
     leagues = dc.read_matches(*(data_folder() / f"{name}.csv.gz" for name in ("clubs_1993_2025", "smaller_leagues")))
     leagues = leagues.query("date >= '1998-07-01'").query(PERIODS["To 2021/22"]).drop(columns="season")
     poisson = dc.Model(priors=dc.Priors(rho=0), game_state=False)
@@ -80,10 +87,14 @@ def draws():
     rhos = record.groupby("competition").apply(rho_two_ways)
     show("Rho to 2021/22", pd.concat([rhos, rhos.agg(["mean", "std"])]).map("{:.3f}".format).reset_index())
 
+
+def draws_by_evidence():
     matches, odds = club_data(FIVE_LEAGUES)
-    models = {name: model for name, model in MODELS.items() if name.startswith("goals")}
+    matches = add_market_rates(matches, odds)  # as columns, the odds are evidence and are not priced
+    names = ("goals", "goals, shots, xg", "goals, shots, odds")
+    models = {name: replace(MODELS[name], game_state=False) for name in names}
     settings = {"start": "2016-07-01", "every": "MS", "by": "competition", "progress": False}
-    record = dc.backtest(matches, models, odds=odds.query("market == '1x2' or line == 2.5"), **settings).predictions
+    record = dc.backtest(matches, models, **settings).predictions
     by_period = record.assign(drawn=record["home_goals"] == record["away_goals"], later=record["date"] >= LATER_SEASONS)
     table = by_period.pivot_table("p_draw", "model", "later", sort=False)
     table.loc["Happened"] = by_period.groupby("later")["drawn"].mean()

@@ -1,6 +1,6 @@
 """How simulated competitions compare with what happened.
 
-    uv run python -m benchmarks.seasons points      # how often 90% intervals hold a club's final points, by drift
+    uv run python -m benchmarks.seasons points      # how often 90% intervals hold a club's final points
     uv run python -m benchmarks.seasons game-state  # what it costs that runs draw plain Dixon-Coles scores
     uv run python -m benchmarks.seasons world-cup   # the 2026 World Cup, forecast on its first day
 
@@ -11,74 +11,106 @@ import argparse
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cache
 from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
 
 import bayes_dc as dc
-from bayes_dc.competitions.play.drift import choose_drift
 from bayes_dc.competitions.play.standings import Scores, Standings
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from benchmarks.accuracy import club_data
 from benchmarks.common import FIVE_LEAGUES, club_files, data_folder, show
 
-RULES = dict(zip(FIVE_LEAGUES, ("premier-league", "la-liga", "bundesliga", "serie-a", "ligue-1"), strict=True))
-FIRST_YEAR, YEARS = 2012, range(2016, 2025)
-ABANDONED = ("F1", 2019)
-LAST_TUNED = 2021
-TIMES = {"Before the season": 0, "A quarter through": 0.25, "Half-way": 0.5}
-EVIDENCE = ["goals", "goals, shots", "goals, xg", "goals, odds", "goals, shots, odds"]
-DRIFTS = [0, 0.05, 0.1, 0.15, 0.2]
+SUMMER_LEAGUES = ("NOR", "SWE")
+OTHER_LEAGUES = ("E1", "E2", "E3", "SP2", "D2", "I2", "F2", *SUMMER_LEAGUES)
+YEARS, LAST_TUNED = range(2016, 2025), 2021
+TIMES = {"Before the season": 0, "A quarter through": 0.25, "Half-way": 0.5, "Three quarters": 0.75}
+# The leagues, the evidence, and the most seasons that the file holds.
+FILES = {
+    "Goals": (FIVE_LEAGUES, "goals", 10),
+    "Goals and shots": (FIVE_LEAGUES, "goals, shots", 10),
+    "Goals, shots and xG": (FIVE_LEAGUES, "goals, shots, xg", 10),
+    "Goals, shots and odds": (FIVE_LEAGUES, "goals, shots, odds", 10),
+    "Goals, two seasons": (FIVE_LEAGUES, "goals", 2),
+    "Goals, one season": (FIVE_LEAGUES, "goals", 1),
+    "Goals, other leagues": (OTHER_LEAGUES, "goals", 10),
+}
+DRIFTS = {
+    "Default": {},
+    "No drift": {"yearly": 0, "at_start": 0},
+    "A walk of 0.1 alone": {"yearly": 0.1, "at_start": 0},
+}
 DRAWS, RUNS = 160, 4000
 ROUNDS = {"round_of_32": "R32", "round_of_16": "R16", "quarter_final": "QF", "semi_final": "SF", "final": "final"}
 
 
-def real_points(season):
-    """Each club's points from results alone, as the forecasts know of no deduction."""
+def real_table(season):
+    """Each club's points and place from results alone, as the forecasts know of no deduction."""
     margin = (season["home_goals"] - season["away_goals"]).astype(int)
     margins = pd.concat([margin.set_axis(season["home_team"]), -margin.set_axis(season["away_team"])])
-    return (3 * (margins > 0) + (margins == 0)).groupby(level=0).sum()
+    table = pd.DataFrame({"real": 3 * (margins > 0) + (margins == 0), "margin": margins}).groupby(level=0).sum()
+    table = table.sort_values(["real", "margin"], ascending=False)
+    return table.assign(won=table.index == table.index[0], went_down=table.index.isin(table.index[-3:]))
 
 
-def with_drift(simulation, drift):
+def with_drift(simulation, **amounts):
     """The same simulation under another drift, without finding its season and rates again."""
-    rates = replace(simulation._rates, drift=simulation._rates.drift._replace(yearly=drift))
+    rates = replace(simulation._rates, drift=simulation._rates.drift._replace(**amounts))
     return replace(simulation, _simulator=simulation._simulator._replace(rates=rates))
 
 
-def forecast_seasons(league, evidence, years=YEARS):
+@cache
+def league_data(league):
+    """A league's matches, each with the year in which its season began, and its odds if it has any."""
+    if league in FIVE_LEAGUES:
+        matches, odds = club_data([league])
+    else:
+        files = (data_folder() / f"{name}.csv.gz" for name in ("clubs_1993_2025", "smaller_leagues"))
+        matches, odds = dc.read_matches(*files).query("competition == @league"), None
+    # The season of 2019/20 ran into August.
+    year = (matches["date"] - pd.Timedelta(days=0 if league in SUMMER_LEAGUES else 185)).dt.year
+    if league not in SUMMER_LEAGUES:
+        year = year.mask(matches["date"].between("2020-07-01", "2020-08-15"), 2019)
+    # A play-off is a second meeting at the same ground, or brings in a club from another division.
+    matches = matches.assign(season=year.astype(str), year=year).drop_duplicates(["year", *TEAMS])
+    regular = np.all([matches.groupby(["year", side])["date"].transform("size") > 5 for side in TEAMS], axis=0)
+    return matches[regular], odds
+
+
+def forecast_seasons(league, evidence, seasons_held):
     """A row for each club, season, time of forecast and drift."""
-    matches, odds = club_data([league])
+    matches, odds = league_data(league)
     model = dc.Model(evidence=tuple(evidence.split(", ")))
-    seasons = {year: dc.read_matches(*club_files([league], year, year)) for year in range(FIRST_YEAR, YEARS.stop)}
-    first_days = [season["date"].min() for season in seasons.values()]
-    matches["season"] = (FIRST_YEAR - 1 + pd.Index(first_days).searchsorted(matches["date"], "right")).astype(str)
-    for year in years:
-        if (league, year) == ABANDONED:
-            continue
-        days, real = seasons[year]["date"].sort_values(), real_points(seasons[year])
-        known = matches[matches["date"] <= days.iloc[-1]]
+    for year, season in matches[matches["year"].isin(YEARS)].groupby("year"):
+        days, real = season["date"].sort_values(), real_table(season)
+        if len(season) != len(real) * (len(real) - 1):
+            continue  # it was abandoned
+        known = matches[matches["year"].between(year - seasons_held + 1, year)]
         # Odds fade within weeks, so older ones would only take time.
-        prices = odds[odds["date"].between(days.iloc[0] - pd.Timedelta(days=365), days.iloc[-1])]
-        prices = prices if "odds" in evidence else None
+        first = days.iloc[0] - pd.Timedelta(days=365)
+        prices = odds[odds["date"].between(first, days.iloc[-1])] if "odds" in evidence else None
         for when, share in TIMES.items():
+            if not share and seasons_held == 1:
+                continue
             as_of = days.iloc[int(share * len(days))]
             fit = dc.fit(
                 known, model, odds=prices, as_of=as_of, method="laplace", draws=DRAWS, chains=1, progress=False
             )
-            simulation = dc.simulate(fit, RULES[league], n=RUNS, drift=max(DRIFTS), progress=False)
-            default = choose_drift(fit, None)
-            for drift in sorted({*DRIFTS, default}):
-                table = with_drift(simulation, drift).standings()
-                labels = {"league": league, "evidence": evidence, "year": year, "when": when, "drift": drift}
-                yield table.assign(real=table["team"].map(real), default=drift == default, **labels)
+            simulation = dc.simulate(fit, "league", n=RUNS, progress=False)
+            for drift, amounts in DRIFTS.items():
+                run = with_drift(simulation, **amounts) if amounts else simulation
+                places = run.positions().pivot(index="team", columns="position", values="probability").to_numpy()
+                table = run.standings().sort_values("team").join(real, on="team")
+                table["brier"] = (places[:, 0] - table["won"]) ** 2 + (places[:, -3:].sum(1) - table["went_down"]) ** 2
+                yield table.assign(year=year, when=when, drift=drift)
 
 
-def forecast_league(league, evidence):
+def forecast_league(league, evidence, seasons_held):
     warnings.simplefilter("ignore", dc.BayesDCWarning)
-    return pd.concat(forecast_seasons(league, evidence))
+    return pd.concat(forecast_seasons(league, evidence, seasons_held))
 
 
 def show_points(clubs):
@@ -86,40 +118,32 @@ def show_points(clubs):
     # The interval score: the width, and 20 times the distance to a total that falls outside.
     missed = (clubs["real"] - clubs["real"].clip(clubs["points_lower"], clubs["points_upper"])).abs()
     clubs["score"] = clubs["points_upper"] - clubs["points_lower"] + 20 * missed
-    early = clubs[clubs["year"] <= LAST_TUNED]
-    scores = early.pivot_table("score", ["evidence", early["when"] == next(iter(TIMES))], "drift", sort=False)
-    rows = [
-        {"Evidence": evidence, "Forecast": "Before the season" if before else "During it"}
-        | {f"{drift:g}": f"{row[drift]:.2f}" for drift in DRIFTS}
-        for (evidence, before), row in scores.iterrows()
-    ]
-    show("The interval score to 2021/22, by drift", rows)
 
-    rows = []
-    for (evidence, when), every_drift in clubs.groupby(["evidence", "when"], sort=False):
-        some = every_drift[every_drift["default"]]
-        early, by_league = some["year"] <= LAST_TUNED, some.groupby("league")["held"].mean()
-        rows.append(
-            {
-                "Evidence": evidence,
-                "Forecast": when,
-                "Drift": f"{some['drift'].mean():.2g}",
-                "No drift": f"{every_drift.query('drift == 0')['held'].mean():.1%}",
-                "Held": f"{some['held'].mean():.1%}",
-                "To 2021/22": f"{some['held'][early].mean():.1%}",
-                "From 2022/23": f"{some['held'][~early].mean():.1%}",
-                "By league": f"{by_league.min():.1%} to {by_league.max():.1%}",
-                "Mean width": f"{(some['points_upper'] - some['points_lower']).mean():.1f}",
-                "RMS error": f"{(some['real'] - some['expected_points']).pow(2).mean() ** 0.5:.1f}",
-            }
+    def by_period(table, figure, columns, style):
+        early, later = (
+            part.pivot_table(figure, "file", columns, sort=False).map(style.format, na_action="ignore")
+            for _, part in table.groupby(table["year"] > LAST_TUNED)
         )
-    show(f"90% intervals for final points, over {len(some)} club seasons", rows)
+        return (early + " (" + later + ")").reindex(columns=table[columns].unique()).reset_index()
+
+    for drift, some in clubs.groupby("drift", sort=False):
+        show(
+            f"{drift}: how often the 90% interval held final points (later)", by_period(some, "held", "when", "{:.1%}")
+        )
+    show("The interval score (later)", by_period(clubs, "score", "drift", "{:.2f}"))
+    show(
+        "The Brier score of the title plus that of the last three (later)", by_period(clubs, "brier", "drift", "{:.4f}")
+    )
 
 
 def points():
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        work = [pool.submit(forecast_league, league, evidence) for evidence in EVIDENCE for league in FIVE_LEAGUES]
-        show_points(pd.concat(each.result() for each in work))
+        work = [
+            (name, pool.submit(forecast_league, league, *file))
+            for name, (leagues, *file) in FILES.items()
+            for league in leagues
+        ]
+        show_points(pd.concat(job.result().assign(file=name) for name, job in work))
 
 
 def game_state():

@@ -83,13 +83,14 @@ def simulate(
     new_teams
         Teams without results, to draw from the newcomer prior.
     drift
-        The standard deviation of a team's change in strength over a year, drawn afresh in each run. By
-        default it is what past seasons show for the fit's kind of evidence. 0 holds the ratings still.
+        The standard deviation of a team's change in strength over a year, drawn afresh in each run. 0 holds the
+        ratings still. By default it is what past seasons show, and each team also starts a little off its rating.
     """
     if not isinstance(fit, Fit):
         raise BayesDCError(f"simulate takes a fit from `fit` or `load` first; got {type(fit).__name__}.")
     limits.check_count("n", n, limits.SIMULATIONS)
-    seed, drift, renamed = choose_seed(seed), choose_drift(fit, drift), read_aliases(aliases)
+    seed, renamed = choose_seed(seed), read_aliases(aliases)
+    drift, at_start = choose_drift(fit, drift)
     first_day = None if start is None else to_date(to_day(start, "start"))
 
     # 1. The rules.
@@ -131,7 +132,7 @@ def simulate(
     listed = known_fixtures(edition)
     first_day, last_day = _first_and_last_days(edition, listed["date"])
     fit = fit._with_promotions(pd.DataFrame({"home_team": edition.teams[0], "away_team": edition.teams[1:]}))
-    rates = GoalRates.of(fit, edition, Drift(drift, match_days(edition, fit.as_of, first_day)), n)
+    rates = GoalRates.of(fit, edition, Drift(drift, at_start, match_days(edition, fit.as_of, first_day)), n)
 
     # 4. The runs, and the questions that they answer.
     notes = [_taken_as_played(edition, matches["date"].min())]

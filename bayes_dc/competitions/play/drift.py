@@ -1,7 +1,7 @@
 """How far ratings move during a run, and when each match is played.
 
-A team's strength follows a random walk from the fit's date. Each run draws its own walk, so drift
-widens the forecast of what will happen, and adds nothing to the band on a chance.
+A team's strength follows a random walk from the fit's date, which by default starts a little off its rating. Each run
+draws its own walk, so drift widens the forecast of what will happen, and adds nothing to the band on a chance.
 """
 
 import math
@@ -19,10 +19,11 @@ from bayes_dc.maths.random_scores import Singles
 from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.choices import days_between_matches, is_international
 
-# The standard deviation of a club's change in strength over a year, by the sharpest evidence in the
-# fit. A fit to goals alone has wide ratings, which already allow for most of the change.
-# `python -m benchmarks.seasons points` measures these.
-YEARLY_DRIFT = {"odds": 0.1, "xg": 0.1, "shots": 0.1, "goals": 0.05}
+# Standard deviations of a club's strength, which `python -m benchmarks.seasons points` measures.
+YEARLY_DRIFT = 0.05
+# The error in today's rating beyond the posterior's. The posterior is wide enough to hold the closing price, but that
+# price misses something too. It hardly shows in one match, and adds up over a season's.
+AT_START, AT_START_WITH_ODDS = 0.05, 0.07
 MOST_DRIFT = 1.0
 OFF_SEASON = pd.Timedelta(days=40)  # without a result
 DAY, YEAR = pd.Timedelta(days=1), 365
@@ -33,25 +34,24 @@ USUAL_GAP = 7.0  # days between a team's matches, where neither the fixtures nor
 FIRST_STEP, LAST_STEP = 10, 5
 
 
-def choose_drift(fit: Fit, drift: float | None) -> float:
-    """The drift that was asked for, or else the one that past seasons show for such a fit."""
+def choose_drift(fit: Fit, drift: float | None) -> tuple[float, float]:
+    """The walk's standard deviation over a year and at its start: as asked for, or else as past seasons show."""
     if drift is not None:
         if isinstance(drift, bool) or not isinstance(drift, Real) or not 0 <= drift <= MOST_DRIFT:
             raise BayesDCError(
                 f"drift is the standard deviation of a team's change in strength over a year, from 0 to "
                 f"{MOST_DRIFT:g}, such as 0.1; got {drift!r}."
             )
-        return float(drift)
+        return float(drift), 0.0
     history = fit._history
     if is_international(days_between_matches(history)):
-        return 0.0  # the amounts are measured on clubs, and say nothing of national teams
+        return 0.0, 0.0  # the amounts are measured on clubs, and say nothing of national teams
     held = history.between(history.day[-1] - RECENT_DAYS, math.inf).evidence_held()
-    used = fit.model.evidence if fit.model else ()
-    kinds = [kind for kind in YEARLY_DRIFT if kind in used and held.get(kind, 0) > 0.5]
-    sharpest = kinds[0] if kinds else "goals"
-    if sharpest == "odds" and fit.as_of - fit.matches["date"].max() > OFF_SEASON:
-        return 0.0  # odds fade within weeks, which has left the ratings wide enough for a whole season
-    return YEARLY_DRIFT[sharpest]
+    if not (fit.model and "odds" in fit.model.evidence and held.get("odds", 0) > 0.5):
+        return YEARLY_DRIFT, AT_START
+    if fit.as_of - fit.matches["date"].max() > OFF_SEASON:
+        return 0.0, 0.0  # odds fade within weeks, which has left the ratings wide enough for a whole season
+    return YEARLY_DRIFT, AT_START_WITH_ODDS
 
 
 def match_days(competition: Competition, as_of: pd.Timestamp, first_day: pd.Timestamp | None) -> dict[str, Floats]:
@@ -76,6 +76,7 @@ class Drift(NamedTuple):
     """A random walk in every team's strength, held still within a few steps that grow longer."""
 
     yearly: float  # its standard deviation over a year
+    at_start: float  # and on the fit's date; 0 if `yearly` is
     days: dict[str, Floats]  # as `match_days` gives them
 
     def step(self, days: Floats) -> Ints:
@@ -91,6 +92,7 @@ class Drift(NamedTuple):
             return np.ones((1, n_teams, n_runs), np.float32), np.ones(1, np.float32)
         step = np.arange(self.step(np.concatenate([[0], *self.days.values()])).max() + 1, dtype=np.float32)
         variance = self.yearly**2 * FIRST_STEP * (step**2 + (step + 1) ** 2) / 2 / YEAR  # at the middle of each step
+        variance += self.at_start**2
         # A season adds up several changes, so each needs only the right variance. Uniform ones are the fastest to draw.
         change = rng.integers(-(2**15), 2**15, (len(step), n_teams, n_runs), np.int16).astype(np.float32)
         change *= np.sqrt(3 * np.diff(variance, prepend=0), dtype=np.float32)[:, None, None] / 2**15
