@@ -157,8 +157,10 @@ def _current(
         # The user may have cut the last of them short.
         earlier = [each for each in seasons_of(~given & (date < start)) if each["date"].max() <= start - BREAK]
     if teams:
+        # Relegated clubs also played each other. Without those matches they would seem to have withdrawn.
+        whole = season[both_among(season, teams_in(season[either_among(season, teams)]))]
         season = season[either_among(season, teams)]
-        if not (start or with_given) and len(season) and _is_over(rules, season, earlier, as_of, teams):
+        if not (start or with_given) and len(season) and _is_over(rules, whole, earlier, as_of, teams):
             season, earlier = season[:0], seasons[: at + 1]
     return matches[given | matches.index.isin(season.index)], earlier
 
