@@ -90,7 +90,7 @@ def _clubs_now(rows: pd.DataFrame, data: FittedData) -> dict[str, str]:
             clubs |= earlier
         seasons[name] = season["date"].fillna(data.as_of), season["below"].iloc[0], clubs
 
-    league_of = {}
+    league_of: dict[str, str] = {}
     for name, (dates, upper, clubs) in sorted(seasons.items(), key=lambda item: item[1][0].min()):
         left_behind = upper in seasons and dates.max() < seasons[upper][0].min()
         if not left_behind and dates.max() > data.last_result - STILL_ON:
