@@ -22,7 +22,7 @@ from benchmarks.common import FIVE_LEAGUES, club_files, show
 from benchmarks.shapes import OUTCOMES, closing_prices, distance
 
 
-def scores(league, models, start="2019-07-01", end=None):
+def scores(league, models, start="2021-07-01", end=None):
     """For each model and match: the RPS, the log loss of the exact score, and the distance to the close."""
     matches = dc.read_matches(*club_files([league], first=2015))
     table = dc.backtest(matches, models, start=start, end=end, every="28D").predictions

@@ -56,7 +56,7 @@ class BuiltModel:
                 design = _of_scores_alone(design, name_of(scores))
                 _observe_any(scores, design, model)
         if not m._standard_rates:
-            _refuse_unused_settings(design.model.requested or Model())
+            _refuse_unused_settings(design.model.requested or Model(), m)
         return cls(design, model, m, scores)
 
     @property
@@ -155,7 +155,9 @@ def _of_scores_alone(design: Design, name: str) -> Design:
     return replace(design, model=plain, weights=weights, evidence=Evidence.of_scores(weights, design.history.goals))
 
 
-def _refuse_unused_settings(model: Model) -> None:
+def _refuse_unused_settings(model: Model, m: MatchTensors) -> None:
+    unread = [name for name in model.match_covariates if m._columns.keys().isdisjoint([name, f"home_{name}"])]
+    model = replace(model, match_covariates=tuple(unread))
     if unused := [name for name in FOR_STANDARD_RATES if getattr(model, name) != getattr(Model(), name)]:
         raise BayesDCError(
             f"The model sets {listing(unused)} for dc.standard_rates, which this structure does not call. "
