@@ -64,7 +64,7 @@ class Shape(NamedTuple):
     only_last: bool = False  # whether those are of last season alone
 
     def __str__(self):
-        others = {"both": "the divisions above and below", "cups": "the cups"}.get(self.others)
+        others = {"both": "divisions above and below", "cups": "European cups"}.get(self.others)
         added = f", and {"last season's " * self.only_last}{others or f'division {self.others}'}" * bool(self.others)
         return f"{self.seasons} season{'s' * (self.seasons > 1)}{added}"
 
@@ -163,11 +163,20 @@ def favourites():
             parts.append(forecasts(Shape(1), league, season, [quarter]))
     table, rows = pd.concat(parts), []
     table["outcome"] = scoring_rules.outcome_1x2(*table[GOALS].to_numpy(int).T)
-    for period, part in periods(table):
+    table["divisions"] = np.where(table["competition"].isin(FIVE_LEAGUES), "top", "lower")
+    parts = [
+        (period, *group) for period, part in periods(table) for group in [*part.groupby("divisions"), ("all", part)]
+    ]
+    for period, divisions, part in parts:
         given = part[["p_home", "p_draw", "p_away"]].to_numpy()
         won, is_favourite = np.eye(3)[part["outcome"]], given > 0.6
         excess, error = scoring_rules.mean_and_error(100 * (given - won)[is_favourite])
-        row = {"Period": period, "Favourites": is_favourite.sum(), "Given": f"{given[is_favourite].mean():.1%}"}
+        row = {
+            "Period": period,
+            "Divisions": divisions,
+            "Favourites": is_favourite.sum(),
+            "Given": f"{given[is_favourite].mean():.1%}",
+        }
         row["Given less won"] = f"{excess:+.1f} ± {error:.1f}"
         rows.append(
             row | {"Log loss of all": f"{scoring_rules.log_loss(part['outcome'].to_numpy(), given).mean():.4f}"}

@@ -21,7 +21,8 @@ def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci
     """Each team's strength with its band, as it stood on `points` days from `start` to the fit's own.
 
     Each day has a Laplace fit of the results before it, which chooses its settings anew. The average of the
-    teams that are rated throughout is held where it ends, so that a newcomer does not move the rest.
+    teams that are rated throughout is held where it ends, so that a newcomer does not move the rest. Zero is the
+    average of the league as it is on the last day, as in `Fit.ratings`.
     A structure that reads `days_ago` and has no decay, such as the random walk, gives the path from its own draws
     instead. That path has seen the later results too.
     No day comes before the first result, and shifts from `Fit.adjust` are no part of it.
@@ -48,11 +49,14 @@ def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci
     else:
         sampler = Sampler("laplace", DRAWS, chains=1, seed=fit.posterior.seed)
         fits = walk_forward(model, fit._training_data, days.tolist(), sampler)
-        by_day = {each.as_of: pd.DataFrame(each.rating_draws().strength, each.teams) for each in fits}
+        by_day = {
+            each.as_of: pd.DataFrame(each.posterior.ratings(each.teams).mean(axis=0), each.teams) for each in fits
+        }
     strength = pd.concat(by_day, names=["date", "team"])  # with a column for each draw
     rated_throughout = strength[0].groupby("team").transform("size") == len(by_day)
     anchor = (strength[rated_throughout] if rated_throughout.any() else strength).groupby("date").mean()
-    strength = strength.sub(anchor, level="date") + anchor.iloc[-1].mean()
+    strength = strength.sub(anchor, level="date")
+    strength -= strength.loc[max(by_day)].reindex(fit._present.average_of).mean(axis=None)
     lower, upper = band(strength.to_numpy(), ci_prob)
     return pd.DataFrame({"strength": strength.mean(axis=1), "lower": lower, "upper": upper}).reset_index()
 

@@ -60,10 +60,10 @@ class Present(NamedTuple):
         """Those among the `rated` teams, from the results and fixtures alone, so that any model has the same."""
         history, days_between = data.history, days_between_matches(data.history)
         playing = set(history.between(history.day[-1] - STILL_PLAYING * days_between, np.inf).teams)
-        rows = pd.concat([data.matches, data.fixtures], ignore_index=True)
-        rows = rows[["date", *TEAMS]].join(label(rows)).query("is_league")
+        rows = pd.concat([data.matches, data.fixtures]).sort_values("date", kind="stable", ignore_index=True)
         if is_international(days_between):  # a qualifying group can look like a league
             rows = rows[:0]
+        rows = rows[["date", *TEAMS]].join(label(rows)).query("is_league")
         league_of = _clubs_now(rows, data)
         playing = playing - _teams_in(rows) | set(league_of)
         teams = [team for team in rated if team in playing] or rated

@@ -143,6 +143,7 @@ def _gather_clubs(history: History, names: list[str], league_of_match: Ints, las
 
 def _next_leagues(history: History, leagues: Leagues, fixtures: pd.DataFrame) -> Ints:
     """The league of each team's next league match, or -1. Where it plays after that may not be known yet."""
+    fixtures = fixtures.sort_values("date", kind="stable")
     pairings = Pairings.of(fixtures)
     if not pairings.competitions.size and len(pairings.teams) in map(len, leagues.members.values()):
         pairings = Pairings.of(fixtures.assign(competition="a whole round"))  # so that they are placed together

@@ -1,0 +1,188 @@
+"""Files of other shapes: divisions below, short histories, and ratings against the league as it is now."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayes_dc as dc
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
+
+SIZE, DIVISIONS, YEARS = 12, ("Zenith", "Apex", "Middle"), range(2020, 2025)  # the names give no order away
+TEAMS = ["home_team", "away_team"]
+BEFORE_THE_SEASON, AFTER_A_ROUND = "2024-08-01", "2024-09-02"
+
+
+def rounds(clubs):
+    """A double round robin, by the circle method."""
+    for turn in range(2 * (len(clubs) - 1)):
+        order = [clubs[0], *np.roll(clubs[1:], turn)]
+        yield [(one, other)[:: (-1) ** turn] for one, other in zip(order[: len(clubs) // 2], order[::-1], strict=False)]
+
+
+@pytest.fixture(scope="module")
+def pyramid():
+    """Five seasons of three divisions, with three clubs up and three down by goal difference."""
+    rng = np.random.default_rng(3)
+    clubs = np.array([f"Club {number:02}" for number in range(3 * SIZE)])
+    strength, seasons = dict(zip(clubs, np.linspace(0.5, -0.5, len(clubs)), strict=True)), []
+    for year in YEARS:
+        rows = [
+            (pd.Timestamp(year, 9, 1) + pd.Timedelta(days=11 * turn), name, year, *pair)
+            for name, members in zip(DIVISIONS, clubs.reshape(3, -1), strict=True)
+            for turn, pairs in enumerate(rounds(members))
+            for pair in pairs
+        ]
+        season = pd.DataFrame(rows, columns=["date", "competition", "year", *TEAMS])
+        lead = season["home_team"].map(strength) - season["away_team"].map(strength)
+        season["home_goals"], season["away_goals"] = rng.poisson(np.exp([0.4 + lead, 0.15 - lead]))
+        margin = season["home_goals"] - season["away_goals"]
+        record = margin.groupby(season["home_team"]).sum() - margin.groupby(season["away_team"]).sum()
+        clubs = np.concatenate([record[members].sort_values().index[::-1] for members in clubs.reshape(3, -1)])
+        for edge in (SIZE, 2 * SIZE):
+            clubs[edge - 3 : edge + 3] = clubs[edge - 3 : edge + 3][::-1].copy()
+        seasons.append(season)
+    return pd.concat(seasons, ignore_index=True)
+
+
+def top(pyramid, since=2023):
+    return pyramid.query("competition == 'Zenith' and year >= @since")
+
+
+def with_last_below(pyramid):
+    return pd.concat([top(pyramid), pyramid.query("competition == 'Apex' and year == 2023")])
+
+
+def clubs_of(pyramid, year):
+    return set(top(pyramid).query("year == @year")["home_team"])
+
+
+def promoted(pyramid):
+    return sorted(clubs_of(pyramid, 2024) - clubs_of(pyramid, 2023))
+
+
+def fitted(matches, as_of=None, model=None):
+    return dc.fit(matches.drop(columns="year"), model, as_of=as_of, method="laplace", draws=200)
+
+
+def strengths(fit):
+    return fit.ratings().set_index("team")["strength"]
+
+
+@pytest.mark.parametrize("as_of", [BEFORE_THE_SEASON, AFTER_A_ROUND])
+@pytest.mark.parametrize("labelled", [True, False])
+def test_the_champions_of_the_division_below_are_not_taken_for_contenders(pyramid, as_of, labelled):
+    matches = with_last_below(pyramid)
+    fit = fitted(matches if labelled else matches.drop(columns="competition"), as_of)
+    assert (strengths(fit)[promoted(pyramid)] < 0).all()
+    assert -np.diff(fit.leagues()["strength"]) == pytest.approx([0.36], abs=0.15)
+    assert set(fit.ranks()["team"]) == clubs_of(pyramid, 2024)
+
+
+def test_one_match_in_its_new_division_moves_a_club_little(pyramid):
+    before, after = (strengths(fitted(with_last_below(pyramid), day)) for day in (BEFORE_THE_SEASON, AFTER_A_ROUND))
+    assert abs((after - before)[promoted(pyramid)].mean()) < 0.05
+
+
+def test_next_seasons_teams_or_fixtures_tell_the_order_that_the_results_cannot(pyramid):
+    matches = with_last_below(pyramid)
+    told, untold = fitted(matches, BEFORE_THE_SEASON), fitted(matches.query("year == 2023"), BEFORE_THE_SEASON)
+    assert "Apex below Zenith" in " ".join(told.describe())
+    assert "below" not in " ".join(untold.describe())
+
+    opening = told.fixtures[TEAMS][: SIZE // 2]
+    with pytest.warns(dc.BayesDCWarning, match="Apex below Zenith"):
+        prices = untold.predict(opening).prices(["1x2"])["probability"]
+    np.testing.assert_allclose(prices, told.predict(opening).prices(["1x2"])["probability"], atol=0.01)
+    table = dc.simulate(untold, "league", teams=clubs_of(pyramid, 2024), division="Zenith", n=1000).table()
+    assert table.query("event == 'champion'").set_index("team")["probability"][promoted(pyramid)].sum() < 0.1
+
+
+def test_on_the_day_after_a_season_named_teams_are_those_of_the_next(pyramid):
+    fit = fitted(top(pyramid).query("year == 2023"))
+    simulation = dc.simulate(fit, "league", teams=clubs_of(pyramid, 2024), new_teams=promoted(pyramid), n=100)
+    assert "0 of 132 matches" in simulation.notes()[0]
+
+
+def test_three_divisions_are_steps_down_even_after_saving(pyramid, tmp_path):
+    fit = fitted(pyramid.query("year >= 2023"), BEFORE_THE_SEASON)
+    loaded = dc.load(fit.save(tmp_path / "fit.nc"))
+    assert list(loaded.leagues()["league"]) == list(DIVISIONS)
+    assert loaded.leagues()["strength"].tolist() == pytest.approx([0, -0.33, -0.67], abs=0.12)
+    pd.testing.assert_frame_equal(loaded.ratings(), fit.ratings())
+    pd.testing.assert_frame_equal(loaded.refit(fit.as_of).at_mode().ratings(), fit.at_mode().ratings(), atol=1e-4)
+
+
+def test_next_seasons_promotions_change_no_forecast_in_this_one(pyramid):
+    matches = with_last_below(pyramid)
+    whole, cut = (fitted(each, "2024-04-01").at_mode() for each in (matches, matches.query("year == 2023")))
+    np.testing.assert_allclose(whole.rates(cut.fixtures).home, cut.rates(cut.fixtures).home)
+
+
+def test_the_choices_of_a_fit_give_it_again_and_a_scale_that_is_set_is_every_teams(pyramid):
+    matches = with_last_below(pyramid)
+    fit = fitted(matches, AFTER_A_ROUND)
+    pd.testing.assert_frame_equal(fitted(matches, AFTER_A_ROUND, fit.model).ratings(), fit.ratings())
+    own = fitted(matches, AFTER_A_ROUND, dc.Model(priors=dc.Priors(0.3, 0.3, correlation=1)))
+    np.testing.assert_allclose(own._recipe.design(own._data).prior["strength_sd"], 0.3)
+
+
+def test_a_quarter_of_a_season_gives_favourites_their_true_chance():
+    rng, given, true = np.random.default_rng(0), [], []
+    rows = [(turn, *pair) for turn, pairs in enumerate(rounds(np.arange(20))) for pair in pairs]
+    pairs = pd.DataFrame(rows, columns=["round", *TEAMS])
+    dates = pd.Timestamp("2024-08-10") + pd.to_timedelta(7 * pairs.pop("round"), "D")
+    for _ in range(20):
+        strength = rng.normal(0, 0.22, 20)
+        lead = strength[pairs["home_team"]] - strength[pairs["away_team"]]
+        rates = np.exp([0.4 + lead, 0.15 - lead])
+        season = ("Club " + pairs.astype(str)).assign(date=dates, year=2024)
+        season["home_goals"], season["away_goals"] = rng.poisson(rates)
+        home, away, _ = fitted(season[:100]).rates(season)
+        is_favourite = np.log(home / away).mean(axis=1) > 0.7
+        given += list(np.log(home / away).mean(axis=1)[is_favourite])
+        true += list(np.log(rates[0] / rates[1])[is_favourite])
+    assert np.mean(given) == pytest.approx(np.mean(true), rel=0.1)
+
+
+def test_a_promoted_club_is_no_better_known_than_the_rest(pyramid):
+    ratings = fitted(top(pyramid), AFTER_A_ROUND).ratings().query("current").set_index("team")
+    width = ratings["strength_upper"] - ratings["strength_lower"]
+    assert width[promoted(pyramid)].mean() > 0.9 * width.drop(promoted(pyramid)).mean()
+
+
+def test_only_a_short_history_is_said_to_be_short(pyramid):
+    said = ["Five seasons" in " ".join(fitted(top(pyramid, since)).describe()) for since in (2024, 2020)]
+    assert said == [True, False]
+
+
+@pytest.mark.parametrize(("since", "below"), [(2020, False), (2024, False), (2023, True)])
+def test_zero_is_the_average_of_todays_top_division(pyramid, since, below):
+    fit = fitted(pyramid.query("year >= @since") if below else top(pyramid, since), "2025-02-01")
+    now = sorted(clubs_of(pyramid, 2024))
+    np.testing.assert_allclose(fit.rating_draws(now).attack.mean(axis=0), 0, atol=1e-9)
+    assert fit.ratings()["current"].is_monotonic_decreasing
+    assert len(fit.ranks()) == fit.ratings()["current"].sum() == (3 * SIZE if below else SIZE)
+
+
+def test_the_history_ends_at_the_ratings_and_an_adjustment_moves_one_team(pyramid):
+    fit = fitted(top(pyramid, 2021))
+    last = dc.diagnostics.rating_history(fit, points=2).groupby("team")["strength"].last()
+    np.testing.assert_allclose(last[strengths(fit).index], strengths(fit), atol=0.01)
+    moved = strengths(fit.adjust(attack={"Club 00": 0.2})) - strengths(fit)
+    assert moved["Club 00"] == pytest.approx(0.1)
+    np.testing.assert_allclose(moved.drop("Club 00"), 0, atol=1e-9)
+
+
+def test_after_an_opening_match_no_club_is_yet_taken_to_have_left(pyramid):
+    fit = fitted(top(pyramid)[: SIZE * (SIZE - 1) + 1])
+    assert set(fit.ranks()["team"]) >= clubs_of(pyramid, 2023)
+
+
+def test_a_nation_that_has_stopped_playing_is_not_ranked():
+    matches = dc.example_league(teams=10, seasons=4).matches
+    matches["date"] = pd.Timestamp("2010-01-01") + pd.to_timedelta(40 * matches["date"].rank(method="dense"), "D")
+    gone = matches["home_team"].iloc[0]
+    matches = matches[(matches["date"] < "2012") | ~matches[TEAMS].eq(gone).any(axis=1)]
+    fit = dc.fit(matches, method="laplace", draws=50)
+    assert set(fit.teams) - set(fit.ranks()["team"]) == {gone}
