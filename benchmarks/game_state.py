@@ -95,9 +95,9 @@ def draws_by_evidence():
     models = {name: replace(MODELS[name], game_state=False) for name in names}
     settings = {"start": "2016-07-01", "every": "MS", "by": "competition", "progress": False}
     record = dc.backtest(matches, models, **settings).predictions
-    by_period = record.assign(drawn=record["home_goals"] == record["away_goals"], later=record["date"] >= LATER_SEASONS)
-    table = by_period.pivot_table("p_draw", "model", "later", sort=False)
-    table.loc["Happened"] = by_period.groupby("later")["drawn"].mean()
+    period = np.where(record["date"] < LATER_SEASONS, "To 2021/22", "Later")
+    table = record.assign(period=period).pivot_table("p_draw", "model", "period", sort=False)
+    table.loc["Happened"] = (record["home_goals"] == record["away_goals"]).groupby(period).mean()
     show("Draws in the five leagues, refitted monthly", table.map("{:.1%}".format).reset_index())
 
 

@@ -38,11 +38,7 @@ FILES = {
     "Goals, one season": (FIVE_LEAGUES, "goals", 1),
     "Goals, other leagues": (OTHER_LEAGUES, "goals", 10),
 }
-DRIFTS = {
-    "Default": {},
-    "No drift": {"yearly": 0, "at_start": 0},
-    "A walk of 0.1 alone": {"yearly": 0.1, "at_start": 0},
-}
+DRIFTS = {"Default": {}, "A walk of 0.1 alone": {"yearly": 0.1, "at_start": 0}}
 DRAWS, RUNS = 160, 4000
 ROUNDS = {"round_of_32": "R32", "round_of_16": "R16", "quarter_final": "QF", "semi_final": "SF", "final": "final"}
 
