@@ -31,7 +31,6 @@ TIMES = {"Before the season": 0, "A quarter through": 0.25, "Half-way": 0.5, "Th
 # The leagues, the evidence, and the most seasons that the file holds.
 FILES = {
     "Goals": (FIVE_LEAGUES, "goals", 10),
-    "Goals and shots": (FIVE_LEAGUES, "goals, shots", 10),
     "Goals, shots and xG": (FIVE_LEAGUES, "goals, shots, xg", 10),
     "Goals, shots and odds": (FIVE_LEAGUES, "goals, shots, odds", 10),
     "Goals, two seasons": (FIVE_LEAGUES, "goals", 2),
