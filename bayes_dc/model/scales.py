@@ -22,7 +22,7 @@ USUAL_NEWCOMER = Normal(-0.75, 0.5)  # in units of the established teams' spread
 NARROWEST_NEWCOMER = 0.13  # about what a season's results leave unknown of an established club
 USUAL_TEAMS = 10  # how many teams' worth of belief the usual values carry
 WIDENING = 1.1  # of the measured spread, before any decay
-BY_THINNING, NEWCOMER_BY_THINNING = 0.8, 0.35  # powers of a team's weight before decay, over its weight after
+BY_THINNING, NEWCOMER_BY_THINNING = 0.8, 0.2  # powers of a team's weight before decay, over its weight after
 MOST_THINNING = 25
 WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with few matches hard to sample
 STYLE_SCALE = 0.21
@@ -99,7 +99,9 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
         own = LOWER_SPREAD if name in leagues.above else describe(~newcomer & (share > 0.5), USUAL_SPREAD).spread
         spread += share * (own - old.spread)
     own_sd = np.minimum(WIDENING * spread * thinned**BY_THINNING, WIDEST)
-    newcomer_sd = round(min(max(new.spread, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3)
+    # The newcomers' spread is an average over years, in which each of them changed.
+    widened = new.spread * float(np.median(thinned[typical])) ** NEWCOMER_BY_THINNING
+    newcomer_sd = round(min(max(widened, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3)
     own_newcomer_sd = np.minimum(newcomer_sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
     strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(old.spread)
     return Scales(

@@ -17,7 +17,8 @@ BREAK = 25  # days without a match. No two seasons are closer, though a winter o
 OFF_SEASON = 45  # days without a match
 ONE_LEAGUE = 0.93  # the share of a year's matches, among one club and its opponents, that leaves room for no other
 FEWEST_SHARED = 4  # opponents that two clubs of a league have in common within a year
-SMALLEST_LEAGUE = 6  # teams
+SMALLEST_LEAGUE, LARGEST_LEAGUE = 6, 24  # teams. A larger one waits until its matches show it
+YOUNG = 120  # days, by which a league has played enough rounds to be told from a cup
 ALONGSIDE = 0.25  # the share of a competition's matches, played while a league is on, that makes it no part of it
 SAME_CLUBS = 0.7  # the share of a league's clubs that stay in it from one season to the next, at least
 LEVEL_MATCHES = 10  # that are added to a club's record in a league, so that its first few there say little
@@ -47,6 +48,8 @@ def find_leagues(matches: Pairings, day: Ints) -> tuple[list[str], Ints, Bools]:
         _, labels = np.unique([*map(plain, matches.competitions), ""], return_inverse=True)
         label = labels[matches.competition] if np.ptp(matches.competition) else _stand_in_labels(matches, day)
         group, later_stage = _join_successors(matches, day, label, _round_robins(matches, day, label))
+        if np.ptp(matches.competition):
+            group = _with_young_leagues(matches, day, label, group)
 
     names, league = matches.leagues.tolist(), matches.league.copy()
     for number in np.unique(group[group >= 0]):
@@ -141,6 +144,16 @@ def _join_successors(matches: Pairings, day: Ints, label: Ints, group: Ints) -> 
                 later_stage[rows] = len(came_from) < SAME_CLUBS * np.sum(last_league == league)
             group[rows if group[rows[0]] < 0 else group == group[rows[0]]] = league
     return group, later_stage
+
+
+def _with_young_leagues(matches: Pairings, day: Ints, label: Ints, group: Ints) -> Ints:
+    """Add each label that is too young to show a round robin, but has a league's size and teams mostly its own."""
+    for number in np.setdiff1d(label[label > 0], label[(group >= 0) | (day < day[-1] - YOUNG)]):
+        teams = np.unique(matches.sides[label == number])
+        own = np.setdiff1d(teams, matches.sides[label != number])
+        if SMALLEST_LEAGUE <= len(teams) <= LARGEST_LEAGUE and len(own) >= SAME_CLUBS * len(teams):
+            group[label == number] = group.max() + 1
+    return group
 
 
 def _name(matches: Pairings, rows: Bools, taken: list[str]) -> str:
