@@ -167,7 +167,7 @@ def test_laplace_follows_nuts_in_prices_and_scales(matches, hierarchical_fit):
 
 @pytest.mark.filterwarnings("error::bayes_dc.BayesDCWarning")
 def test_laplace_says_which_shapes_it_does_not_suit(matches):
-    dc.fit(matches, dc.Model(priors=dc.Priors(rating_shape=dc.Prior("StudentT", nu=5))), method="laplace")
+    dc.fit(matches, dc.Model(priors=dc.Priors(rating_shape=dc.Prior("StudentT", nu=8))), method="laplace")
     heavy = dc.Model(priors=dc.Priors(rating_shape=dc.Prior("Cauchy", alpha=0, beta=1)))
     with pytest.warns(dc.BayesDCWarning, match="does not suit.*Cauchy"):
         dc.fit(matches, heavy, method="laplace")
