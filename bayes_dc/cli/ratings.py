@@ -12,7 +12,7 @@ from bayes_dc.limits import check_count
 
 HEADER = (
     "team,strength,strength_lower,strength_upper,attack,attack_lower,attack_upper,defence,defence_lower,defence_upper,"
-    "matches,weight,last_played(,league)?(,adjusted)?"
+    "matches,weight,last_played(,current)?(,league)?(,adjusted)?"
 )
 
 
