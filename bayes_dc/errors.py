@@ -76,6 +76,6 @@ def listing(items: Sequence[object], most: int = 8) -> str:
 def needs_poisson_rates(what: str, name: str) -> BayesDCError:
     """The error for something that a model whose scores have the distribution `name` cannot do."""
     return BayesDCError(
-        f"{what} needs goals that arrive at Poisson rates, and this model's scores are {name}. "
-        "Use a structure that returns dc.DixonColes.dist(...)."
+        f"{what} needs the Poisson rates of dc.DixonColes, and this model's scores are {name}. Use a structure that "
+        "returns dc.DixonColes.dist(home_rate, away_rate, rho), which for rho=0 is plain Poisson."
     )

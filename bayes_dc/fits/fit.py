@@ -525,7 +525,8 @@ class Fit(Summarised):
         return [*sentences, *posterior.describe_run(), *data.overdue(), *self.adjustments]
 
     def _view(self) -> View:
-        title = f"Dixon-Coles fit as of {self.as_of:%Y-%m-%d}, with {CI_PROB:.0%} bands"
+        kind = "Fit" if self.model and self.model.structure else "Dixon-Coles fit"
+        title = f"{kind} as of {self.as_of:%Y-%m-%d}, with {CI_PROB:.0%} bands"
         return View(title, self.describe(), views.ratings(self.ratings(), self.leagues()))
 
 

@@ -43,7 +43,7 @@ def rates_by_standard_names(posterior: "xr.Dataset", fixtures: pd.DataFrame) -> 
 class ImportedPosterior(LabelledPosterior):
     """Labelled draws, and the function that turns them into goal rates."""
 
-    has_newcomer_prior = False
+    has_newcomer_prior = draws_ratings = False
 
     function: RatesFunction
     usual: dict[str, Any] = field(default_factory=dict)  # further columns that the function reads, and a usual value

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.pairings import positions
-from bayes_dc.fits.labelled import draws_last
 from bayes_dc.fits.posterior import Posterior
 from bayes_dc.maths.scores import Floats
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 MOST_OPPONENTS = 4  # against which a team's ratings are measured
-MOST_EFFECTS = 12  # the longest vector that is listed element by element
+MOST_EFFECTS = 12  # the largest array that is listed element by element
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,15 +59,14 @@ class LabelledPosterior(Posterior):
         return ratings - ratings.mean(axis=1, keepdims=True)
 
     def effects(self) -> dict[str, Floats]:
-        """The draws of each single number and of each short vector, other than those by team."""
-        effects = {}
+        """The draws of each single number and of each small array, other than those by team."""
+        effects: dict[str, Floats] = {}
         for name, variable in self.dataset.data_vars.items():
-            draws = draws_last(variable.to_numpy())
-            if variable.ndim == 2:
-                effects[str(name)] = draws
-            elif variable.ndim == 3 and variable.dims[2] != "team" and len(draws) <= MOST_EFFECTS:
-                labels = variable[variable.dims[2]].to_index()
-                effects |= {f"{name}: {label}": row for label, row in zip(labels, draws, strict=True)}
+            dims = variable.dims[2:]
+            if "team" not in dims and variable.size <= MOST_EFFECTS * len(self):
+                labels = product(*(variable[dim].to_index().astype(str) for dim in dims))
+                terms = [f"{name}: {', '.join(each)}" if each else str(name) for each in labels]
+                effects |= dict(zip(terms, variable.to_numpy().reshape(len(self), -1).T, strict=True))
         return effects
 
     def variables(self) -> "xr.Dataset":

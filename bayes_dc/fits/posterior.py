@@ -64,6 +64,11 @@ class Posterior(ABC):
         return NO_LEAGUES
 
     @property
+    def draws_ratings(self) -> bool:
+        """Whether attack and defence are among the variables, and need not be worked out from mean goals."""
+        return True
+
+    @property
     def may_learn_scale(self) -> bool:
         """Whether the spread of the ratings may be a parameter, and so could have collapsed."""
         return True

@@ -64,7 +64,9 @@ def load(
     settings, tables, groups = storage.read(path, "fit")
     migration.migrate_fit(settings, tables, groups)
     if rates is not None and "rates" not in settings:
-        raise BayesDCError(f"{path} was not made with a rates function, so it takes none.")
+        raise BayesDCError(
+            f"{path} was not made with a rates function, so it takes none. A structure goes in structure=."
+        )
     structure_name = settings.get("model", {}).get("structure")
     if structure is not None and not structure_name:
         raise BayesDCError(f"{path} was not made with a structure, so it takes none.")

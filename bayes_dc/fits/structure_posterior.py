@@ -110,10 +110,14 @@ class StructurePosterior(LabelledPosterior):
             self._with_new_teams[key] = graph, draws
         return self._with_new_teams[key]
 
+    @property
+    def draws_ratings(self) -> bool:
+        """They are those of `standard_rates`, if the structure tells teams apart in no other way."""
+        m = self.graph.built.m
+        return bool(m._standard_rates) and not self.graph.built.reads([m.home, m.away], apart_from=m._standard_rates)
+
     def ratings(self, teams: list[str]) -> Floats:
-        """Those of `standard_rates`, if the structure tells teams apart in no other way."""
-        built = self.graph.built
-        if built.reads([built.m.home, built.m.away], apart_from=built.m._standard_rates) or not built.m._standard_rates:
+        if not self.draws_ratings:
             return super().ratings(teams)
         return np.array([self._draws[name].T[positions(teams, self.teams)] for name in ("attack", "defence")])
 
@@ -141,9 +145,10 @@ class StructurePosterior(LabelledPosterior):
         }
 
     def fingerprint(self) -> list[float]:
-        """Figures of the latest results under the first draw, by which to tell one structure from another."""
+        """The first draw's log prior, and its figures for the latest results, which tell one structure from another."""
         first = {name: values[:1] for name, values in self._draws.items()}
-        return self.graph.of_results(first, FINGERPRINTED).ravel().tolist()
+        log_prior = sum(density.sum() for density in self.graph.log_prior(first).values())
+        return np.append(log_prior, self.graph.of_results(first, FINGERPRINTED)).tolist()
 
 
 def _joined(values: Floats, extended: list[Floats]) -> Floats:

@@ -83,7 +83,7 @@ class StructureRecipe(Recipe):
     def _log_prior(self) -> Arrays:
         """By free variable. One of ours, such as `home_advantage_z`, goes by the name of the parameter that it sets."""
         names = [variable.name for variable in self.graph.built.variables]
-        densities = self.graph.log_prior(self.free)
+        densities = self.graph.log_prior(self.graph.draws_at(self.free))
         return {
             plain if (plain := name.removesuffix("_z")) in names else name: each for name, each in densities.items()
         }
@@ -129,7 +129,7 @@ def restore(
     ):
         raise BayesDCError(
             f"That structure is not the {settings['model']['structure']} with which {path} was saved: it has other "
-            "variables, or gives the results other chances. Pass the same function, or fit again."
+            "variables or priors, or gives the results other chances. Pass the same function, or fit again."
         )
     mode = draws_last(groups["free_mode"]["z"]) if "free_mode" in groups else None
     return posterior, StructureRecipe(recipe.model, recipe.terms, recipe.newcomer, recipe.free, graph=graph, mode=mode)

@@ -25,7 +25,8 @@ from bayes_dc.model.training import TrainingData
 FOR_STANDARD_RATES = ("priors", "team_covariates", "match_covariates", "team_home_advantage")
 SHAPE = (
     "A structure must return the distribution of each match's home and away goals, with the shape (n_matches, 2), "
-    "such as dc.DixonColes.dist(home_rate, away_rate, rho) or pm.Poisson.dist(pm.math.stack([home, away], axis=-1))."
+    "such as dc.DixonColes.dist(home_rate, away_rate, rho) or pm.Poisson.dist(pm.math.stack([home, away], axis=-1)). "
+    'A pm.CustomDist of the pair needs a signature, such as "(),()->(2)" for two parameters.'
 )
 
 

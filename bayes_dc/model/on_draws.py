@@ -12,7 +12,7 @@ import pytensor.tensor as pt
 import xarray as xr
 from pymc.distributions.shape_utils import change_dist_size
 from pytensor.compile import Mode
-from pytensor.graph import ancestors, vectorize_graph
+from pytensor.graph import ancestors, graph_replace, vectorize_graph
 
 from bayes_dc.errors import BayesDCError, listing
 from bayes_dc.maths.scores import Arrays, Floats, Ints, Tensor
@@ -132,12 +132,15 @@ class OnDraws:
         labels = {dim: model.coords.get(dim) or range(size) for dim, size in dataset.sizes.items()}
         return dataset.assign_coords({dim: pd.Index(each).to_numpy() for dim, each in labels.items()})
 
-    def log_prior(self, points: Floats) -> Arrays:
-        """The log density of each free variable under its prior, as draws."""
-        free = self.built.free_variables
-        densities = self.built.pymc.logp(free, jacobian=False, sum=False)
-        found = _numpy_function(densities, _by_draw(self._values))(self.split(points))
-        return {variable.name: values for variable, values in zip(free, found, strict=True)}
+    def log_prior(self, draws: Arrays) -> Arrays:
+        """The log density of each free variable under its prior, given the variables before it."""
+        values = {variable: variable.type(variable.name) for variable in self.built.variables}
+        densities = {}
+        for variable in self.built.free_variables:
+            parents = {each: value for each, value in values.items() if each is not variable}
+            densities[variable.name] = pm.logp(graph_replace(variable, parents, strict=False), values[variable])
+        found = _numpy_function(list(densities.values()), _by_draw(list(values.values())))(draws)
+        return dict(zip(densities, found, strict=True))
 
     def log_likelihood(self, points: Floats) -> Floats:
         """The weighted log-likelihood at each point."""

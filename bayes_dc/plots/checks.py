@@ -30,13 +30,15 @@ PRIOR_DRAWS, TRACE_DRAWS = 8000, 250
 HEADLINES = {"intercept": "Intercept", "home_advantage": "Home advantage", "rho": "Rho"}
 
 
-def _headline(fit: Fit, team: str) -> dict[str, Floats]:
+def _headline(fit: Fit, team: str | None) -> dict[str, Floats]:
     """The draws of the three numbers that every price depends on, and of one team's strength."""
     effects = fit.posterior.effects()
     # A model of the user's may have other names, and then its first few numbers stand in.
     names = sorted(effects, key=lambda name: name not in HEADLINES)[: len(HEADLINES)]
     draws = {HEADLINES.get(name, short(name)): effects[name] for name in names}
-    return draws | {f"Strength of {short(team)}": np.mean(fit.posterior.ratings([team]), axis=0)[0]}
+    if team is not None:
+        draws[f"Strength of {short(team)}"] = np.mean(fit.posterior.ratings([team]), axis=0)[0]
+    return draws
 
 
 def _strongest(fit: Fit) -> str:
@@ -47,7 +49,11 @@ def _strongest(fit: Fit) -> str:
 def prior_posterior(fit: Fit, *, width: float = WIDTH) -> Figure:
     """The prior and posterior of the intercept, home advantage, rho and the strongest team's strength."""
     team = _strongest(fit)
-    prior, posterior = _headline(prior_fit(fit, PRIOR_DRAWS, np.random.default_rng(0)), team), _headline(fit, team)
+    # Ratings that are worked out from mean goals have none to go by under a vague prior, whose rates overflow.
+    prior = _headline(
+        prior_fit(fit, PRIOR_DRAWS, np.random.default_rng(0)), team if fit.posterior.draws_ratings else None
+    )
+    posterior = _headline(fit, team)
     subtitle = "What was assumed, and what the results made of it"
     with panels_canvas("Prior against posterior", subtitle, list(posterior), width) as (figure, axes):
         for ax, name in zip(axes, posterior, strict=True):
@@ -58,6 +64,8 @@ def prior_posterior(fit: Fit, *, width: float = WIDTH) -> Figure:
                 ax.set_xticks([])
                 continue
             for label, draws, colour in (("Prior", prior, ORANGE), ("Posterior", posterior, BLUE)):
+                if name not in draws:
+                    continue
                 x, density, _ = array_stats.kde(draws[name], grid_len=128, bw="scott", bw_fct=1.5)
                 draw_curve(
                     ax, pd.DataFrame({"lower": 0, "upper": density / density.max()}, x), "upper", colour, label=label

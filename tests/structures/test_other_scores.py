@@ -83,6 +83,18 @@ def test_a_model_from_nothing_has_ratings_a_wide_grid_and_a_prior_for_new_teams(
 
 
 @uncompiled
+def test_a_prior_so_vague_that_its_rates_overflow_is_still_plotted(matches):
+    def vague(m):
+        level = pm.Normal("level", 0, 1000, shape=(1, 2))
+        skill = pm.Normal("skill", 0, 0.3, dims="team")
+        return pm.Poisson.dist(pm.math.exp(level + skill[pm.math.stack([m.home, m.away], axis=-1)]))
+
+    fit = laplace(matches, vague)
+    assert list(fit.effects().term) == ["level: 0, 0", "level: 0, 1"]
+    assert [len(panel.lines) for panel in dc.plots.prior_posterior(fit).axes[:3]] == [2, 2, 1]
+
+
+@uncompiled
 def test_two_stacked_poissons_are_dixon_coles_without_rho(matches):
     plain = dc.fit(
         matches, dc.Model(priors=dc.Priors(rho=0), game_state=False, win_bonus=0), as_of=DAY, method="laplace"
@@ -95,7 +107,7 @@ def test_two_stacked_poissons_are_dixon_coles_without_rho(matches):
 
 @pytest.mark.parametrize("settings", [{"game_state": True}, {"win_bonus": 0.3}, {"evidence": ("goals", "shots")}])
 def test_what_rests_on_poisson_rates_is_refused(league, settings):
-    with pytest.raises(dc.BayesDCError, match="needs goals that arrive at Poisson rates"):
+    with pytest.raises(dc.BayesDCError, match="needs the Poisson rates"):
         laplace(league.matches, "negative_binomial", **settings)
 
 

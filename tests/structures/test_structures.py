@@ -104,6 +104,12 @@ def test_it_is_saved_without_code_and_opens_only_with_the_same_function(fit, tmp
         home_rate, away_rate, rho = dc.standard_rates(m)
         return dc.DixonColes.dist(home_rate, away_rate * pm.math.exp(pm.Normal("rain", 0, 0.5) * m["wet"]), rho)
 
+    def with_a_wider_prior(m):
+        home_rate, away_rate, rho = dc.standard_rates(m)
+        return dc.DixonColes.dist(home_rate * pm.math.exp(pm.Normal("rain", 0, 2) * m["wet"]), away_rate, rho)
+
+    with pytest.raises(dc.BayesDCError, match="priors"):
+        dc.load(path, structure=with_a_wider_prior)
     for other, cause in ((None, "holds no code"), (ours, "not the .*with_rain"), (on_the_visitors, "other chances")):
         with pytest.raises(dc.BayesDCError, match=cause):
             dc.load(path, structure=other)
