@@ -8,7 +8,7 @@ from bayes_dc.maths.scores import Tensor
 from bayes_dc.model.dixon_coles import DixonColes, standard_rates
 from bayes_dc.model.match_tensors import MatchTensors
 
-YEARLY_STEP = 0.08  # the sd of a year's change in a team's strength
+STRENGTH_STEP, LEVEL_STEP = 0.08, 0.03  # the sd of a year's change in a team's strength, and in log goals overall
 KNOTS = 20.0 * np.arange(13) ** 2  # in days ago: close together lately, and eight years in all
 MOST_SHARED = 10  # goals that the two sides have in common; the prior leaves more than that a chance below 1e-12
 
@@ -46,11 +46,15 @@ def _bivariate_poisson_logp(goals: Tensor, home_rate: Tensor, away_rate: Tensor,
 
 
 def random_walk(m: MatchTensors) -> Tensor:
-    """Strengths that follow a random walk back from today's, in place of time decay. It is straight between knots."""
+    """In place of time decay, each strength and the level of goals follow random walks back from today's values."""
     home_rate, away_rate, rho = standard_rates(m)
     pm.modelcontext(None).add_coord("days_back", KNOTS[1:])
-    step_sd = YEARLY_STEP * np.sqrt(np.diff(KNOTS) / 365)
-    steps = step_sd * pm.Normal("step_z", dims=("team", "days_back"))
-    share_taken = pt.clip((m.days_ago[:, None] - KNOTS[:-1]) / np.diff(KNOTS), 0, 1)  # of each step, by match
-    lead = (share_taken * (steps[m.home] - steps[m.away])).sum(axis=-1)
-    return DixonColes.dist(home_rate * pt.exp(lead), away_rate * pt.exp(-lead), rho)
+    strength_steps = STRENGTH_STEP * pm.Normal("strength_step_z", dims=("team", "days_back"))
+    level_steps = LEVEL_STEP * pm.Normal("level_step_z", dims="days_back")
+
+    # How much of each step lies between a match and today. A step's sd grows as the root of its length in years.
+    lengths = np.diff(KNOTS)
+    taken = pt.clip((m.days_ago[:, None] - KNOTS[:-1]) / lengths, 0, 1) * np.sqrt(lengths / 365)
+    lead = (taken * (strength_steps[m.home] - strength_steps[m.away])).sum(axis=-1)
+    level = (taken * level_steps).sum(axis=-1)
+    return DixonColes.dist(home_rate * pt.exp(level + lead), away_rate * pt.exp(level - lead), rho)

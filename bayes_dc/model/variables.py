@@ -74,7 +74,7 @@ def name_effects(m: MatchTensors) -> None:
     model = pm.modelcontext(None)
     effects = pt.concatenate([model[f"{name}_effect"] for name in ("match", "attack", "defence")])
     variables, labels = named_effects(m._design.terms, effects)
-    m._steps = [*variables, *formulas.BY_MATCH_FREE_VARIABLES, *formulas.NAMED_VARIABLES]
+    m._steps = [*variables, *formulas.NAMED_VARIABLES]
     for name, (values, dim) in variables.items():
         # A newcomer that is added later has no home advantage of its own.
         if dim != "team" or len(labels[dim]) == len(m._design.terms.teams):

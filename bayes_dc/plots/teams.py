@@ -96,7 +96,8 @@ def ratings_over_time(
     check_width(width)
     history = rating_history(fit, start, points, ci_prob).set_index("date")
     columns = min(len(names), int(width // 2))
-    subtitle = f"Each day's rating from earlier results alone, with its {ci_prob:.0%} band"
+    results = "all the results" if fit.posterior.as_it_stood(fit.as_of) else "earlier results alone"
+    subtitle = f"Each day's rating from {results}, with its {ci_prob:.0%} band"
     if fit.adjustments:
         subtitle += ", before your adjustments"
     titles = names.map(short)

@@ -37,7 +37,7 @@ def ratings(fit: Fit, truth: pd.DataFrame | None, ci_prob: float, teams: list[st
     if fit._recipe is None:
         notes.append("Strength over time is left out, because imported draws cannot be fitted again.")
     elif fit.matches["date"].nunique() >= FEWEST_MATCH_DAYS:
-        caption = "What this model would have said of today's four strongest teams on earlier days."
+        caption = "How this model rates today's four strongest teams on earlier days."
         try:
             figure = plots.ratings_over_time(fit, names[:4], points=DAYS_REFITTED, ci_prob=ci_prob, width=WIDTH)
             pictures.append(picture(figure, caption))
