@@ -15,9 +15,9 @@ from bayes_dc.data.columns import GOALS, MATCH
 from bayes_dc.maths import scoring_rules
 from benchmarks.accuracy import CLUBS_LATER, MODELS, club_data
 from benchmarks.common import FIVE_LEAGUES, data_folder, show
-from benchmarks.seasons import RULES
 from benchmarks.shapes import OUTCOMES, closing_prices
 
+RULES = dict(zip(FIVE_LEAGUES, ("premier-league", "la-liga", "bundesliga", "serie-a", "ligue-1"), strict=True))
 THEM = "FiveThirtyEight"
 OURS = ("goals", "goals, shots, xg", "goals, shots, odds")
 CHANCES = ["p_home", "p_draw", "p_away"]
