@@ -39,13 +39,13 @@ class LabelledPosterior(Posterior):
 
     @cached_property
     def _ratings(self) -> Floats:
-        """Least squares on the log rates of each team against a spread of opponents, at a neutral venue.
+        """Least squares on the log rates of each team against a few opponents, at a neutral venue.
 
         It is exact if those add up as ours do. Attack and defence each sum to zero.
         """
         size = len(self.teams)
         home = np.arange(size).repeat(min(size - 1, MOST_OPPONENTS))
-        steps = np.linspace(1, size - 1, len(home) // size).round().astype(int)
+        steps = np.arange(len(home) // size) + 1  # with steps of 1 and 2, triangles tell attack from defence
         away = (home + np.tile(steps, size)) % size
         names = np.array(self.teams, dtype=object)
         scores = self.scores(

@@ -14,8 +14,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pytensor.compile import SharedVariable
-from pytensor.graph import graph_inputs, graph_replace
-from pytensor.graph.fg import FrozenFunctionGraph
+from pytensor.graph import FunctionGraph, graph_inputs, graph_replace
 
 from bayes_dc.errors import BayesDCError
 from bayes_dc.inference import nuts
@@ -37,8 +36,8 @@ PLAIN_TUNE = 400  # steps, for NUTS with no approximation to start from
 
 
 @lru_cache(maxsize=16)
-def _compile(graph: FrozenFunctionGraph, n_free: int) -> Callable[..., Any]:
-    """The value of a log density, and its gradient in the first `n_free` inputs as one vector."""
+def _compile(graph: Any, n_free: int) -> Callable[..., Any]:
+    """The value of a frozen graph, and its gradient in the first `n_free` inputs. Like graphs are equal as keys."""
     inputs = [each.type() for each in graph.inputs]
     (logp,) = graph.bind(inputs)
     logp = pm.pytensorf.rewrite_pregrad(logp)
@@ -57,7 +56,7 @@ class StructureDensity(Density):
         logp = model.logp([*free, *model.observed_RVs, *model.potentials])
         data = [each for each in graph_inputs([logp]) if isinstance(each, SharedVariable)]
         inputs = {each: each.type() for each in [*(model.rvs_to_values[each] for each in free), *data]}
-        frozen = FrozenFunctionGraph.from_io(list(inputs.values()), [graph_replace(logp, inputs)])
+        frozen = FunctionGraph(list(inputs.values()), [graph_replace(logp, inputs)]).freeze()
         self._function, self._data = _compile(frozen, len(free)), [each.get_value() for each in data]
         self.design, self.start = graph.built.design, graph.initial_point
         self.size = len(self.start)

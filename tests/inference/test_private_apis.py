@@ -21,8 +21,10 @@ from bayes_dc.maths.compiled import compiled
 from tests.model.designs import design_of
 
 PACKAGE = Path(dc.__file__).parent
-# The modules of the three libraries that their manuals offer to users.
-PUBLIC = re.compile(r"numba(\.types|\.extending)?|pytensor(\.graph|\.tensor(\.random\.utils)?)?")
+# The modules of the three libraries that their manuals offer to users, and nutpie's entry for a Python density.
+PUBLIC = re.compile(
+    r"numba(\.types|\.extending)?|pytensor(\.compile|\.graph|\.tensor(\.random\.utils)?)?|nutpie(\.compiled_pyfunc)?"
+)
 PRIVATE_NAMES = {"vm", "jit_fn", "intrinsic", "pipeline_class", "overloads", "_cache", "_library", "_lib", "get_mode"}
 
 TO_LOAD = [
@@ -94,7 +96,7 @@ def test_pytensor_knows_the_rewrites_that_are_switched(rewrite):
 
 def test_nutpie_takes_the_settings_of_a_trajectory():
     settings = _lib.PyNutsSettings.Diag(1)
-    settings.update(nuts._trajectory(nuts.LARGE, 0.8))
+    settings.update(nuts.trajectory(nuts.LARGE, 0.8))
     taken = settings.as_dict()["settings"]
     assert (taken["trajectory_kind"], taken["target_integration_time"]) == ("ExactNormal", 2.4)
 

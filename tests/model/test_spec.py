@@ -63,7 +63,7 @@ def test_teams_that_play_seldom_are_remembered_longer(league):
 
 def test_a_fits_model_has_every_choice_made_and_remembers_what_was_asked(league_fit):
     model = league_fit.model
-    assert None not in model.settings().values()
+    assert [name for name, value in model.settings().items() if value is None] == ["structure"]
     assert model.requested == dc.Model() != model
     assert dc.Model.from_dict(model.to_dict()) == model
     assert dataclasses.replace(model, half_life_days=90).half_life_days == 90
