@@ -207,10 +207,7 @@ class StandardPosterior(Posterior):
         return labelled({"strength": (strength, "team")} | formulas.named(values) | own, self.chains, labels)
 
     def describe(self, data: FittedData) -> list[str]:
-        shares = data.history.evidence_held(self.model._kinds)
-        informed = [describe_informed(name) for name in self.terms.informed]
-        model = self.model
-        return [model._describe_evidence(shares), model._describe_decay(), *model.priors._describe(), *informed]
+        return [*describe_weights(self.model, data), *describe_priors(self.model, self.terms)]
 
     def settings(self, data: FittedData) -> dict[str, Any]:
         return model_settings(self.model, self.terms)
@@ -231,6 +228,16 @@ def effects_by_term(terms: Terms, draws: Arrays) -> dict[str, Floats]:
             f"{term}: {side}": row for term, row in zip(labels["team_term"], draws[f"{side}_effect"], strict=True)
         }
     return effects
+
+
+def describe_weights(model: ResolvedModel, data: FittedData) -> list[str]:
+    """Sentences on the evidence and its decay."""
+    return [model._describe_evidence(data.history.evidence_held(model._kinds)), model._describe_decay()]
+
+
+def describe_priors(model: ResolvedModel, terms: Terms) -> list[str]:
+    """Sentences on the priors of `standard_rates`."""
+    return [*model.priors._describe(), *map(describe_informed, terms.informed)]
 
 
 def model_settings(model: ResolvedModel, terms: Terms) -> dict[str, Any]:

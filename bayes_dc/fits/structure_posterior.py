@@ -11,7 +11,7 @@ from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import needs_poisson_rates
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled_posterior import LabelledPosterior
-from bayes_dc.fits.posterior import Posterior, effects_by_term, model_settings
+from bayes_dc.fits.posterior import Posterior, describe_priors, describe_weights, effects_by_term, model_settings
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.maths.scores import Arrays, Floats, Ints
@@ -135,9 +135,8 @@ class StructurePosterior(LabelledPosterior):
         built = self.graph.built
         return [
             f"The structure is {self.model._structure_name}, and its scores are {name_of(built.scores)}.",
-            self.model._describe_evidence(data.history.evidence_held(self.model._kinds)),
-            self.model._describe_decay(),
-            *(self.model.priors._describe() if built.m._standard_rates else []),
+            *describe_weights(self.model, data),
+            *(describe_priors(self.model, built.design.terms) if built.m._standard_rates else []),
         ]
 
     def settings(self, data: FittedData) -> dict[str, Any]:

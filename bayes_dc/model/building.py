@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from pytensor.graph import ancestors, graph_replace
 
 from bayes_dc.data.matches import Source
 from bayes_dc.days import DateLike, to_day
-from bayes_dc.errors import BayesDCError, listing, needs_poisson_rates
+from bayes_dc.errors import BayesDCError, DataError, listing, needs_poisson_rates
 from bayes_dc.maths.scores import Tensor
 from bayes_dc.model import structures
 from bayes_dc.model.design import Design
@@ -51,6 +52,7 @@ class BuiltModel:
             m = MatchTensors(design, table, as_of, columns or {})
             scores = function(m)
             _check_returned(scores, model)
+            _refuse_text_as_numbers(m, model)
             if isinstance(scores.owner.op, DixonColes):
                 observe(scores, design)
             else:
@@ -135,6 +137,18 @@ def _check_returned(scores: object, model: pm.Model) -> None:
         raise BayesDCError(f"NUTS cannot sample the discrete {listing(discrete)}. Sum it out, as pm.Mixture does.")
 
 
+def _refuse_text_as_numbers(m: MatchTensors, model: pm.Model) -> None:
+    """One stray word makes a column text, and its positions in the alphabet would then pass for its values."""
+    dims = set(chain(*model.named_vars_to_dims.values()))
+    for name, column in m._columns.items():
+        if column.labels and name not in dims:
+            raise DataError(
+                f"The column {name!r} holds text, such as {listing([*map(repr, column.labels[::-1])], 3)}, and no "
+                f'variable has dims="{name}". Give each label an effect in that way, or make the column numbers, with '
+                "unknown values left empty."
+            )
+
+
 def _is_one(tensor: Tensor) -> bool:
     return bool(pt.get_underlying_scalar_constant_value(tensor, raise_not_constant=False) == 1)
 
@@ -176,7 +190,7 @@ def build_model(
 ) -> pm.Model:
     """The model that `fit` fits, as a PyMC model to inspect, change or pass to `pm.sample`.
 
-    The arguments are those of `fit`, and `Fit.from_idata` takes the draws back.
+    The arguments are those of `fit`, and `Fit.from_idata` takes the draws back, unless it has a structure.
 
     It observes `goals`, by `match` and `side`, with the matches in date order and each weighted by its
     decay. The free variables, whose names end in `_z`, are standard normal. `attack`, `defence`,

@@ -51,6 +51,13 @@ def test_a_mistake_is_named(matches, structure, cause):
         dc.fit(matches, dc.Model(structure=structure), method="laplace")
 
 
+@pytest.mark.parametrize("values", [["1", "2.5", "about 3"], ["rain", "sun", "snow"]])
+def test_text_is_never_taken_for_numbers(matches, values):
+    model = dc.Model(structure=lambda m: scores(rate(m) * pm.math.exp(m["weather"])))
+    with pytest.raises(dc.DataError, match="'weather' holds text"):
+        dc.fit(matches.assign(weather=np.resize(values, len(matches))), model)
+
+
 def test_a_column_is_no_attribute(matches):
     with pytest.raises(AttributeError, match=r"m\['wet'\]"):
         dc.fit(matches, dc.Model(structure=lambda m: scores(m.wet)))
