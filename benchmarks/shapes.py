@@ -9,6 +9,7 @@ rest.
 import sys
 import warnings
 from functools import cache
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,19 @@ class Shape(NamedTuple):
         others = {"both": "divisions above and below", "cups": "European cups"}.get(self.others)
         added = f", and {"last season's " * self.only_last}{others or f'division {self.others}'}" * bool(self.others)
         return f"{self.seasons} season{'s' * (self.seasons > 1)}{added}"
+
+    def adds_to(self, other):
+        """Whether this file holds all that the other does, and more."""
+        if self == other or self.seasons < other.seasons:
+            return False
+        if not other.others:
+            return True
+        has_others = self.others == other.others or (self.others == "both" and other.others != "cups")
+        return has_others and (other.only_last or not self.only_last) and self.first_season() <= other.first_season()
+
+    def first_season(self):
+        """That of the other competitions, where the present one is 0."""
+        return -1 if self.only_last else 1 - self.seasons
 
     def cut(self, league, season):
         """The rows of this file in a season, to its end."""
@@ -127,12 +141,27 @@ def periods(table):
     return {"to 2021/22": table[table["season"] < LATER], "later": table[table["season"] >= LATER]}.items()
 
 
-def show_distances(title, table):
+def largest_rises(table, shapes, count=4):
+    """Where adding to a file raised the distance most. The standard error is over the leagues' seasons."""
+    by_season = table.pivot_table("distance", ["rounds", "competition", "season"], "shape")
+    rows = []
+    for larger, smaller in permutations(shapes, 2):
+        if larger.adds_to(smaller):
+            for played, pair in by_season[[str(smaller), str(larger)]].dropna().groupby("rounds"):
+                before, after = pair.to_numpy().T
+                rise, error = scoring_rules.mean_and_error(100 * (after - before) / before.mean())
+                rows.append({"From": str(smaller), "To": str(larger), "Rounds": played, "Rise, %": rise, "±": error})
+    return pd.DataFrame(rows).nlargest(count, "Rise, %").round(1)
+
+
+def show_distances(title, shapes, leagues, close):
+    table = measure(shapes, leagues, close)
     for period, part in periods(table):
         by_shape = part.pivot_table("distance", "shape", "rounds", sort=False).sort_index(axis=1).round(1)
         by_shape = by_shape.rename(columns=lambda played: f"After {played}" if played else "Before the season")
         by_shape["Promoted clubs' bias after 1"] = part.query("rounds == 1").groupby("shape")["bias"].mean().round(1)
         show(f"{title}, {period}", by_shape.reset_index())
+        show("The largest rises from added data", largest_rises(part, shapes))
 
 
 TOP_SHAPES = [
@@ -147,11 +176,11 @@ CHAMPIONSHIP_SHAPES = [
 
 
 def top():
-    show_distances("Five top divisions", measure(TOP_SHAPES, FIVE_LEAGUES, closing_prices(FIVE_LEAGUES)))
+    show_distances("Five top divisions", TOP_SHAPES, FIVE_LEAGUES, closing_prices(FIVE_LEAGUES))
 
 
 def championship():
-    show_distances("The Championship", measure(CHAMPIONSHIP_SHAPES, ["E1"], closing_prices(["E1"])))
+    show_distances("The Championship", CHAMPIONSHIP_SHAPES, ["E1"], closing_prices(["E1"]))
 
 
 def favourites():

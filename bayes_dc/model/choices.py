@@ -21,7 +21,7 @@ WEEKLY_HALF_LIFE = 260  # days, for teams that play once a week
 SHORTER_WITH_FORECASTS = 0.14
 CUP_HALF_LIVES = 3  # a league's level outlasts a club's form, and few matches measure it
 LONG_MEMORY = 0.12
-OFF_SEASON_DAYS = 120
+OFF_SEASON_DAYS, LOWER_OFF_SEASON_DAYS = 120, 240  # a lower division's squads change more
 CLUB_TO_NATION = 14, 28  # days between matches, from a club's calendar to a national team's
 FEWEST_DAYS_BETWEEN = 7.0  # part of a season, or one tournament, says little about the year round
 WIN_BONUS = 0.3
@@ -70,6 +70,8 @@ def resolve(history: History, model: Model, days_between: float, as_of: int) -> 
         chosen = dict.fromkeys(("half_life_days", "cup_half_life_days"), model.half_life_days)
         chosen |= dict.fromkeys(("long_memory", "off_season_days", "win_bonus"), 0)
         chosen["history_days"] = max(HALF_LIVES_KEPT * model.half_life_days, round(MATCHES_KEPT * days_between))
+    if model.half_life_days is not None or model.off_season_days is not None:
+        chosen["lower_off_season_days"] = model.off_season_days or 0
     for name in ("shots", "xg"):
         chosen[f"{name}_half_life_days"] = max(round(BUILT_IN[name].memory * chosen["half_life_days"], 0), 1)
     chosen["odds_weight"] = round(_by_calendar(days_between, ODDS_WEIGHT))
@@ -90,6 +92,7 @@ def _default_decay(history: History, model: Model, days_between: float) -> dict[
         "cup_half_life_days": round(usual * CUP_HALF_LIVES),
         "long_memory": LONG_MEMORY,
         "off_season_days": round(_by_calendar(days_between, (OFF_SEASON_DAYS, 0))),
+        "lower_off_season_days": round(_by_calendar(days_between, (LOWER_OFF_SEASON_DAYS, 0))),
         "win_bonus": round(_by_calendar(days_between, (0, WIN_BONUS)), 2),
         "history_days": round(MATCHES_KEPT * days_between),
     }

@@ -60,7 +60,8 @@ class Design:
         if model.priors.league_sd != Priors.league_sd:
             grouping = grouping._replace(leagues=grouping.leagues._replace(above={}))
 
-        age = as_of - history.day + resolved.off_season_days * off_seasons_since(history, grouping, as_of)
+        off_season = np.where(grouping.in_lower_division, resolved.lower_off_season_days, resolved.off_season_days)
+        age = as_of - history.day + off_season * off_seasons_since(history, grouping, as_of)
         half_life = np.where(grouping.between, resolved.cup_half_life_days, resolved.half_life_days)
         weights = history.weight * time_decay(age, half_life, resolved.long_memory)
         rough = rough_strengths(history)

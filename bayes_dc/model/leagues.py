@@ -1,14 +1,14 @@
 """The groups of teams that share a prior level: clubs' leagues, and national teams' regions."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.pairings import Names, Pairings, linked, positions
-from bayes_dc.data.seasons.leagues import OFF_SEASON, find_leagues, leagues_above, leagues_of_labels, place
+from bayes_dc.data.seasons.leagues import OFF_SEASON, find_leagues, leagues_above, leagues_of_labels, looks_lower, place
 from bayes_dc.days import to_date
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Bools, Floats, Ints
@@ -30,6 +30,17 @@ class Leagues(NamedTuple):
     of_competition: Mapping[str, str] = {}  # the league of each label; a cup's is its own name
     above: Mapping[str, str] = {}  # for a lower division, the one that its clubs are promoted to
     shares: Mapping[str, list[float]] = {}  # for a club that has changed league, the share of its matches in each
+    taken_for_lower: Sequence[str] = ()  # lower divisions with none above them in the fit; it may be the only league
+
+    def is_lower(self, name: str) -> bool:
+        """Whether this league is a lower division."""
+        return name in self.above or name in self.taken_for_lower
+
+    def lower_share(self, teams: list[str]) -> Floats:
+        """How far each team belongs to lower divisions, from 0 to 1."""
+        if not self.members:
+            return np.full(len(teams), float(bool(self.taken_for_lower)))
+        return self.memberships(teams) @ [self.is_lower(name) for name in self.members]
 
     def positions(self, teams: list[str]) -> Ints:
         """The position of each team's league, or -1."""
@@ -64,9 +75,13 @@ class Leagues(NamedTuple):
         return self._replace(members=members, of_team=self.of_team | moved)
 
     def describe(self) -> list[str]:
-        """A sentence on the order of the divisions, if any is known."""
-        steps = ", ".join(f"{lower} below {upper}" for lower, upper in self.above.items())
-        return [f"By the clubs that move between them, the prior puts {steps}."] if steps else []
+        """Sentences on the order of the divisions, if any is known."""
+        sentences = []
+        if steps := ", ".join(f"{lower} below {upper}" for lower, upper in self.above.items()):
+            sentences.append(f"By the clubs that move between them, the prior puts {steps}.")
+        for name in self.taken_for_lower:
+            sentences.append(f"By its size, or the number of its new clubs, {name} is taken for a lower division.")
+        return sentences
 
     def with_new_teams(self, fixtures: Pairings, new: Bools) -> "Leagues":
         """Place the teams that have no results: by their country, or else by the league of their fixtures."""
@@ -88,6 +103,7 @@ class Grouping(NamedTuple):
     plays_in_league: Bools  # by team: False for a club that is known from cups alone
     between: Bools  # by match: a cup tie between clubs of different leagues, if both or neither have league results
     league_of_match: Ints  # -1 for a cup tie
+    in_lower_division: Bools  # by match
 
 
 def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_of: int) -> Grouping:
@@ -96,28 +112,34 @@ def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_o
     Before a season, only the fixtures in `table` show who has changed division, and so which lies above which.
     """
     size = len(history)
-    ungrouped = Grouping(NO_LEAGUES, np.ones(len(history.teams), bool), np.zeros(size, bool), np.zeros(size, np.intp))
+    leagues, plays, between = NO_LEAGUES, np.ones(len(history.teams), bool), np.zeros(size, bool)
     # Clubs that are seen only in cups play seldom too, but have countries.
     has_countries = (history.country >= 0).any()
     if seldom and not has_countries:
-        return ungrouped._replace(leagues=_find_regions(history))
-    names, league_of_match, later_stage = find_leagues(history, history.day)
-    ungrouped = ungrouped._replace(league_of_match=league_of_match)
-    if not has_countries and len(names) < 2:
-        return ungrouped
+        return Grouping(_find_regions(history), plays, between, np.zeros(size, np.intp), np.zeros(size, bool))
 
-    last_match = history.latest(np.arange(size), (league_of_match >= 0) & ~later_stage)
-    leagues = _gather_clubs(history, names, league_of_match, last_match)
-    if len(leagues.members) < 2:
-        return ungrouped
-    next_league = None if table is None else _next_leagues(history, leagues, table[~(table["date"] < to_date(as_of))])
-    leagues = _with_moves(
-        leagues, history, positions([*names, ""], list(leagues.members))[league_of_match], next_league
-    )
-    home, away = leagues.positions(history.teams.tolist())[history.sides].T
-    plays = last_match >= 0
-    between = (league_of_match < 0) & (home != away) & (plays[history.home] == plays[history.away])
-    return Grouping(leagues, plays, between, league_of_match)
+    names, league_of_match, later_stage = find_leagues(history, history.day)
+    regular = (league_of_match >= 0) & ~later_stage
+    if has_countries or len(names) > 1:
+        last_match = history.latest(np.arange(size), regular)
+        if len((several := _gather_clubs(history, names, league_of_match, last_match)).members) > 1:
+            member_of_match = positions([*names, ""], list(several.members))[league_of_match]
+            leagues = _with_moves(several, history, member_of_match, _next_leagues(history, several, table, as_of))
+            home, away = leagues.positions(history.teams.tolist())[history.sides].T
+            plays = last_match >= 0
+            between = (league_of_match < 0) & (home != away) & (plays[history.home] == plays[history.away])
+
+    by_league = {name: regular & (league_of_match == number) for number, name in enumerate(names)}
+    if not names and not has_countries and history.at_home.mean() > 0.5:  # too few rounds to show a round robin
+        by_league = {"the league": np.ones(size, bool)}
+    lower = [
+        name
+        for name, rows in by_league.items()
+        if name not in leagues.above and rows.any() and looks_lower(history.sides[rows], history.day[rows])
+    ]
+    leagues = leagues._replace(taken_for_lower=lower)
+    in_lower_division = np.array([*map(leagues.is_lower, names), False])[league_of_match]
+    return Grouping(leagues, plays, between, league_of_match, in_lower_division)
 
 
 def _gather_clubs(history: History, names: list[str], league_of_match: Ints, last_match: Ints) -> Leagues:
@@ -141,9 +163,11 @@ def _gather_clubs(history: History, names: list[str], league_of_match: Ints, las
     return Leagues(members, of_team, of_country, cups, of_competition=of_competition)
 
 
-def _next_leagues(history: History, leagues: Leagues, fixtures: pd.DataFrame) -> Ints:
+def _next_leagues(history: History, leagues: Leagues, table: pd.DataFrame | None, as_of: int) -> Ints | None:
     """The league of each team's next league match, or -1. Where it plays after that may not be known yet."""
-    fixtures = fixtures.sort_values("date", kind="stable")
+    if table is None:
+        return None
+    fixtures = table[~(table["date"] < to_date(as_of))].sort_values("date", kind="stable")
     pairings = Pairings.of(fixtures)
     if not pairings.competitions.size and len(pairings.teams) in map(len, leagues.members.values()):
         pairings = Pairings.of(fixtures.assign(competition="a whole round"))  # so that they are placed together

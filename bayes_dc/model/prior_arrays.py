@@ -17,7 +17,7 @@ from bayes_dc.model.terms import Terms
 def prior_arrays(priors: Priors, terms: Terms, newcomer: Bools) -> Arrays:
     """The prior's means and scales for the fitted teams. If any prior is not normal, its tables of quantiles too."""
     shares = _shares(priors, newcomer, np.array([terms.widths.get(team, 1) for team in terms.teams]))
-    arrays: dict[str, Any] = {"team_columns": np.column_stack([newcomer, terms.team_columns(terms.teams)])}
+    arrays: dict[str, Any] = {"team_columns": terms.team_columns(terms.teams, newcomer)}
     arrays["team_effect_mean"], arrays["team_effect_sd"], arrays["team_effect_correlation"] = np.transpose(
         terms.team_priors(priors)
     )
@@ -70,7 +70,7 @@ def draw_newcomers(
     attack_sd, defence_sd = values.scales if priors._learnt_scales else (priors.attack_sd, priors.defence_sd)
     spread = formulas.spreads(attack_sd, defence_sd, over_draws(_shares(priors, newcomer)))
     attack, defence = formulas.deviations(strength, style, spread)
-    columns = np.column_stack([newcomer, terms.team_columns(teams)])
+    columns = terms.team_columns(teams, newcomer)
     return (
         values.attack_base + columns @ values.attack_effect + attack,
         values.defence_base + columns @ values.defence_effect + defence,

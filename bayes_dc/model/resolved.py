@@ -33,11 +33,13 @@ class ResolvedModel(Model):
     xg_half_life_days: float = math.inf
     cup_half_life_days: float = math.inf
     game_state: GameState | bool = False
+    lower_off_season_days: float = 0.0
     requested: Model | None = field(default=None, repr=False)
 
     @classmethod
     def from_dict(cls, settings: dict[str, Any], requested: Model | None = None) -> Self:
         """The model that `to_dict` describes."""
+        settings = {"lower_off_season_days": settings.get("off_season_days"), **settings}  # earlier fits have just one
         return cls.of(super().from_dict(settings).settings(), requested)
 
     def _refuse_hindsight(self) -> None:
@@ -69,6 +71,8 @@ class ResolvedModel(Model):
             parts.append(f"{self.long_memory:.0%} long memory")
         if self.off_season_days:
             parts.append(f"{self.off_season_days:.0f} days more for each off-season")
+            if self.lower_off_season_days != self.off_season_days:
+                parts[-1] += f" ({self.lower_off_season_days:.0f} in a lower division)"
         if self.win_bonus:
             parts.append(f"a win bonus of {self.win_bonus:g} goals")
         return f"{', '.join(parts)}."

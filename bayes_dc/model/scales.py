@@ -16,14 +16,17 @@ from bayes_dc.model.priors import Normal, Scales
 from bayes_dc.model.terms import Terms
 
 USUAL_SPREAD = 0.22  # of strength in a league
-# The same in a lower division. It is not measured, as little of a runaway season there survives promotion.
-LOWER_SPREAD = 0.085
+# A lower division's is not measured. Its best and worst clubs leave it, so little of what sets the rest apart lasts.
+LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.45
+# Its newcomers come from both sides. Where the division below is in the fit, the others have all come down.
+FROM_BOTH_SIDES, FROM_ABOVE = Normal(0, 0.15), Normal(0.11, 0.15)
 USUAL_NEWCOMER = Normal(-0.75, 0.5)  # in units of the established teams' spread
 NARROWEST_NEWCOMER = 0.13  # about what a season's results leave unknown of an established club
 USUAL_TEAMS = 10  # how many teams' worth of belief the usual values carry
 WIDENING = 1.1  # of the measured spread, before any decay
 BY_THINNING, NEWCOMER_BY_THINNING = 0.8, 0.2  # powers of a team's weight before decay, over its weight after
 MOST_THINNING = 25
+LEAST_WEIGHT = 5  # matches. With odds, a summer leaves the goals next to none, and that says nothing of the spread
 WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with few matches hard to sample
 STYLE_SCALE = 0.21
 
@@ -69,16 +72,17 @@ def _describe(strength: Floats, noise: Floats, usual_spread: float) -> _Group:
 def thinning(history: History, weights: Floats) -> Floats:
     """Each team's weight before decay, over its weight after."""
     before, after = history.by_team(history.weight, history.weight), history.by_team(weights, weights)
-    return (before / after.clip(1e-9)).clip(1, MOST_THINNING)
+    return (before / after.clip(LEAST_WEIGHT)).clip(1, MOST_THINNING)
 
 
 def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Bools, thinned: Floats) -> Scales:
     """The spread of established teams and of newcomers, beyond what their leagues and covariates explain.
 
     Only the `typical` teams are measured. An established team's prior sd is then
-    `WIDENING * its league's spread * thinned ** BY_THINNING`.
+    `WIDENING * its league's spread * thinned ** BY_THINNING`. A lower division has a spread and a power of its own.
     """
-    leagues, columns = terms.leagues, terms.team_columns(terms.teams)
+    leagues, columns = terms.leagues, terms.team_columns(terms.teams, newcomer)
+    is_highest, columns = columns[:, 0] == 1, columns[:, 1:]  # a newcomer, and not to a division below another
     if not typical.any():  # cups alone, where a country may have one club and so explain all of its strength
         typical, columns, leagues = ~typical, columns[:, len(leagues.members) :], NO_LEAGUES
     strength, noise = rough
@@ -86,28 +90,39 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
         explained = np.linalg.lstsq(np.column_stack([columns, newcomer, ~newcomer])[typical], strength[typical])[0]
         strength = strength - columns @ explained[:-2]
 
-    def describe(teams: Bools, usual_spread: float) -> _Group:
+    def describe(teams: Bools, usual_spread: float = USUAL_SPREAD) -> _Group:
         return _describe(strength[teams & typical], noise[teams & typical], usual_spread)
 
-    old = describe(~newcomer, USUAL_SPREAD)
-    new = describe(newcomer, USUAL_NEWCOMER.sd * old.spread)
-    seen = min(new.teams, old.teams * USUAL_TEAMS)
-    gap = (seen * (new.mean - old.mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * old.spread) / (seen + USUAL_TEAMS)
+    lower = leagues.lower_share(terms.teams)
+    if lower[typical].min() > 0.99:
+        old = _Group(0, LOWER_SPREAD, 0)
+        new = FROM_ABOVE if leagues.above else FROM_BOTH_SIDES
+    else:
+        old = describe(~newcomer)
+        seen = describe(is_highest, USUAL_NEWCOMER.sd * old.spread)
+        new = _newcomer_prior(old, seen, float(np.median(thinned[typical])))
 
     spread = np.full(len(strength), old.spread)
     for name, share in zip(leagues.members, leagues.memberships(terms.teams).T, strict=True):
-        own = LOWER_SPREAD if name in leagues.above else describe(~newcomer & (share > 0.5), USUAL_SPREAD).spread
+        own = LOWER_SPREAD if leagues.is_lower(name) else describe(~newcomer & (share > 0.5)).spread
         spread += share * (own - old.spread)
-    own_sd = np.minimum(WIDENING * spread * thinned**BY_THINNING, WIDEST)
-    # The newcomers' spread is an average over years, in which each of them changed.
-    widened = new.spread * float(np.median(thinned[typical])) ** NEWCOMER_BY_THINNING
-    newcomer_sd = round(min(max(widened, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3)
-    own_newcomer_sd = np.minimum(newcomer_sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
+    power = BY_THINNING + lower * (LOWER_BY_THINNING - BY_THINNING)
+    own_sd = np.minimum(WIDENING * spread * thinned**power, WIDEST)
+    own_newcomer_sd = np.minimum(new.sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
     strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(old.spread)
     return Scales(
         strength_sd=strength_sd,
         style_sd=style_sd,
-        newcomer=Normal(round(min(max(gap, -5), 5), 3), newcomer_sd),
-        measured_sd=math.hypot(describe(typical, USUAL_SPREAD).spread, style_sd),
-        widths=np.where(newcomer, own_newcomer_sd / newcomer_sd, own_sd / strength_sd),
+        newcomer=new,
+        measured_sd=math.hypot(describe(typical).spread, style_sd),
+        widths=np.where(newcomer, own_newcomer_sd / new.sd, own_sd / strength_sd),
     )
+
+
+def _newcomer_prior(old: _Group, new: _Group, thinned: float) -> Normal:
+    """A newcomer's strength against an established team's, leaning on the usual gap when they are few."""
+    seen = min(new.teams, old.teams * USUAL_TEAMS)
+    gap = (seen * (new.mean - old.mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * old.spread) / (seen + USUAL_TEAMS)
+    # The newcomers' spread is an average over years, in which each of them changed.
+    sd = new.spread * thinned**NEWCOMER_BY_THINNING
+    return Normal(round(min(max(gap, -5), 5), 3), round(min(max(sd, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3))

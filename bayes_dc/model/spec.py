@@ -54,8 +54,9 @@ class Model:
         "shots" includes corners. They add up, and a match that lacks one falls back on the others.
     long_memory
         The share of a match's weight that decays seven times more slowly. 0 if you set the half-life.
-    off_season_days
-        Extra age for each break between seasons since a match. 0 if you set the half-life.
+    off_season_days, lower_off_season_days
+        Extra age for each break between seasons since a match, and the same in a lower division.
+        0 if you set the half-life. If you set only the first, it serves for both.
     win_bonus
         Goals added to a winner's score and taken from the loser's, after which all margins are scaled
         back, so that who won counts for more and by how much for less.
@@ -108,6 +109,7 @@ class Model:
     game_state: GameState | bool | None = None
     own_evidence: tuple[EvidenceKind, ...] = ()
     structure: Structure | str | None = None
+    lower_off_season_days: float | None = None
 
     def __post_init__(self) -> None:
         self._read_structure()
@@ -215,6 +217,7 @@ _RANGES: dict[str, tuple[Any, ...]] = {
     "long_memory": (0, 1),
     "win_bonus": (0, 1),
     "off_season_days": (0, 10_000),
+    "lower_off_season_days": (0, 10_000),
     "history_days": (1, math.inf, False),
     **{name: (1, math.inf, False) for name in SETTINGS if name.endswith("half_life_days")},
     **{name: (0, MOST_WEIGHT) for name in SETTINGS if name.endswith("_weight")},

@@ -21,6 +21,7 @@ from bayes_dc.model.spec import Model
 
 OWN_LEVEL_WEIGHT = 20  # matches' worth, for a competition to get a level and home advantage of its own
 NEWCOMER_MEAN_ERROR = 0.3  # as a share of the spread among newcomers
+LOWER_NEWCOMER = 0.25  # the share of the newcomers' gap that holds in a division below another
 LEAGUE_CORRELATION = 0.97  # a stronger league is stronger in attack and defence alike
 # In strength, from how promoted clubs fared in five countries: the step down from a top division, and a later one.
 FIRST_STEP, LATER_STEP, STEP_SD = -0.36, -0.26, 0.06
@@ -145,19 +146,20 @@ class Terms:
     def team_priors(self, priors: Priors) -> list[tuple[float, float, float]]:
         """For each team term: the prior mean and sd of its effects on attack and defence, and their correlation."""
         assert priors.newcomer is not None
-        above = self.leagues.above
-        steps = {name: (LATER_STEP if upper in above else FIRST_STEP, STEP_SD) for name, upper in above.items()}
+        above, is_lower = self.leagues.above, self.leagues.is_lower
+        steps = {name: (LATER_STEP if is_lower(upper) else FIRST_STEP, STEP_SD) for name, upper in above.items()}
         return [
             (priors.newcomer.mean, NEWCOMER_MEAN_ERROR * priors.newcomer.sd, 0),
             *((*steps.get(name, (0, priors.league_sd)), LEAGUE_CORRELATION) for name in self.leagues.members),
             *((0, priors.covariate_sd / spread, 0) for spread in self.team_spreads.values()),
         ]
 
-    def team_columns(self, teams: list[str]) -> Floats:
-        """The league and then the covariates of these teams. A team without any counts as average."""
+    def team_columns(self, teams: list[str], newcomer: Bools) -> Floats:
+        """Whether each team is a newcomer, its league, and its covariates. A team without any counts as average."""
+        is_below = np.array([self.leagues.of_team.get(team) in self.leagues.above for team in teams])
         average = [0.0] * len(self.team_spreads)
         values = np.array([self.team_values.get(team, average) for team in teams]).reshape(len(teams), len(average))
-        return np.hstack([self.leagues.columns(teams), values])
+        return np.column_stack([newcomer * np.where(is_below, LOWER_NEWCOMER, 1), self.leagues.columns(teams), values])
 
     def contexts(self, pairings: Pairings) -> Contexts:
         """The design matrix of the match terms, with each distinct set of circumstances once."""

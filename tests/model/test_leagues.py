@@ -190,8 +190,8 @@ def renamed(matches, suffix, competition, days=0):
     return matches.assign(**teams, competition=competition, date=matches["date"] + pd.Timedelta(days=days))
 
 
-def weights_of(competition, *tables):
-    fit = dc.fit(pd.concat(tables, ignore_index=True), as_of="2026-01-01", method="laplace", draws=50)
+def weights_of(competition, *tables, model=None):
+    fit = dc.fit(pd.concat(tables, ignore_index=True), model, as_of="2026-01-01", method="laplace", draws=50)
     return np.asarray(fit.weights)[fit.matches["competition"] == competition]
 
 
@@ -213,4 +213,5 @@ def test_a_cup_in_the_summer_leaves_the_off_season(league):
 def test_a_division_whose_results_stop_keeps_the_calendar_of_the_one_above(league):
     upper, lower = renamed(league.matches, "", "Upper"), renamed(league.matches, " Town", "Lower")[:380]
     upper[380:] = upper[380:].replace("Aldervik", "Aldervik Town")
-    assert weights_of("Lower", upper, lower) == pytest.approx(weights_of("Upper", upper, lower)[:380])
+    alike = {"model": dc.Model(off_season_days=120)}
+    assert weights_of("Lower", upper, lower, **alike) == pytest.approx(weights_of("Upper", upper, lower, **alike)[:380])

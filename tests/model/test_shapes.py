@@ -186,3 +186,50 @@ def test_a_nation_that_has_stopped_playing_is_not_ranked():
     matches = matches[(matches["date"] < "2012") | ~matches[TEAMS].eq(gone).any(axis=1)]
     fit = dc.fit(matches, method="laplace", draws=50)
     assert set(fit.teams) - set(fit.ranks()["team"]) == {gone}
+
+
+def is_taken_for_lower(fit):
+    return "for a lower division" in " ".join(fit.describe())
+
+
+def test_a_division_is_known_for_a_lower_one_by_the_clubs_that_leave_it_both_ways(pyramid, tmp_path):
+    alone = {name: fitted(rows, AFTER_A_ROUND) for name, rows in pyramid.query("year >= 2023").groupby("competition")}
+    assert {name for name, fit in alone.items() if is_taken_for_lower(fit)} == {"Apex"}
+    assert alone["Apex"].model.priors.newcomer.mean == 0 > alone["Zenith"].model.priors.newcomer.mean
+    assert is_taken_for_lower(dc.load(alone["Apex"].save(tmp_path / "fit.nc")))
+
+
+def test_with_the_division_below_a_lower_one_its_unknown_clubs_have_come_down(pyramid):
+    fit = fitted(pyramid.query("year >= 2023 and competition != 'Zenith'"), AFTER_A_ROUND)
+    relegated = sorted(clubs_of(pyramid, 2023) - clubs_of(pyramid, 2024))
+    assert strengths(fit)[relegated].mean() > 0.05
+
+
+@pytest.mark.parametrize(("teams", "neutral", "lower"), [(20, False, False), (24, False, True), (24, True, False)])
+def test_a_few_rounds_show_a_lower_division_by_its_size_and_no_finals_pass_for_one(teams, neutral, lower):
+    matches = dc.example_league(teams=teams, seasons=1).matches[: 2 * teams].assign(neutral=neutral, year=0)
+    assert is_taken_for_lower(fitted(matches)) == lower
+
+
+def test_a_league_that_grows_is_no_lower_division():
+    matches = dc.example_league(teams=16, seasons=2).matches.assign(year=0)
+    founders = sorted(set(matches["home_team"]))[:10]
+    assert not is_taken_for_lower(fitted(matches[(matches.index >= 240) | matches[TEAMS].isin(founders).all(axis=1)]))
+
+
+def test_a_lower_division_forgets_more_in_the_summer_unless_one_off_season_is_set(pyramid):
+    def lower_over_upper(**settings):
+        fit = fitted(pyramid.query("year >= 2023"), AFTER_A_ROUND, dc.Model(long_memory=0, **settings))
+        weight = pd.Series(fit.weights).groupby(fit.matches["competition"].to_numpy()).first()
+        return weight["Apex"] / weight["Zenith"], fit.model
+
+    ratio, model = lower_over_upper()
+    assert ratio == pytest.approx(0.5 ** (model.off_season_days / model.half_life_days), rel=0.01)
+    assert lower_over_upper(off_season_days=200)[0] == lower_over_upper(half_life_days=300)[0] == 1
+    assert lower_over_upper(half_life_days=300, lower_off_season_days=300)[0] == pytest.approx(0.5)
+
+
+def test_real_divisions_alone_are_told_apart(real):
+    clubs = dc.read_matches(real / "data/clubs_1993_2025.csv.gz").query("date >= '2019-07-20'").assign(year=0)
+    lower = {name for name, rows in clubs.groupby("competition") if is_taken_for_lower(fitted(rows))}
+    assert lower == {"E1", "E2", "E3", "SP2", "D2", "I2", "F2"}

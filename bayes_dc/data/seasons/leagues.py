@@ -23,6 +23,7 @@ ALONGSIDE = 0.25  # the share of a competition's matches, played while a league 
 SAME_CLUBS = 0.7  # the share of a league's clubs that stay in it from one season to the next, at least
 LEVEL_MATCHES = 10  # that are added to a club's record in a league, so that its first few there say little
 LEAST_STEP = 0.15  # goals a match, by which the clubs that move do better in the lower of two divisions
+LARGEST_TOP_DIVISION, MOST_RELEGATED = 20, 4  # teams
 
 
 def without_season(label: str) -> str:
@@ -218,3 +219,18 @@ def leagues_above(matches: Pairings, league: Ints, margin: Floats, next_league: 
     shared = member @ member.T
     shared *= total - total.T > LEAST_STEP * shared
     return np.array([clubs.argmax() if clubs.any() else -1 for clubs in shared], np.intp)
+
+
+def looks_lower(sides: Ints, day: Ints) -> bool:
+    """Whether one league's matches look like those of a lower division, with no other to compare it with.
+
+    It has more clubs than top divisions have, or it replaces more of them each season, since they leave both ways.
+    """
+    spell = np.cumsum(np.diff(day, prepend=day[0]) > BREAK)
+    present = np.zeros((spell[-1] + 1, sides.max() + 1), np.int8)
+    present[spell[:, None], sides] = 1
+    clubs, change = np.median(present.sum(axis=1)[spell]), np.diff(present, axis=0)
+    # The lesser of those that came and went, so that a league that grows, or half a round, replaces nobody.
+    replaced = np.minimum(np.sum(change > 0, axis=1), np.sum(change < 0, axis=1))
+    many_replaced = replaced.sum() > MOST_RELEGATED * np.count_nonzero(replaced)
+    return bool(clubs <= LARGEST_LEAGUE and (clubs > LARGEST_TOP_DIVISION or many_replaced))
