@@ -188,11 +188,11 @@ def favourites():
     parts = []
     for (league, season), matches in all_matches().query("season >= 1997").groupby(["competition", "season"]):
         if league not in CUPS:
-            quarter = round((matches["home_team"].nunique() - 1) / 2)
-            parts.append(forecasts(Shape(1), league, season, [quarter]))
+            size = matches["home_team"].nunique()
+            kind = "top" if league in FIVE_LEAGUES else f"lower, {'over' if size > 20 else 'up to'} 20 clubs"
+            parts.append(forecasts(Shape(1), league, season, [round((size - 1) / 2)]).assign(divisions=kind))
     table, rows = pd.concat(parts), []
     table["outcome"] = scoring_rules.outcome_1x2(*table[GOALS].to_numpy(int).T)
-    table["divisions"] = np.where(table["competition"].isin(FIVE_LEAGUES), "top", "lower")
     parts = [
         (period, *group) for period, part in periods(table) for group in [*part.groupby("divisions"), ("all", part)]
     ]
