@@ -25,8 +25,9 @@ from bayes_dc.fits.expected_points import expected_points
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
+from bayes_dc.fits.promotions import design_with_promotions
 from bayes_dc.fits.ratings import Present, RatingDraws, appearances, changes_table, ranks_table, ratings_table
-from bayes_dc.fits.recipe import NO_MODE, Recipe
+from bayes_dc.fits.recipe import NO_MODE, Parts, Recipe
 from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.forecast import Forecast
@@ -37,6 +38,7 @@ from bayes_dc.maths.bands import CI_PROB, band
 from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Floats
 from bayes_dc.model.data_checks import short_history
+from bayes_dc.model.design import Design
 from bayes_dc.model.history import History
 from bayes_dc.model.leagues import Leagues
 from bayes_dc.model.resolved import ResolvedModel
@@ -431,33 +433,19 @@ class Fit(Summarised):
         model, day = self._model_to_refit(), to_day(as_of)
         if day > to_day(self.as_of):
             raise BayesDCError(f"This fit has no results from {self.as_of:%Y-%m-%d} on. For a later day, call dc.fit.")
-        data, sampler = self._training_data, Sampler("laplace", draws, chains=1, seed=self.posterior.seed)
-        parts, _ = sample_parts(data.design(model, day), data, day, sampler)
+        parts = self._laplace(self._training_data.design(model, day), self._training_data, day, draws)
         return type(self)(*parts, self._shifts if day == to_day(self.as_of) else Adjustments())
 
     def _with_promotions(self, fixtures: pd.DataFrame) -> Self:
-        """This fit, or if these fixtures are the first to show which division lies above which, one that knows it.
-
-        Last season's two divisions share no club, so the results alone cannot tell.
-        """
-        # A fit from before divisions had a gap makes no such choice, and keeps its figures.
-        if not (
-            self._recipe and self._recipe.model.priors.scale_by_team is not None and self.posterior.leagues.members
-        ):
+        """This fit, or if these fixtures are the first to show which division lies above which, one that knows it."""
+        if not (self._recipe and (found := design_with_promotions(self._recipe, self._data, fixtures))):
             return self
-        if not fixture_checks.unlinked(Pairings.of(fixtures), self._history).any():
-            return self
-        model, day = self._recipe.requested, to_day(self.as_of)
-        data = TrainingData.of(pd.concat([self.matches, fixtures.assign(date=self.as_of)]), model, self.covariates)
-        design = data.design(model, day)
-        leagues = design.terms.leagues
-        if leagues.above.items() <= self.posterior.leagues.above.items():
-            return self
-        warn(f"These teams show who has changed division, so the model was fitted again. {leagues.describe()[0]}")
-        sampler = Sampler("laplace", self.draws, chains=1, seed=self.posterior.seed)
-        (_, posterior, recipe), _ = sample_parts(design, data, day, sampler)
+        _, posterior, recipe = self._laplace(*found, to_day(self.as_of), self.draws)
         fit = replace(self, posterior=posterior, _recipe=recipe)
         return fit.at_mode() if self.method == "mode" else fit
+
+    def _laplace(self, design: Design, data: TrainingData, day: int, draws: int) -> Parts:
+        return sample_parts(design, data, day, Sampler("laplace", draws, chains=1, seed=self.posterior.seed))[0]
 
     def _model_to_refit(self) -> Model:
         if self._recipe is None:

@@ -125,9 +125,8 @@ class StructurePosterior(LabelledPosterior):
         """Those of `standard_rates` under their usual names, and then the structure's own."""
         built, draws = self.graph.built, {name: values.T for name, values in self._draws.items()}
         ours = effects_by_term(built.design.terms, draws) if built.m._standard_rates else {}
-        standardised = [
-            name for name in self.dataset if str(name).endswith("_z")
-        ]  # by the custom of non-centred models
+        # By the custom of non-centred models, these are only steps on the way to a parameter.
+        standardised = [name for name in self.dataset if str(name).endswith("_z")]
         own = self.dataset.drop_vars([*built.m._steps, *standardised], errors="ignore")
         return ours | LabelledPosterior.effects(replace(self, dataset=own))
 

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.pairings import linked
+from bayes_dc.data.seasons.leagues import OFF_SEASON
 from bayes_dc.days import DateLike, to_day
 from bayes_dc.errors import DataError
 from bayes_dc.maths.scores import Floats, Ints
+from bayes_dc.model.history import History
 from bayes_dc.model.ranges import checked_number
 
 LONG_MEMORY_FACTOR = 7
@@ -47,3 +50,31 @@ def time_decay(
     fast = np.exp2(age * (-1 / half_life))
     slow = np.exp2(age * (-1 / (half_life * slower)))
     return (1 - long_memory) * fast + long_memory * slow
+
+
+def off_seasons_since(history: History, league: Ints, as_of: int) -> Ints:
+    """For each match, how many breaks between its league's seasons lie between it and `as_of`.
+
+    `league` is -1 for a cup tie, which goes by the league of one of its clubs. Where a league's results stop, the
+    divisions that it exchanges clubs with carry its calendar on.
+    """
+    day = history.day
+    if league.max() < 0 or (league.max() == 0 and np.ptp(history.competition) == 0):
+        return _breaks_after(day, day, as_of)
+    in_league = league >= 0
+    pyramid = linked(history.home[in_league], history.away[in_league], len(history.teams))[history.home]
+    calendar = np.where(in_league, league, history.latest(league, in_league)[history.sides].max(axis=1))
+    calendar[calendar < 0] = league.max()
+    breaks = np.zeros(len(day), np.intp)
+    for number in np.unique(league[in_league]):
+        first, last = np.flatnonzero(league == number)[[0, -1]]
+        carried_on = in_league & (pyramid == pyramid[last]) & (day > day[last])
+        rows = calendar == number
+        breaks[rows] = _breaks_after(day[rows], day[(day < day[first]) | (league == number) | carried_on], as_of)
+    return breaks
+
+
+def _breaks_after(days: Ints, match_days: Ints, as_of: int) -> Ints:
+    """How many long gaps in some sorted match days begin on each of `days`, or later."""
+    last_days = match_days[np.diff(match_days, append=as_of) > OFF_SEASON]
+    return len(last_days) - np.searchsorted(last_days, days)

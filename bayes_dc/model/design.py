@@ -13,10 +13,10 @@ from bayes_dc.errors import DataError
 from bayes_dc.maths.scores import Arrays, Bools, Floats
 from bayes_dc.model import formulas
 from bayes_dc.model.choices import days_between_matches, find_newcomers, is_international, resolve
-from bayes_dc.model.decay import time_decay
+from bayes_dc.model.decay import off_seasons_since, time_decay
 from bayes_dc.model.evidence import Evidence, sum_evidence
 from bayes_dc.model.history import History
-from bayes_dc.model.leagues import group_teams, off_seasons_since
+from bayes_dc.model.leagues import group_teams
 from bayes_dc.model.prior_arrays import over_draws, prior_arrays
 from bayes_dc.model.priors import Priors, resolve_priors
 from bayes_dc.model.resolved import ResolvedModel
@@ -61,7 +61,7 @@ class Design:
             grouping = grouping._replace(leagues=grouping.leagues._replace(above={}))
 
         off_season = np.where(grouping.in_lower_division, resolved.lower_off_season_days, resolved.off_season_days)
-        age = as_of - history.day + off_season * off_seasons_since(history, grouping, as_of)
+        age = as_of - history.day + off_season * off_seasons_since(history, grouping.league_of_match, as_of)
         half_life = np.where(grouping.between, resolved.cup_half_life_days, resolved.half_life_days)
         weights = history.weight * time_decay(age, half_life, resolved.long_memory)
         rough = rough_strengths(history)

@@ -7,16 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.pairings import Names, Pairings, linked, positions
-from bayes_dc.data.seasons.leagues import OFF_SEASON, find_leagues, leagues_above, leagues_of_labels, looks_lower, place
+from bayes_dc.data.pairings import Names, Pairings, positions
+from bayes_dc.data.seasons.leagues import find_leagues, leagues_above, leagues_of_labels, looks_lower, place
 from bayes_dc.days import to_date
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.history import History
+from bayes_dc.model.regions import find_regions
 
 STILL_IN = 45  # days before its league's latest match
-SMALLEST_REGION = 5  # teams
-WITHIN_REGIONS = 0.7  # the share of matches; in finals alone there are no regions to find
 
 
 class Leagues(NamedTuple):
@@ -116,7 +115,10 @@ def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_o
     # Clubs that are seen only in cups play seldom too, but have countries.
     has_countries = (history.country >= 0).any()
     if seldom and not has_countries:
-        return Grouping(_find_regions(history), plays, between, np.zeros(size, np.intp), np.zeros(size, bool))
+        members = find_regions(history)
+        of_team = {team: name for name, teams in members.items() for team in teams}
+        regions = Leagues(members, of_team, {}, [], regional=bool(members))
+        return Grouping(regions, plays, between, np.zeros(size, np.intp), np.zeros(size, bool))
 
     names, league_of_match, later_stage = find_leagues(history, history.day)
     regular = (league_of_match >= 0) & ~later_stage
@@ -199,68 +201,3 @@ def _countries(pairings: Pairings) -> Names:
     countries = np.full(len(pairings.teams), "", dtype=object)
     countries[pairings.sides[stated]] = pairings.countries[pairings.country[stated]]
     return countries
-
-
-def _find_regions(history: History) -> Leagues:
-    """Group national teams with those that they mostly play, which comes close to their confederations."""
-    meetings = history.meetings()
-    region, played = _communities(meetings), meetings.sum(axis=1)
-    members = {}
-    for number in np.flatnonzero(np.bincount(region) >= SMALLEST_REGION):
-        busiest = history.teams[np.argmax(played * (region == number))]
-        members[f"Region of {busiest}"] = history.teams[region == number].tolist()
-    if len(members) < 2 or np.mean(region[history.home] == region[history.away]) < WITHIN_REGIONS:
-        return NO_LEAGUES
-    of_team = {team: name for name, teams in members.items() for team in teams}
-    return Leagues(members, of_team, {}, [], regional=True)
-
-
-def _communities(meetings: Floats) -> Ints:
-    """Join groups of teams for as long as two meet more often than chance would have it (greedy modularity)."""
-    played = meetings.sum(axis=1)
-    excess = meetings - np.outer(played, played) / played.sum()
-    group, between, size = np.arange(len(played)), excess, played
-    while True:
-        affinity = between / np.sqrt(np.outer(size, size))
-        np.fill_diagonal(affinity, 0)
-        own, closest = np.arange(len(size)), affinity.argmax(axis=1)
-        mutual = (closest[closest] == own) & (affinity[own, closest] > 0)
-        if not mutual.any():
-            break
-        kept, joined = np.unique(np.where(mutual, np.minimum(own, closest), own), return_inverse=True)
-        belongs = np.eye(len(kept))[joined]
-        group, between, size = joined[group], belongs.T @ between @ belongs, size @ belongs
-
-    # An early join can strand a team, so each then moves to the group that it plays most.
-    np.fill_diagonal(excess, 0)
-    for _ in range(3):
-        group = (excess @ np.eye(group.max() + 1)[group]).argmax(axis=1)
-    return group
-
-
-def off_seasons_since(history: History, grouping: Grouping, as_of: int) -> Ints:
-    """For each match, how many breaks between its league's seasons lie between it and `as_of`.
-
-    A cup tie goes by the league of one of its clubs. Where a league's results stop, the divisions that it exchanges
-    clubs with carry its calendar on.
-    """
-    league, day = grouping.league_of_match, history.day
-    if league.max() < 0 or (league.max() == 0 and np.ptp(history.competition) == 0):
-        return _breaks_after(day, day, as_of)
-    in_league = league >= 0
-    pyramid = linked(history.home[in_league], history.away[in_league], len(history.teams))[history.home]
-    calendar = np.where(in_league, league, history.latest(league, in_league)[history.sides].max(axis=1))
-    calendar[calendar < 0] = league.max()
-    breaks = np.zeros(len(day), np.intp)
-    for number in np.unique(league[in_league]):
-        first, last = np.flatnonzero(league == number)[[0, -1]]
-        carried_on = in_league & (pyramid == pyramid[last]) & (day > day[last])
-        rows = calendar == number
-        breaks[rows] = _breaks_after(day[rows], day[(day < day[first]) | (league == number) | carried_on], as_of)
-    return breaks
-
-
-def _breaks_after(days: Ints, match_days: Ints, as_of: int) -> Ints:
-    """How many long gaps in some sorted match days begin on each of `days`, or later."""
-    last_days = match_days[np.diff(match_days, append=as_of) > OFF_SEASON]
-    return len(last_days) - np.searchsorted(last_days, days)

@@ -14,6 +14,7 @@ from bayes_dc.errors import BayesDCError, DataError, did_you_mean, listing
 from bayes_dc.maths.scores import Arrays, Tensor
 from bayes_dc.model.design import Design
 from bayes_dc.model.spec import is_known_after_kick_off
+from bayes_dc.model.terms import usual_value
 
 ATTRIBUTES = {"home_team": "home", "away_team": "away", "date": "days_ago"}
 
@@ -41,7 +42,7 @@ class Column(NamedTuple):
         if not len(known := results[name].dropna().infer_objects()):
             raise DataError(f"The structure reads the column {name!r}, in which no result has a value.")
         if known.dtype.kind in "biuf":
-            return cls(0.0 if known.isin((0, 1)).all() else float(known.median()), [])  # a flag is usually down
+            return cls(usual_value(known.to_numpy(float)), [])
         return cls(known.astype(str).mode()[0], sorted(set(table[name].dropna().astype(str))))
 
     def read(self, name: str, matches: pd.DataFrame) -> Any:
@@ -88,14 +89,13 @@ class MatchTensors:
 
     def __getitem__(self, column: str) -> Tensor:
         name = column_name(str(column))
+        key = f"{name}_column"
         if name not in self._columns:
             self._columns[name] = Column.of(name, self._table, self._results)
-            self._tensors[f"{name}_column"] = self._tensor(
-                f"{name}_column", self._arrays(self._results)[f"{name}_column"]
-            )
+            self._tensors[key] = self._tensor(key, self._columns[name].read(name, self._results))
         if labels := self._columns[name].labels:
             pm.modelcontext(None).add_coord(name, labels)
-        return self._tensors[f"{name}_column"]
+        return self._tensors[key]
 
     def __getattr__(self, name: str) -> Tensor:
         if is_known_after_kick_off(name):

@@ -16,10 +16,6 @@ from bayes_dc.model.priors import Normal, Scales
 from bayes_dc.model.terms import Terms
 
 USUAL_SPREAD = 0.22  # of strength in a league
-# A lower division's is not measured. Its best and worst clubs leave it, so little of what sets the rest apart lasts.
-LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.45
-# Its newcomers come from both sides. Where the division below is in the fit, the others have all come down.
-FROM_BOTH_SIDES, FROM_ABOVE = Normal(0, 0.15), Normal(0.11, 0.15)
 USUAL_NEWCOMER = Normal(-0.75, 0.5)  # in units of the established teams' spread
 NARROWEST_NEWCOMER = 0.13  # about what a season's results leave unknown of an established club
 USUAL_TEAMS = 10  # how many teams' worth of belief the usual values carry
@@ -29,6 +25,11 @@ MOST_THINNING = 25
 LEAST_WEIGHT = 5  # matches. With odds, a summer leaves the goals next to none, and that says nothing of the spread
 WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with few matches hard to sample
 STYLE_SCALE = 0.21
+
+# A lower division's spread is not measured. Its best and worst clubs leave, so little of what sets clubs apart lasts.
+LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.45
+# Its newcomers come from both sides. Where the division below is in the fit, the others have all come down.
+FROM_BOTH_SIDES, FROM_ABOVE = Normal(0, 0.15), Normal(0.11, 0.15)
 
 
 class Strengths(NamedTuple):
@@ -82,7 +83,7 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
     `WIDENING * its league's spread * thinned ** BY_THINNING`. A lower division has a spread and a power of its own.
     """
     leagues, columns = terms.leagues, terms.team_columns(terms.teams, newcomer)
-    is_highest, columns = columns[:, 0] == 1, columns[:, 1:]  # a newcomer, and not to a division below another
+    takes_whole_gap, columns = columns[:, 0] == 1, columns[:, 1:]  # newcomers, but for those of a division below
     if not typical.any():  # cups alone, where a country may have one club and so explain all of its strength
         typical, columns, leagues = ~typical, columns[:, len(leagues.members) :], NO_LEAGUES
     strength, noise = rough
@@ -94,12 +95,12 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
         return _describe(strength[teams & typical], noise[teams & typical], usual_spread)
 
     lower = leagues.lower_share(terms.teams)
-    if lower[typical].min() > 0.99:
-        old = _Group(0, LOWER_SPREAD, 0)
+    if np.allclose(lower[typical], 1):  # there is no top division to measure
+        old = _Group(mean=0, spread=LOWER_SPREAD, teams=0)
         new = FROM_ABOVE if leagues.above else FROM_BOTH_SIDES
     else:
         old = describe(~newcomer)
-        seen = describe(is_highest, USUAL_NEWCOMER.sd * old.spread)
+        seen = describe(takes_whole_gap, USUAL_NEWCOMER.sd * old.spread)
         new = _newcomer_prior(old, seen, float(np.median(thinned[typical])))
 
     spread = np.full(len(strength), old.spread)

@@ -276,9 +276,13 @@ def _scale(name: str, values: Floats) -> Covariate:
             f"Give the matches a column {name!r}, or the columns 'home_{name}' and 'away_{name}'."
         )
     # The centre is the match that the intercept and home advantage describe, and stands in for a missing value.
-    is_flag = np.isin(values[~np.isnan(values)], (0, 1)).all()
-    centre = 0.0 if is_flag else float(np.nanmedian(values))
-    return Covariate(centre, float(np.nanstd(values)) or 1.0, values.shape[1] == 2)
+    return Covariate(usual_value(values), float(np.nanstd(values)) or 1.0, values.shape[1] == 2)
+
+
+def usual_value(values: Floats) -> float:
+    """The median of a column of numbers, or 0 for a flag, which is usually down."""
+    known = values[~np.isnan(values)]
+    return 0.0 if np.isin(known, (0, 1)).all() else float(np.median(known))
 
 
 def _team_covariates(
