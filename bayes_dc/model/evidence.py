@@ -19,6 +19,7 @@ from bayes_dc.model.resolved import ResolvedModel
 # of weight that the match's other evidence has, and at most by the second.
 NEWS_SHARE, MOST_NEWS = 0.04, 0.09
 FORECAST_LONG_MEMORY = 0.008, 15  # this share of their weight decays this many times more slowly
+SHORT_HALF_LIFE = 60  # days. With less, as for shots and odds, a summer's own length ages a match enough
 
 
 class Evidence(NamedTuple):
@@ -62,12 +63,12 @@ def sum_evidence(
     played, forecasts = [_PseudoCounts(scored, uses_score * history.length, weights)], []
     for kind in sorted(model._kinds, key=lambda kind: kind.forecast):
         goals, half_life = estimate_goals(kind, history, weights), model._half_life_of(kind)
+        own_age = as_of - history.day if kind.forecast or half_life < SHORT_HALF_LIFE else age
         if kind.forecast:
-            # Their half-life is so short that a summer's own length ages them enough.
-            decay = history.weight * time_decay(as_of - history.day, half_life, *FORECAST_LONG_MEMORY)
+            decay = history.weight * time_decay(own_age, half_life, *FORECAST_LONG_MEMORY)
             forecasts.append(_PseudoCounts.of(_towards_result(goals, played), kind.weight, decay))
         else:
-            decay = history.weight * time_decay(age, half_life, model.long_memory)
+            decay = history.weight * time_decay(own_age, half_life, model.long_memory)
             played.append(_PseudoCounts.of(goals, kind.weight * history.length, decay))
 
     weight, goals = np.zeros(len(history)), np.zeros((len(history), 2))

@@ -27,9 +27,9 @@ WIDEST, NEWCOMER_WIDEST = 2.5, 0.8  # wider gains nothing, and leaves teams with
 STYLE_SCALE = 0.21
 
 # A lower division's spread is not measured. Its best and worst clubs leave, so little of what sets clubs apart lasts.
-LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.45
+LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.6
 # Its newcomers come from both sides. Where the division below is in the fit, the others have all come down.
-FROM_BOTH_SIDES, FROM_ABOVE = Normal(0, 0.15), Normal(0.11, 0.15)
+FROM_BOTH_SIDES, FROM_ABOVE = Normal(0, 0.18), Normal(0.11, 0.15)
 
 
 class Strengths(NamedTuple):

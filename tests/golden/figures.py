@@ -1,6 +1,6 @@
 """Default figures on invented leagues, through public names alone.
 
-`expected.json` holds what release 0.2.0 gave. To write it from the installed package:
+`expected.json` holds what the defaults give. To write it from the installed package:
 `python -m tests.golden.figures > tests/golden/expected.json`. Do that only when a figure is meant to move.
 """
 
