@@ -110,6 +110,8 @@ def tune(
     closing = _closing_books(prices, data.table, reference) if target == "closing" else None
 
     base = _pinned(model, data.history.between(-np.inf, first))
+    if grid and "off_season_days" in grid:  # which then serves a lower division too, as when it is set by hand
+        base = replace(base, lower_off_season_days=model.lower_off_season_days)
     candidates = {START: model} | _candidates(base, _usual_grid(base) if grid is None else grid)
     run = partial(
         backtest,

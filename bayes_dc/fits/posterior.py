@@ -207,7 +207,7 @@ class StandardPosterior(Posterior):
         return labelled({"strength": (strength, "team")} | formulas.named(values) | own, self.chains, labels)
 
     def describe(self, data: FittedData) -> list[str]:
-        return [*describe_weights(self.model, data), *describe_priors(self.model, self.terms)]
+        return [*describe_weights(self.model, self.leagues, data), *describe_priors(self.model, self.terms)]
 
     def settings(self, data: FittedData) -> dict[str, Any]:
         return model_settings(self.model, self.terms)
@@ -230,9 +230,10 @@ def effects_by_term(terms: Terms, draws: Arrays) -> dict[str, Floats]:
     return effects
 
 
-def describe_weights(model: ResolvedModel, data: FittedData) -> list[str]:
+def describe_weights(model: ResolvedModel, leagues: Leagues, data: FittedData) -> list[str]:
     """Sentences on the evidence and its decay."""
-    return [model._describe_evidence(data.history.evidence_held(model._kinds)), model._describe_decay()]
+    decay = model._describe_decay(has_lower_division=bool(leagues.above or leagues.lower))
+    return [model._describe_evidence(data.history.evidence_held(model._kinds)), decay]
 
 
 def describe_priors(model: ResolvedModel, terms: Terms) -> list[str]:

@@ -134,7 +134,7 @@ class StructurePosterior(LabelledPosterior):
         built = self.graph.built
         return [
             f"The structure is {self.model._structure_name}, and its scores are {name_of(built.scores)}.",
-            *describe_weights(self.model, data),
+            *describe_weights(self.model, self.leagues, data),
             *(describe_priors(self.model, built.design.terms) if built.m._standard_rates else []),
         ]
 

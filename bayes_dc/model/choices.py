@@ -68,10 +68,10 @@ def resolve(history: History, model: Model, days_between: float, as_of: int) -> 
     else:
         # A half-life that is set by hand is plain exponential decay, as in Dixon and Coles.
         chosen = dict.fromkeys(("half_life_days", "cup_half_life_days"), model.half_life_days)
-        chosen |= dict.fromkeys(("long_memory", "off_season_days", "win_bonus"), 0)
+        chosen |= dict.fromkeys(("long_memory", "off_season_days", "lower_off_season_days", "win_bonus"), 0)
         chosen["history_days"] = max(HALF_LIVES_KEPT * model.half_life_days, round(MATCHES_KEPT * days_between))
-    if model.half_life_days is not None or model.off_season_days is not None:
-        chosen["lower_off_season_days"] = model.off_season_days or 0
+    if model.off_season_days is not None:
+        chosen["lower_off_season_days"] = model.off_season_days
     for name in ("shots", "xg"):
         chosen[f"{name}_half_life_days"] = max(round(BUILT_IN[name].memory * chosen["half_life_days"], 0), 1)
     chosen["odds_weight"] = round(_by_calendar(days_between, ODDS_WEIGHT))

@@ -18,7 +18,7 @@ from bayes_dc.model.evidence import Evidence, sum_evidence
 from bayes_dc.model.history import History
 from bayes_dc.model.leagues import group_teams
 from bayes_dc.model.prior_arrays import over_draws, prior_arrays
-from bayes_dc.model.priors import Priors, resolve_priors
+from bayes_dc.model.priors import Normal, Priors, resolve_priors
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.scales import measure_scales, rough_strengths, thinning
 from bayes_dc.model.spec import Model
@@ -58,7 +58,7 @@ class Design:
         limits.check_limit("teams", len(history.teams), limits.TEAMS)
         grouping = group_teams(history, is_international(days_between), table, as_of)
         if model.priors.league_sd != Priors.league_sd:
-            grouping = grouping._replace(leagues=grouping.leagues._replace(above={}))
+            grouping = grouping._replace(leagues=grouping.leagues.without_order())
 
         off_season = np.where(grouping.in_lower_division, resolved.lower_off_season_days, resolved.off_season_days)
         age = as_of - history.day + off_season * off_seasons_since(history, grouping.league_of_match, as_of)
@@ -70,9 +70,12 @@ class Design:
         terms = Terms.of(history, model, as_of, weights, covariates, grouping)
         newcomer = find_newcomers(history, weights, days_between, grouping)
         scales = measure_scales(rough, newcomer, terms, grouping.plays_in_league, thinning(history, weights))
+        if len(history) < len(history.teams):  # in a file's first round, a team that has yet to play is like any other
+            scales = scales._replace(newcomer=Normal(0, round(scales.strength_sd, 3)), widths=np.ones(len(newcomer)))
         priors = resolve_priors(model.priors, scales)
         if priors.scale_by_team:
-            terms = replace(terms, widths=dict(zip(terms.teams, scales.widths.tolist(), strict=True)))
+            widths = dict(zip(terms.teams, scales.widths.tolist(), strict=True))
+            terms = replace(terms, widths=widths, newcomer_shares=scales.newcomer_shares)
         return cls(resolved._with_priors(priors), history, terms, weights, evidence, newcomer)
 
     @cached_property

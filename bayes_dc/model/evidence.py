@@ -19,7 +19,7 @@ from bayes_dc.model.resolved import ResolvedModel
 # of weight that the match's other evidence has, and at most by the second.
 NEWS_SHARE, MOST_NEWS = 0.04, 0.09
 FORECAST_LONG_MEMORY = 0.008, 15  # this share of their weight decays this many times more slowly
-SHORT_HALF_LIFE = 60  # days. With less, as for shots and odds, a summer's own length ages a match enough
+SHORT_HALF_LIFE = 60  # days. With less, as for shots, a summer's own length ages a match enough
 
 
 class Evidence(NamedTuple):

@@ -1,14 +1,14 @@
 """The groups of teams that share a prior level: clubs' leagues, and national teams' regions."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.pairings import Names, Pairings, positions
-from bayes_dc.data.seasons.leagues import find_leagues, leagues_above, leagues_of_labels, looks_lower, place
+from bayes_dc.data.seasons.leagues import find_leagues, leagues_above, leagues_of_labels, place, sign_of_lower_division
 from bayes_dc.days import to_date
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Bools, Floats, Ints
@@ -16,10 +16,11 @@ from bayes_dc.model.history import History
 from bayes_dc.model.regions import find_regions
 
 STILL_IN = 45  # days before its league's latest match
+AT_HOME = 0.9  # the share of a league's matches that have a host, at least. Finals have fewer
 
 
 class Leagues(NamedTuple):
-    """Groups of teams that share a prior level. There are none unless a fit holds several."""
+    """Groups of teams that share a prior level. It has no members unless a fit holds several."""
 
     members: dict[str, list[str]]  # each league's present teams
     of_team: dict[str, str]  # teams that have left it too
@@ -29,16 +30,16 @@ class Leagues(NamedTuple):
     of_competition: Mapping[str, str] = {}  # the league of each label; a cup's is its own name
     above: Mapping[str, str] = {}  # for a lower division, the one that its clubs are promoted to
     shares: Mapping[str, list[float]] = {}  # for a club that has changed league, the share of its matches in each
-    taken_for_lower: Sequence[str] = ()  # lower divisions with none above them in the fit; it may be the only league
+    lower: Mapping[str, str] = {}  # other lower divisions, with the sign of it; one may be the fit's only league
 
     def is_lower(self, name: str) -> bool:
         """Whether this league is a lower division."""
-        return name in self.above or name in self.taken_for_lower
+        return name in self.above or name in self.lower
 
     def lower_share(self, teams: list[str]) -> Floats:
         """How far each team belongs to lower divisions, from 0 to 1."""
         if not self.members:
-            return np.full(len(teams), float(bool(self.taken_for_lower)))
+            return np.full(len(teams), float(bool(self.lower)))
         return self.memberships(teams) @ [self.is_lower(name) for name in self.members]
 
     def positions(self, teams: list[str]) -> Ints:
@@ -78,9 +79,13 @@ class Leagues(NamedTuple):
         sentences = []
         if steps := ", ".join(f"{lower} below {upper}" for lower, upper in self.above.items()):
             sentences.append(f"By the clubs that move between them, the prior puts {steps}.")
-        for name in self.taken_for_lower:
-            sentences.append(f"By its size, or the number of its new clubs, {name} is taken for a lower division.")
+        sentences += [f"As {name} {sign}, it is taken for a lower division." for name, sign in self.lower.items()]
         return sentences
+
+    def without_order(self) -> "Leagues":
+        """These leagues with no gap between divisions. A lower division is still one."""
+        below = {name: f"lies below {upper}" for name, upper in self.above.items()}
+        return self._replace(above={}, lower={**self.lower, **below})
 
     def with_new_teams(self, fixtures: Pairings, new: Bools) -> "Leagues":
         """Place the teams that have no results: by their country, or else by the league of their fixtures."""
@@ -111,37 +116,44 @@ def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_o
     Before a season, only the fixtures in `table` show who has changed division, and so which lies above which.
     """
     size = len(history)
-    leagues, plays, between = NO_LEAGUES, np.ones(len(history.teams), bool), np.zeros(size, bool)
+    everyone, no_match = np.ones(len(history.teams), bool), np.zeros(size, bool)
     # Clubs that are seen only in cups play seldom too, but have countries.
     has_countries = (history.country >= 0).any()
     if seldom and not has_countries:
         members = find_regions(history)
         of_team = {team: name for name, teams in members.items() for team in teams}
         regions = Leagues(members, of_team, {}, [], regional=bool(members))
-        return Grouping(regions, plays, between, np.zeros(size, np.intp), np.zeros(size, bool))
+        return Grouping(regions, everyone, no_match, np.zeros(size, np.intp), no_match)
 
     names, league_of_match, later_stage = find_leagues(history, history.day)
-    regular = (league_of_match >= 0) & ~later_stage
+    is_regular = (league_of_match >= 0) & ~later_stage
+    leagues, plays, between = NO_LEAGUES, everyone, no_match
     if has_countries or len(names) > 1:
-        last_match = history.latest(np.arange(size), regular)
-        if len((several := _gather_clubs(history, names, league_of_match, last_match)).members) > 1:
-            member_of_match = positions([*names, ""], list(several.members))[league_of_match]
-            leagues = _with_moves(several, history, member_of_match, _next_leagues(history, several, table, as_of))
+        last_match = history.latest(np.arange(size), is_regular)
+        gathered = _gather_clubs(history, names, league_of_match, last_match)
+        if len(gathered.members) > 1:
+            member_of_match = positions([*names, ""], list(gathered.members))[league_of_match]
+            leagues = _with_moves(gathered, history, member_of_match, _next_leagues(history, gathered, table, as_of))
             home, away = leagues.positions(history.teams.tolist())[history.sides].T
             plays = last_match >= 0
             between = (league_of_match < 0) & (home != away) & (plays[history.home] == plays[history.away])
 
-    by_league = {name: regular & (league_of_match == number) for number, name in enumerate(names)}
-    if not names and not has_countries and history.at_home.mean() > 0.5:  # too few rounds to show a round robin
-        by_league = {"the league": np.ones(size, bool)}
-    lower = [
-        name
-        for name, rows in by_league.items()
-        if name not in leagues.above and rows.any() and looks_lower(history.sides[rows], history.day[rows])
-    ]
-    leagues = leagues._replace(taken_for_lower=lower)
+    rows_of = {name: is_regular & (league_of_match == number) for number, name in enumerate(names)}
+    if not names and not has_countries and history.at_home.mean() > AT_HOME:  # too few rounds to show a round robin
+        rows_of = {"the league": ~no_match}
+    leagues = _with_lower(leagues, history, rows_of)
     in_lower_division = np.array([*map(leagues.is_lower, names), False])[league_of_match]
     return Grouping(leagues, plays, between, league_of_match, in_lower_division)
+
+
+def _with_lower(leagues: Leagues, history: History, rows_of: dict[str, Bools]) -> Leagues:
+    """Add the leagues that have none above them in the fit, and whose own matches show a lower division."""
+    signs = {
+        name: sign_of_lower_division(history.sides[rows], history.day[rows])
+        for name, rows in rows_of.items()
+        if name not in leagues.above and rows.any()
+    }
+    return leagues._replace(lower={name: sign for name, sign in signs.items() if sign})
 
 
 def _gather_clubs(history: History, names: list[str], league_of_match: Ints, last_match: Ints) -> Leagues:

@@ -161,6 +161,7 @@ class Scales(NamedTuple):
     newcomer: Normal
     measured_sd: float  # of an attack or a defence over all teams, not widened
     widths: Floats  # by team: its own sd of strength, over `strength_sd` or the newcomers'
+    newcomer_shares: dict[str, float]  # by league: what its newcomers take of the mean of `newcomer`
 
 
 def resolve_priors(priors: Priors, scales: Scales) -> Priors:

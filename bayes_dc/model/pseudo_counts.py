@@ -7,6 +7,7 @@ from bayes_dc.model.evidence_kinds import HALF_TIME, RED_CARDS, EvidenceKind
 from bayes_dc.model.history import History
 
 HALF_TIME_LEAD = 0.27  # what each goal of it, up to two, says of time spent ahead, where a win says 1
+FEWEST_MATCHES = 5  # whose goals set the scale of a count. After a lone 0-0, every shot would be worth nothing
 
 
 def _difference(by_side: Floats) -> Floats:
@@ -40,7 +41,7 @@ def estimate_goals(kind: EvidenceKind, history: History, weight: Floats) -> Floa
 def _on_goal_scale(counts: Floats, history: History, weight: Floats, stretch: float, allowance: Floats) -> Floats:
     """Counts turned into goals, with the same mean as goals in each competition and on each side."""
     known = ~np.isnan(counts[:, 0] + counts[:, 1])
-    if not known.any():
+    if known.sum() < FEWEST_MATCHES:
         return counts * np.nan
     per_90 = np.array([*history.goals.T, *np.where(known, counts.T, 0)]) / history.length
     means = _means_by_competition(np.vstack([per_90, allowance]), weight * known, history)

@@ -61,7 +61,7 @@ class ResolvedModel(Model):
         settings = {"shots": self.shots_half_life_days, "xg": self.xg_half_life_days, "odds": self.odds_half_life_days}
         return settings.get(kind.name, kind.memory * self.half_life_days)
 
-    def _describe_decay(self) -> str:
+    def _describe_decay(self, has_lower_division: bool) -> str:
         """A sentence on how old matches are weighed."""
         parts = [f"Half-life {self.half_life_days:,.0f} days" if self.half_life_days < math.inf else "No time decay"]
         own = {kind.name: self._half_life_of(kind) for kind in self._kinds}
@@ -71,8 +71,8 @@ class ResolvedModel(Model):
             parts.append(f"{self.long_memory:.0%} long memory")
         if self.off_season_days:
             parts.append(f"{self.off_season_days:.0f} days more for each off-season")
-            if self.lower_off_season_days != self.off_season_days:
-                parts[-1] += f" ({self.lower_off_season_days:.0f} in a lower division)"
+        if has_lower_division and self.lower_off_season_days != self.off_season_days:
+            parts.append(f"{self.lower_off_season_days:.0f} days for an off-season in a lower division")
         if self.win_bonus:
             parts.append(f"a win bonus of {self.win_bonus:g} goals")
         return f"{', '.join(parts)}."

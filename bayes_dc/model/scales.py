@@ -11,7 +11,7 @@ import numpy as np
 
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model.history import History
-from bayes_dc.model.leagues import NO_LEAGUES
+from bayes_dc.model.leagues import NO_LEAGUES, Leagues
 from bayes_dc.model.priors import Normal, Scales
 from bayes_dc.model.terms import Terms
 
@@ -28,8 +28,8 @@ STYLE_SCALE = 0.21
 
 # A lower division's spread is not measured. Its best and worst clubs leave, so little of what sets clubs apart lasts.
 LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.6
-# Its newcomers come from both sides. Where the division below is in the fit, the others have all come down.
-FROM_BOTH_SIDES, FROM_ABOVE = Normal(0, 0.18), Normal(0.11, 0.15)
+# A newcomer's strength there, against the other clubs'. Where it came from depends on which neighbours the fit lacks.
+CAME_UP_OR_DOWN, CAME_DOWN, CAME_UP_MEAN = Normal(0, 0.18), Normal(0.11, 0.15), -0.04
 
 
 class Strengths(NamedTuple):
@@ -82,8 +82,7 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
     Only the `typical` teams are measured. An established team's prior sd is then
     `WIDENING * its league's spread * thinned ** BY_THINNING`. A lower division has a spread and a power of its own.
     """
-    leagues, columns = terms.leagues, terms.team_columns(terms.teams, newcomer)
-    takes_whole_gap, columns = columns[:, 0] == 1, columns[:, 1:]  # newcomers, but for those of a division below
+    leagues, columns = terms.leagues, terms.team_columns(terms.teams, newcomer)[:, 1:]
     if not typical.any():  # cups alone, where a country may have one club and so explain all of its strength
         typical, columns, leagues = ~typical, columns[:, len(leagues.members) :], NO_LEAGUES
     strength, noise = rough
@@ -96,34 +95,43 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
 
     lower = leagues.lower_share(terms.teams)
     if np.allclose(lower[typical], 1):  # there is no top division to measure
-        old = _Group(mean=0, spread=LOWER_SPREAD, teams=0)
-        new = FROM_ABOVE if leagues.above else FROM_BOTH_SIDES
+        common_spread, newcomer_prior = LOWER_SPREAD, CAME_DOWN if leagues.above else CAME_UP_OR_DOWN
+        usual_gap = CAME_DOWN.mean
     else:
-        old = describe(~newcomer)
-        seen = describe(takes_whole_gap, USUAL_NEWCOMER.sd * old.spread)
-        new = _newcomer_prior(old, seen, float(np.median(thinned[typical])))
+        established = describe(~newcomer)
+        newcomers = describe(newcomer & (lower < 0.5), USUAL_NEWCOMER.sd * established.spread)
+        common_spread, usual_gap = established.spread, USUAL_NEWCOMER.mean * USUAL_SPREAD
+        newcomer_prior = _newcomer_prior(established, newcomers, float(np.median(thinned[typical])))
 
-    spread = np.full(len(strength), old.spread)
+    spread = np.full(len(strength), common_spread)
     for name, share in zip(leagues.members, leagues.memberships(terms.teams).T, strict=True):
         own = LOWER_SPREAD if leagues.is_lower(name) else describe(~newcomer & (share > 0.5)).spread
-        spread += share * (own - old.spread)
+        spread += share * (own - common_spread)
     power = BY_THINNING + lower * (LOWER_BY_THINNING - BY_THINNING)
     own_sd = np.minimum(WIDENING * spread * thinned**power, WIDEST)
-    own_newcomer_sd = np.minimum(new.sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
-    strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(old.spread)
+    own_newcomer_sd = np.minimum(newcomer_prior.sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
+    strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(common_spread)
     return Scales(
         strength_sd=strength_sd,
         style_sd=style_sd,
-        newcomer=new,
+        newcomer=newcomer_prior,
         measured_sd=math.hypot(describe(typical).spread, style_sd),
-        widths=np.where(newcomer, own_newcomer_sd / new.sd, own_sd / strength_sd),
+        widths=np.where(newcomer, own_newcomer_sd / newcomer_prior.sd, own_sd / strength_sd),
+        newcomer_shares={name: gap / usual_gap for name, gap in _lower_gaps(leagues).items()},
     )
 
 
-def _newcomer_prior(old: _Group, new: _Group, thinned: float) -> Normal:
+def _newcomer_prior(established: _Group, newcomers: _Group, thinned: float) -> Normal:
     """A newcomer's strength against an established team's, leaning on the usual gap when they are few."""
-    seen = min(new.teams, old.teams * USUAL_TEAMS)
-    gap = (seen * (new.mean - old.mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * old.spread) / (seen + USUAL_TEAMS)
+    seen = min(newcomers.teams, established.teams * USUAL_TEAMS)
+    measured, usual = newcomers.mean - established.mean, USUAL_NEWCOMER.mean * established.spread
+    gap = (seen * measured + USUAL_TEAMS * usual) / (seen + USUAL_TEAMS)
     # The newcomers' spread is an average over years, in which each of them changed.
-    sd = new.spread * thinned**NEWCOMER_BY_THINNING
+    sd = newcomers.spread * thinned**NEWCOMER_BY_THINNING
     return Normal(round(min(max(gap, -5), 5), 3), round(min(max(sd, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3))
+
+
+def _lower_gaps(leagues: Leagues) -> dict[str, float]:
+    """The usual mean of a newcomer to each lower division. A club from a neighbour in the fit is no newcomer."""
+    gaps = {name: CAME_DOWN.mean if name in leagues.above.values() else CAME_UP_OR_DOWN.mean for name in leagues.lower}
+    return gaps | dict.fromkeys(leagues.above, CAME_UP_MEAN)

@@ -21,7 +21,6 @@ from bayes_dc.model.spec import Model
 
 OWN_LEVEL_WEIGHT = 20  # matches' worth, for a competition to get a level and home advantage of its own
 NEWCOMER_MEAN_ERROR = 0.3  # as a share of the spread among newcomers
-LOWER_NEWCOMER = 0.25  # the share of the newcomers' gap that holds in a division below another
 LEAGUE_CORRELATION = 0.97  # a stronger league is stronger in attack and defence alike
 # In strength, from how promoted clubs fared in five countries: the step down from a top division, and a later one.
 FIRST_STEP, LATER_STEP, STEP_SD = -0.36, -0.26, 0.06
@@ -77,6 +76,7 @@ class Terms:
     rating_quantiles: list[float]  # the ratings' shape; empty if normal
     leagues: Leagues
     widths: dict[str, float] = field(default_factory=dict)  # what multiplies a team's prior sd of strength, if not 1
+    newcomer_shares: dict[str, float] = field(default_factory=dict)  # of the newcomers' gap, by league, if not 1
 
     @classmethod
     def of(
@@ -156,10 +156,10 @@ class Terms:
 
     def team_columns(self, teams: list[str], newcomer: Bools) -> Floats:
         """Whether each team is a newcomer, its league, and its covariates. A team without any counts as average."""
-        is_below = np.array([self.leagues.of_team.get(team) in self.leagues.above for team in teams])
+        shares = [self.newcomer_shares.get(self.leagues.of_team.get(team, ""), 1) for team in teams]
         average = [0.0] * len(self.team_spreads)
         values = np.array([self.team_values.get(team, average) for team in teams]).reshape(len(teams), len(average))
-        return np.column_stack([newcomer * np.where(is_below, LOWER_NEWCOMER, 1), self.leagues.columns(teams), values])
+        return np.column_stack([newcomer * np.array(shares), self.leagues.columns(teams), values])
 
     def contexts(self, pairings: Pairings) -> Contexts:
         """The design matrix of the match terms, with each distinct set of circumstances once."""

@@ -233,3 +233,65 @@ def test_real_divisions_alone_are_told_apart(real):
     clubs = dc.read_matches(real / "data/clubs_1993_2025.csv.gz").query("date >= '2019-07-20'").assign(year=0)
     lower = {name for name, rows in clubs.groupby("competition") if is_taken_for_lower(fitted(rows))}
     assert lower == {"E1", "E2", "E3", "SP2", "D2", "I2", "F2"}
+
+
+@pytest.mark.parametrize("fault", ["a misspelt name", "a missing season", "22 clubs"])
+def test_a_top_division_stays_one(real, fault):
+    england = dc.read_matches(real / "data/clubs_1993_2025.csv.gz").query("competition == 'E0'")
+    years = {"a misspelt name": [2023], "a missing season": [2021, 2023], "22 clubs": [1993, 1994]}[fault]
+    matches = england[england["season"].astype(int).isin(years)].assign(year=0).reset_index(drop=True)
+    if fault == "a misspelt name":
+        matches.loc[[40, 90], "home_team"] = ["Hatters", "Gunners"]
+    assert not is_taken_for_lower(fitted(matches))
+
+
+def newcomer_means(fit):
+    """By league, the prior mean of its newcomers' strength against its other clubs'."""
+    prior, leagues = fit._recipe.design(fit._data).prior, fit.posterior.leagues
+    means = pd.Series(prior["team_columns"][:, 0] * prior["team_effect_mean"][0], map(leagues.of_team.get, fit.teams))
+    return means[fit._recipe.newcomer].groupby(level=0).mean()
+
+
+def test_each_league_has_its_own_newcomers_unless_their_prior_is_set(pyramid):
+    recent = pyramid.query("year >= 2023")
+    abroad = recent.query("competition == 'Apex'").assign(competition="Abroad")
+    abroad[TEAMS] += " Abroad"
+    matches = pd.concat([recent.query("competition != 'Middle'"), abroad])
+    means = newcomer_means(fitted(matches, "2024-12-01"))
+    assert means["Abroad"] == 0 > means["Apex"] > -0.08
+    stated = dc.Model(priors=dc.Priors(newcomer=dc.Normal(-0.4, 0.1)))
+    assert newcomer_means(fitted(matches, "2024-12-01", stated)).tolist() == pytest.approx([-0.4, -0.4])
+    lower = recent.query("competition != 'Zenith'")
+    lower.loc[lower["year"] == 2024, TEAMS] = lower[TEAMS].replace("Club 35", "Amateurs")
+    means = newcomer_means(fitted(lower, "2024-12-01"))
+    assert means["Apex"] > 0 > means["Middle"]
+
+
+def test_without_the_usual_gap_a_lower_division_keeps_its_spread(pyramid):
+    fits = [fitted(pyramid, model=dc.Model(priors=dc.Priors(league_sd=sd))) for sd in (0.4, 0.41)]
+    spreads = [fit._recipe.design(fit._data).prior["strength_sd"] for fit in fits]
+    np.testing.assert_allclose(*spreads, rtol=0.02)
+
+
+def test_tuning_the_off_season_reaches_a_lower_division(pyramid):
+    matches = pyramid.query("competition == 'Apex' and year >= 2022").drop(columns="year")
+    settings = {"start": "2024-09-01", "split": "2025-02-01", "every": "QS", "progress": False}
+    tuning = dc.tune(matches, grid={"off_season_days": [0, 2000]}, **settings)
+    assert np.ptp(tuning.candidates["rps"]) > 1e-3
+
+
+def test_a_division_stays_a_lower_one_through_its_opening_round(pyramid):
+    apex = pyramid.query("competition == 'Apex' and year >= 2022")
+    assert all(is_taken_for_lower(fitted(apex[: 2 * SIZE * (SIZE - 1) + played])) for played in range(7))
+
+
+def test_after_a_files_first_match_a_club_that_has_yet_to_play_is_no_weaker(pyramid):
+    fit = fitted(top(pyramid, 2024)[:1].assign(home_goals=1, away_goals=1))
+    rates = fit.rates(pd.DataFrame({"home_team": fit.teams, "away_team": "Not yet", "neutral": True}))
+    assert np.log(rates.home / rates.away).mean() == pytest.approx(0, abs=0.05)
+
+
+def test_the_shots_of_a_lone_goalless_match_do_not_count_it_again(league):
+    opener = league.matches[:1].assign(home_goals=0, away_goals=0, home_goals_ht=0, away_goals_ht=0, year=0)
+    fits = [fitted(opener, model=dc.Model(evidence=evidence)) for evidence in ("goals", "goals,shots")]
+    np.testing.assert_allclose(*(fit.rates(opener).home for fit in fits))

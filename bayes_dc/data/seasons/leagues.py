@@ -23,7 +23,9 @@ ALONGSIDE = 0.25  # the share of a competition's matches, played while a league 
 SAME_CLUBS = 0.7  # the share of a league's clubs that stay in it from one season to the next, at least
 LEVEL_MATCHES = 10  # that are added to a club's record in a league, so that its first few there say little
 LEAST_STEP = 0.15  # goals a match, by which the clubs that move do better in the lower of two divisions
-LARGEST_TOP_DIVISION, MOST_RELEGATED = 20, 4  # teams
+LARGEST_TOP_DIVISION, MOST_RELEGATED = 21, 4  # teams
+MISSING_SEASON = 300  # days without a match
+MOST_SEEN = 0.9  # the share of a league's clubs that must have played, before a season shows who has left
 
 
 def without_season(label: str) -> str:
@@ -221,16 +223,28 @@ def leagues_above(matches: Pairings, league: Ints, margin: Floats, next_league: 
     return np.array([clubs.argmax() if clubs.any() else -1 for clubs in shared], np.intp)
 
 
-def looks_lower(sides: Ints, day: Ints) -> bool:
-    """Whether one league's matches look like those of a lower division, with no other to compare it with.
+def sign_of_lower_division(sides: Ints, day: Ints) -> str:
+    """What makes one league's matches look like those of a lower division, such as "has 24 clubs", or else "".
 
-    It has more clubs than top divisions have, or it replaces more of them each season, since they leave both ways.
+    Clubs leave a lower division both ways, so it replaces more of them each season than a top one does. Until a change
+    of season shows that, its size is the only sign.
     """
-    spell = np.cumsum(np.diff(day, prepend=day[0]) > BREAK)
-    present = np.zeros((spell[-1] + 1, sides.max() + 1), np.int8)
-    present[spell[:, None], sides] = 1
-    clubs, change = np.median(present.sum(axis=1)[spell]), np.diff(present, axis=0)
-    # The lesser of those that came and went, so that a league that grows, or half a round, replaces nobody.
-    replaced = np.minimum(np.sum(change > 0, axis=1), np.sum(change < 0, axis=1))
-    many_replaced = replaced.sum() > MOST_RELEGATED * np.count_nonzero(replaced)
-    return bool(clubs <= LARGEST_LEAGUE and (clubs > LARGEST_TOP_DIVISION or many_replaced))
+    gap = np.diff(day, prepend=day[0])
+    spell = np.cumsum(gap > BREAK)
+    size = sides.max() + 1
+    played = np.bincount((spell[:, None] * size + sides).ravel(), minlength=(spell[-1] + 1) * size).reshape(-1, size)
+    # A misspelt name, or a visitor in a play-off, has far fewer matches than the mean.
+    is_member = played >= played.sum(axis=1, keepdims=True) / np.count_nonzero(played, axis=1, keepdims=True) / 2
+    clubs = is_member.sum(axis=1)
+    usual_clubs = int(np.median(clubs[spell]))
+    if usual_clubs > LARGEST_LEAGUE:  # a cup, or a league of conferences
+        return ""
+
+    # The lesser of those that came and went, so that a league that grows replaces nobody.
+    before, after = is_member[:-1], is_member[1:]
+    replaced = np.minimum(np.sum(after & ~before, axis=1), np.sum(before & ~after, axis=1))
+    is_whole = np.minimum(clubs[:-1], clubs[1:]) >= MOST_SEEN * usual_clubs
+    replaced = replaced[(replaced > 0) & is_whole & (gap[gap > BREAK] < MISSING_SEASON)]
+    if replaced.size:
+        return f"replaces {replaced.mean():.2g} clubs a season" if replaced.mean() > MOST_RELEGATED else ""
+    return f"has {usual_clubs} clubs" if usual_clubs > LARGEST_TOP_DIVISION else ""
