@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bayes_dc as dc
-from bayes_dc.competitions.play.drift import AT_START
+from bayes_dc.competitions.play.drift import AT_START, choose_drift
 
 TEAM, RUNS = "Corvane", 100_000
 
@@ -25,3 +25,13 @@ def test_by_default_a_rating_is_in_doubt_from_the_first_day(league_fit):
     # To first order, the doubt adds the square of what one standard deviation of it is worth in points.
     assert wide - narrow == pytest.approx((higher - usual) ** 2, rel=0.3)
     assert mean == pytest.approx(usual, abs=0.15)
+
+
+def test_further_evidence_leaves_more_doubt_beyond_the_posterior_if_recent_matches_have_it(league):
+    def at_start(matches, evidence):
+        fit = dc.fit(matches, dc.Model(evidence=evidence), as_of="2026-01-01", method="laplace", draws=10)
+        return choose_drift(fit, None)[1]
+
+    is_recent = league.matches["date"] > "2025-07-01"
+    stopped = league.matches.assign(home_xg=league.matches["home_xg"].mask(is_recent))
+    assert at_start(league.matches, "goals,xg") > at_start(stopped, "goals,xg") == at_start(league.matches, "goals")

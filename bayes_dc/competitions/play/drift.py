@@ -23,7 +23,7 @@ from bayes_dc.model.choices import days_between_matches, is_international
 YEARLY_DRIFT = 0.05
 # The error in today's rating beyond the posterior's. The posterior is wide enough to hold the closing price, but that
 # price misses something too. It hardly shows in one match, and adds up over a season's.
-AT_START, AT_START_WITH_ODDS = 0.05, 0.07
+AT_START, AT_START_WITH_MORE_EVIDENCE = 0.05, 0.07  # on goals alone the posterior has some width to spare
 MOST_DRIFT = 1.0
 OFF_SEASON = pd.Timedelta(days=40)  # without a result
 DAY, YEAR = pd.Timedelta(days=1), 365
@@ -46,12 +46,12 @@ def choose_drift(fit: Fit, drift: float | None) -> tuple[float, float]:
     history = fit._history
     if is_international(days_between_matches(history)):
         return 0.0, 0.0  # the amounts are measured on clubs, and say nothing of national teams
-    held = history.between(history.day[-1] - RECENT_DAYS, math.inf).evidence_held()
-    if not (fit.model and "odds" in fit.model.evidence and held.get("odds", 0) > 0.5):
-        return YEARLY_DRIFT, AT_START
-    if fit.as_of - fit.matches["date"].max() > OFF_SEASON:
+    kinds = fit.model._kinds if fit.model else []
+    recent = history.between(history.day[-1] - RECENT_DAYS, math.inf)
+    in_use = [kind.name for kind in kinds if recent.has(kind).mean() > 0.5]
+    if "odds" in in_use and fit.as_of - fit.matches["date"].max() > OFF_SEASON:
         return 0.0, 0.0  # odds fade within weeks, which has left the ratings wide enough for a whole season
-    return YEARLY_DRIFT, AT_START_WITH_ODDS
+    return YEARLY_DRIFT, AT_START_WITH_MORE_EVIDENCE if in_use else AT_START
 
 
 def match_days(competition: Competition, as_of: pd.Timestamp, first_day: pd.Timestamp | None) -> dict[str, Floats]:
