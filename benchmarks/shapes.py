@@ -189,7 +189,7 @@ def favourites():
     for (league, season), matches in all_matches().query("season >= 1997").groupby(["competition", "season"]):
         if league not in CUPS:
             size = matches["home_team"].nunique()
-            kind = "top" if league in FIVE_LEAGUES else f"lower, {'over' if size > 20 else 'up to'} 20 clubs"
+            kind = "top" if league in FIVE_LEAGUES else f"lower, {'22 or more' if size > 21 else 'under 22'} clubs"
             parts.append(forecasts(Shape(1), league, season, [round((size - 1) / 2)]).assign(divisions=kind))
     table, rows = pd.concat(parts), []
     table["outcome"] = scoring_rules.outcome_1x2(*table[GOALS].to_numpy(int).T)

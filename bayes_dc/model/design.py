@@ -71,7 +71,7 @@ class Design:
         newcomer = find_newcomers(history, weights, days_between, grouping)
         scales = measure_scales(rough, newcomer, terms, grouping.plays_in_league, thinning(history, weights))
         if len(history) < len(history.teams):  # in a file's first round, a team that has yet to play is like any other
-            scales = scales._replace(newcomer=Normal(0, round(scales.strength_sd, 3)), widths=np.ones(len(newcomer)))
+            scales = scales._replace(newcomer=Normal(0, round(scales.strength_sd, 3)))
         priors = resolve_priors(model.priors, scales)
         if priors.scale_by_team:
             widths = dict(zip(terms.teams, scales.widths.tolist(), strict=True))

@@ -28,6 +28,7 @@ STYLE_SCALE = 0.21
 
 # A lower division's spread is not measured. Its best and worst clubs leave, so little of what sets clubs apart lasts.
 LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.6
+CHANGED_DIVISION = 0.8  # of the spread. A club that went up or down was picked partly for its luck
 # A newcomer's strength there, against the other clubs'. Where it came from depends on which neighbours the fit lacks.
 CAME_UP_OR_DOWN, CAME_DOWN, CAME_UP_MEAN = Normal(0, 0.18), Normal(0.11, 0.15), -0.04
 
@@ -108,6 +109,7 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
         own = LOWER_SPREAD if leagues.is_lower(name) else describe(~newcomer & (share > 0.5)).spread
         spread += share * (own - common_spread)
     power = BY_THINNING + lower * (LOWER_BY_THINNING - BY_THINNING)
+    spread *= np.where(np.isin(terms.teams, list(leagues.shares)), CHANGED_DIVISION, 1)
     own_sd = np.minimum(WIDENING * spread * thinned**power, WIDEST)
     own_newcomer_sd = np.minimum(newcomer_prior.sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
     strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(common_spread)
