@@ -28,9 +28,9 @@ STYLE_SCALE = 0.21
 
 # A lower division's spread is not measured. Its best and worst clubs leave, so little of what sets clubs apart lasts.
 LOWER_SPREAD, LOWER_BY_THINNING = 0.12, 0.6
-CHANGED_DIVISION = 0.8  # of the spread. A club that went up or down was picked partly for its luck
 # A newcomer's strength there, against the other clubs'. Where it came from depends on which neighbours the fit lacks.
 CAME_UP_OR_DOWN, CAME_DOWN, CAME_UP_MEAN = Normal(0, 0.18), Normal(0.11, 0.15), -0.04
+CHANGED_DIVISION = 0.8  # of the spread. A club that went up or down was picked partly for its luck
 
 
 class Strengths(NamedTuple):
