@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.pairings import Names, Pairings, positions
-from bayes_dc.data.seasons.leagues import find_leagues, leagues_above, leagues_of_labels, place, sign_of_lower_division
-from bayes_dc.days import to_date
+from bayes_dc.data.seasons.leagues import (
+    MISSING_SEASON,
+    OFF_SEASON,
+    find_leagues,
+    leagues_above,
+    leagues_of_labels,
+    place,
+    sign_of_lower_division,
+)
+from bayes_dc.days import days_of, to_date
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.history import History
@@ -133,7 +141,8 @@ def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_o
         gathered = _gather_clubs(history, names, league_of_match, last_match)
         if len(gathered.members) > 1:
             member_of_match = positions([*names, ""], list(gathered.members))[league_of_match]
-            leagues = _with_moves(gathered, history, member_of_match, _next_leagues(history, gathered, table, as_of))
+            next_league = _next_leagues(history, gathered, table, as_of)
+            leagues = _with_moves(gathered, history, member_of_match, next_league, as_of)
             home, away = leagues.positions(history.teams.tolist())[history.sides].T
             plays = last_match >= 0
             between = (league_of_match < 0) & (home != away) & (plays[history.home] == plays[history.away])
@@ -178,7 +187,7 @@ def _gather_clubs(history: History, names: list[str], league_of_match: Ints, las
 
 
 def _next_leagues(history: History, leagues: Leagues, table: pd.DataFrame | None, as_of: int) -> Ints | None:
-    """The league of each team's next league match, or -1. Where it plays after that may not be known yet."""
+    """The league of each team's next league match, or -1. After a season's absence, that may not be known yet."""
     if table is None:
         return None
     fixtures = table[~(table["date"] < to_date(as_of))].sort_values("date", kind="stable")
@@ -186,15 +195,24 @@ def _next_leagues(history: History, leagues: Leagues, table: pd.DataFrame | None
     if not pairings.competitions.size and len(pairings.teams) in map(len, leagues.members.values()):
         pairings = Pairings.of(fixtures.assign(competition="a whole round"))  # so that they are placed together
     league = positions(place(pairings, leagues.of_competition, leagues.of_team), list(leagues.members))
-    by_team = pairings.latest(league, np.flatnonzero(league >= 0)[::-1])
-    return np.append(by_team, -1)[positions(history.teams, pairings.teams.tolist())]
+    next_match = pairings.latest(np.arange(len(league)), np.flatnonzero(league >= 0)[::-1])
+    next_match = np.append(next_match, -1)[positions(history.teams, pairings.teams.tolist())]
+    day = np.append(days_of(fixtures.fillna({"date": to_date(as_of)})), as_of)[next_match]
+    is_soon = day - history.latest(history.day, slice(None)) < MISSING_SEASON
+    return np.where(is_soon, np.append(league, -1)[next_match], -1)
 
 
-def _with_moves(leagues: Leagues, history: History, league_of_match: Ints, next_league: Ints | None) -> Leagues:
-    """Add the clubs that have played in several leagues, and the order of the divisions that they show."""
+def _with_moves(
+    leagues: Leagues, history: History, league_of_match: Ints, next_league: Ints | None, as_of: int
+) -> Leagues:
+    """Add the clubs that have changed league, and the order of the divisions that they show."""
     names = list(leagues.members)
     played = np.column_stack([history.by_team(*[league_of_match == number] * 2) for number in range(len(names))])
     moved = np.count_nonzero(played, axis=1) > 1
+    if next_league is not None:
+        # A move counts before the first match, but not so soon after the last that a play-off may be still to come.
+        is_settled = as_of - history.latest(history.day, slice(None)) > OFF_SEASON
+        moved |= is_settled & played.any(axis=1) & (next_league >= 0) & (next_league != played.argmax(axis=1))
     shares = played[moved] / played[moved].sum(axis=1, keepdims=True)
     above = leagues_above(history, league_of_match, history.goals @ [1, -1], next_league)
     return leagues._replace(

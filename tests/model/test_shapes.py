@@ -295,3 +295,10 @@ def test_the_shots_of_a_lone_goalless_match_do_not_count_it_again(league):
     opener = league.matches[:1].assign(home_goals=0, away_goals=0, home_goals_ht=0, away_goals_ht=0, year=0)
     fits = [fitted(opener, model=dc.Model(evidence=evidence)) for evidence in ("goals", "goals,shots")]
     np.testing.assert_allclose(*(fit.rates(opener).home for fit in fits))
+
+
+@pytest.mark.parametrize("as_of", ["2021-08-01", "2021-10-01", "2022-03-01"])
+def test_a_promotion_in_a_later_year_changes_no_forecast(pyramid, as_of):
+    matches = pd.concat([top(pyramid, 2020), pyramid.query("competition == 'Apex' and year == 2020")])
+    whole, cut = (fitted(each, as_of).at_mode() for each in (matches, matches.query("year <= 2021")))
+    np.testing.assert_allclose(whole.rates(cut.fixtures).home, cut.rates(cut.fixtures).home)
