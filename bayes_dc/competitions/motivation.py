@@ -22,11 +22,12 @@ from bayes_dc.competitions.rules.schema import Rules, read_rules
 from bayes_dc.competitions.season.entrants import SAY_WHO, SETTLED
 from bayes_dc.competitions.season.finding import LONGEST_BREAK, Season, find_season
 from bayes_dc.competitions.season.formats import is_known, with_meetings
-from bayes_dc.competitions.season.results import appearances, as_known, both_among, teams_in
+from bayes_dc.competitions.season.results import as_known
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.matches import Source, as_matches, read_covariates
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.data.seasons import label
+from bayes_dc.data.seasons.teams import appearances, both_among, teams_in
 from bayes_dc.errors import BayesDCError, BayesDCWarning, check_choice, listing, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits.hindsight import start_of_round

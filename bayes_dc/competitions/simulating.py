@@ -15,8 +15,9 @@ from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.rules.schema import Rules, read_rules
 from bayes_dc.competitions.season.finding import BREAK, find_season
 from bayes_dc.competitions.season.formats import with_meetings
-from bayes_dc.competitions.season.results import known_matches, teams_in
+from bayes_dc.competitions.season.results import known_matches
 from bayes_dc.data.matches import Aliases, Source, read_aliases
+from bayes_dc.data.seasons.teams import teams_in
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.errors import BayesDCError, check_choice, did_you_mean, listing, warn
 from bayes_dc.files import PathLike

@@ -9,10 +9,11 @@ import pandas as pd
 from bayes_dc import limits
 from bayes_dc.competitions import views
 from bayes_dc.competitions.questions.simulation import Simulation
-from bayes_dc.competitions.season.results import read_given, teams_in
+from bayes_dc.competitions.season.results import read_given
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.columns import MATCH
 from bayes_dc.data.matches import read_aliases
+from bayes_dc.data.seasons.teams import teams_in
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, BayesDCWarning

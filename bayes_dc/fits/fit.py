@@ -25,8 +25,9 @@ from bayes_dc.fits.expected_points import expected_points
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
+from bayes_dc.fits.present import Present
 from bayes_dc.fits.promotions import design_with_promotions
-from bayes_dc.fits.ratings import Present, RatingDraws, appearances, changes_table, ranks_table, ratings_table
+from bayes_dc.fits.ratings import RatingDraws, changes_table, matches_played, ranks_table, ratings_table
 from bayes_dc.fits.recipe import NO_MODE, Parts, Recipe
 from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.forecasting.distribution import ScoreDistribution
@@ -324,7 +325,7 @@ class Fit(Summarised):
         Strength is (attack + defence) / 2. `matches` counts the team's results, and `weight` sums their weights.
         For a model of your own, these are the ratings that best give its rates at a neutral venue on `as_of`.
         """
-        played = appearances(self._data, self.teams) | {"current": np.isin(self.teams, self._present.teams)}
+        played = matches_played(self._data, self.teams) | {"current": np.isin(self.teams, self._present.teams)}
         if (leagues := self._leagues).members:
             played["league"] = pd.array([leagues.of_team.get(team) for team in self.teams], "str")
         return self._marked(ratings_table(self.rating_draws(), played, ci_prob))

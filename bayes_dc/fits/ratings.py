@@ -5,18 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import DATE_TYPE, TEAMS
+from bayes_dc.data.columns import DATE_TYPE
 from bayes_dc.data.pairings import positions
-from bayes_dc.data.seasons import label
 from bayes_dc.errors import check_choice
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.maths.bands import band, tails
 from bayes_dc.maths.scores import Floats
-from bayes_dc.model.choices import days_between_matches, is_international
 
 KINDS = ("strength", "attack", "defence")
-STILL_PLAYING = 40  # waits between matches, for a team without a league: a year for a club, and four for a nation
-STILL_ON = pd.Timedelta(days=150)  # before the last result. A league that stopped sooner is no longer followed
 
 
 class RatingDraws(NamedTuple):
@@ -37,68 +33,7 @@ class RatingDraws(NamedTuple):
         return getattr(self, kind)
 
 
-class Present(NamedTuple):
-    """The teams as they stand on a fit's day.
-
-    Attributes
-    ----------
-    teams
-        Those that still play.
-    league_of
-        The league of each club that is in one now.
-    average_of
-        The teams whose average is the zero of every rating: the clubs of the top division, or where there are several
-        or none, all that still play outside lower divisions.
-    """
-
-    teams: list[str]
-    league_of: dict[str, str]
-    average_of: list[str]
-
-    @classmethod
-    def of(cls, data: FittedData, rated: list[str]) -> "Present":
-        """Those among the `rated` teams, from the results and fixtures alone, so that any model has the same."""
-        history, days_between = data.history, days_between_matches(data.history)
-        playing = set(history.between(history.day[-1] - STILL_PLAYING * days_between, np.inf).teams)
-        rows = pd.concat([data.matches, data.fixtures]).sort_values("date", kind="stable", ignore_index=True)
-        if is_international(days_between):  # a qualifying group can look like a league
-            rows = rows[:0]
-        rows = rows[["date", *TEAMS]].join(label(rows)).query("is_league")
-        league_of = _clubs_now(rows, data)
-        playing = playing - _teams_in(rows) | set(league_of)
-        teams = [team for team in rated if team in playing] or rated
-
-        lower = set(rows["league"][rows["below"].isin(league_of.values())])
-        has_one_top = len(set(league_of.values()) - lower) == 1
-        top = [team for team in teams if league_of.get(team) not in lower and (team in league_of or not has_one_top)]
-        return cls(teams, league_of, top or teams)
-
-
-def _teams_in(rows: pd.DataFrame) -> set[str]:
-    return set(rows[TEAMS].to_numpy().ravel())
-
-
-def _clubs_now(rows: pd.DataFrame, data: FittedData) -> dict[str, str]:
-    """Each club's league, in the season of that league's next fixture, or else of its last result."""
-    seasons = {}
-    for name, league in rows.groupby("league"):
-        next_match = min((league["date"] < data.as_of).sum(), len(league) - 1)
-        season = league[league["season"] == league["season"].iloc[next_match]]
-        before = league[league["date"] < season["date"].min()]
-        clubs, earlier = _teams_in(season), _teams_in(before[before["season"].isin(before["season"][-1:])])
-        if len(season) < len(clubs) < len(earlier):  # so early that some have yet to be seen
-            clubs |= earlier
-        seasons[name] = season["date"].fillna(data.as_of), season["below"].iloc[0], clubs
-
-    league_of: dict[str, str] = {}
-    for name, (dates, upper, clubs) in sorted(seasons.items(), key=lambda item: item[1][0].min()):
-        left_behind = upper in seasons and dates.max() < seasons[upper][0].min()
-        if not left_behind and dates.max() > data.last_result - STILL_ON:
-            league_of |= dict.fromkeys(clubs, name)
-    return league_of
-
-
-def appearances(data: FittedData, teams: list[str]) -> dict[str, Any]:
+def matches_played(data: FittedData, teams: list[str]) -> dict[str, Any]:
     """Each team's number of results, their summed weight, and the date of its last."""
     team = positions(data.history.teams, teams)[data.history.sides.ravel()]  # two for each result, in date order
     last_played = np.full(len(teams), "NaT", DATE_TYPE)

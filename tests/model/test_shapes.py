@@ -165,6 +165,25 @@ def test_zero_is_the_average_of_todays_top_division(pyramid, since, below):
     assert len(fit.ranks()) == fit.ratings()["current"].sum() == (3 * SIZE if below else SIZE)
 
 
+@pytest.mark.parametrize(("top_matches", "lower_matches"), [(0, SIZE // 2), (1, SIZE // 2), (3, 2), (SIZE // 2, 1)])
+def test_each_division_has_its_size_in_a_seasons_opening_days(pyramid, top_matches, lower_matches):
+    new = pyramid.query("year == 2024")
+    upper, lower = new.query("competition == 'Zenith'")[:top_matches], new.query("competition == 'Apex'")
+    lower = lower[:lower_matches].assign(date=pd.Timestamp("2024-08-25"))
+    fit = fitted(pd.concat([pyramid.query("year in (2022, 2023) and competition in ('Zenith', 'Apex')"), lower, upper]))
+    league = fit.ratings().query("current").set_index("team")["league"]
+    assert (league == "Zenith").sum() == (league == "Apex").sum() == SIZE
+    assert (league[lower[TEAMS].to_numpy().ravel()] == "Apex").all()
+    if lower_matches == SIZE // 2:  # which shows who came down, and so who went up
+        assert set(league.index[league == "Zenith"]) == clubs_of(pyramid, 2024)
+
+
+def test_a_visitor_in_a_play_off_has_no_rank(pyramid):
+    season = top(pyramid, 2024)
+    play_off = season.tail(1).assign(date=season["date"].max() + pd.Timedelta(days=5), away_team="Wexcombe")
+    assert set(fitted(pd.concat([season, play_off])).ranks()["team"]) == clubs_of(pyramid, 2024)
+
+
 def test_the_history_ends_at_the_ratings_and_an_adjustment_moves_one_team(pyramid):
     fit = fitted(top(pyramid, 2021))
     last = dc.diagnostics.rating_history(fit, points=2).groupby("team")["strength"].last()
@@ -174,9 +193,10 @@ def test_the_history_ends_at_the_ratings_and_an_adjustment_moves_one_team(pyrami
     np.testing.assert_allclose(moved.drop("Club 00"), 0, atol=1e-9)
 
 
-def test_after_an_opening_match_no_club_is_yet_taken_to_have_left(pyramid):
-    fit = fitted(top(pyramid)[: SIZE * (SIZE - 1) + 1])
-    assert set(fit.ranks()["team"]) >= clubs_of(pyramid, 2023)
+def test_after_an_opening_match_a_club_leaves_only_to_make_room(pyramid):
+    ranked = set(fitted(top(pyramid)[: SIZE * (SIZE - 1) + 1]).ranks()["team"])
+    assert len(ranked) == SIZE
+    assert clubs_of(pyramid, 2023) - ranked <= clubs_of(pyramid, 2023) - clubs_of(pyramid, 2024)
 
 
 def test_a_nation_that_has_stopped_playing_is_not_ranked():

@@ -4,7 +4,8 @@ import pandas as pd
 
 from bayes_dc.competitions.rules.schema import Rules
 from bayes_dc.competitions.season.formats import Format
-from bayes_dc.competitions.season.results import appearances, describe, either_among, regulars, teams_in
+from bayes_dc.competitions.season.results import describe
+from bayes_dc.data.seasons.teams import appearances, either_among, regulars, teams_in
 from bayes_dc.errors import BayesDCError, DataError, did_you_mean, listing
 
 SETTLED = 4  # once the usual team has this many matches, a team with none is not in the season

@@ -17,21 +17,13 @@ from bayes_dc.competitions.season.formats import (
     is_known,
     last_whole_season,
 )
-from bayes_dc.competitions.season.results import (
-    appearances,
-    both_among,
-    describe,
-    drop_copies,
-    drop_superseded,
-    either_among,
-    regulars,
-    teams_in,
-)
+from bayes_dc.competitions.season.results import describe, drop_copies, drop_superseded
 from bayes_dc.competitions.season.tournaments import tournament_matches
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.seasons import leagues
 from bayes_dc.data.seasons.labels import label_leagues, leagues_of_teams
 from bayes_dc.data.seasons.seasons import HALF_YEAR, LONGEST_SEASON, number_seasons
+from bayes_dc.data.seasons.teams import appearances, both_among, either_among, regulars, teams_in
 from bayes_dc.errors import BayesDCError, DataError, check_choice, listing, warn
 
 BREAK = pd.Timedelta(days=leagues.BREAK)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.competitions.rules.schema import Rules, built_in, read_rules
-from bayes_dc.competitions.season.results import appearances, both_among, regulars
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.pairings import linked
 from bayes_dc.data.seasons.leagues import plain
 from bayes_dc.data.seasons.seasons import HALF_YEAR, PANDEMIC
+from bayes_dc.data.seasons.teams import appearances, both_among, regulars
 from bayes_dc.days import to_day
 from bayes_dc.errors import BayesDCError, warn
 

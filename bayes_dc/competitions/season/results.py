@@ -56,32 +56,6 @@ def read_given(source: Source, aliases: Mapping[str, str], known: Collection[str
     return part_teams(table, known)
 
 
-def teams_in(matches: pd.DataFrame) -> list[str]:
-    """The teams of these matches, in order of name."""
-    return sorted(appearances(matches).index)
-
-
-def appearances(matches: pd.DataFrame) -> pd.Series:
-    """How many of these matches each team has."""
-    return pd.concat([matches[side] for side in TEAMS]).value_counts()
-
-
-def both_among(matches: pd.DataFrame, teams: Collection[str]) -> pd.Series:
-    """Which matches are between two of these teams."""
-    return matches[TEAMS].isin(teams).all(axis=1)
-
-
-def either_among(matches: pd.DataFrame, teams: Collection[str]) -> pd.Series:
-    """Which matches have at least one of these teams."""
-    return matches[TEAMS].isin(teams).any(axis=1)
-
-
-def regulars(matches: pd.DataFrame) -> list[str]:
-    """The teams of a season, without any that stray in for a few matches, as in a relegation play-off."""
-    counts = appearances(matches)
-    return sorted(counts.index[counts >= min(7, counts.median() / 4)])
-
-
 def _has_outcome(matches: pd.DataFrame) -> pd.Series:
     """Which rows are results, or what-ifs that name a winner, and not bare fixtures."""
     return matches["played"] | matches["winner"].notna()

@@ -4,8 +4,9 @@ import pandas as pd
 
 from bayes_dc.competitions.rules.schema import Rules
 from bayes_dc.competitions.season.formats import is_known
-from bayes_dc.competitions.season.results import both_among, describe, drop_copies, drop_superseded
+from bayes_dc.competitions.season.results import describe, drop_copies, drop_superseded
 from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.seasons.teams import both_among
 from bayes_dc.errors import warn
 
 # How many days outside a tournament's dates a result may be one of its own: under its name, and under any other.
