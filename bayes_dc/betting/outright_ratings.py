@@ -27,6 +27,7 @@ FIRST_STEP = 0.12  # in strength, for a gap of 1 in log-odds. A tenth of strengt
 LEAST_CHANCE = 0.0005  # neither the runs nor the prices tell smaller ones apart
 LONG_SHOT = 0.01  # bookmakers offer up to this on teams that have no hope
 TREND_PENALTY = 5.0  # of the ridge regression: a list of a few teams shows no trend, and one of twenty does
+DOUBT_KEPT = 0.5  # the least share of a fall in the favourite's strength that is not put down to that trend
 LARGEST_SHIFT = 0.5  # in strength, which is about the gap from a league's champion to its middle
 
 
@@ -152,4 +153,7 @@ def _without_long_shot_bias(strength: pd.Series, standing: pd.Series) -> pd.Seri
     """
     centred = standing - standing.mean()
     slope = centred @ strength / (centred @ centred + TREND_PENALTY)
-    return strength - np.minimum(slope, 0) * centred - strength.sum() / (len(strength) + TREND_PENALTY)
+    corrected = strength - np.minimum(slope, 0) * centred - strength.sum() / (len(strength) + TREND_PENALTY)
+    # Doubt about the favourite looks just like that trend, and taking all of it out would make the favourite stronger.
+    is_doubted = (standing == standing.max()) & (strength < 0)
+    return corrected.mask(is_doubted, corrected.clip(upper=DOUBT_KEPT * strength))

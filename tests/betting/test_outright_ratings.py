@@ -52,6 +52,11 @@ def test_a_planted_change_is_found_in_part_and_nothing_is_found_where_there_is_n
     assert moved(dc.adjust_to_outrights(fit, prices(fit, "league", "champion"), "league"), fit).abs().max() < 0.025
 
 
+def test_a_doubted_favourite_is_weakened_whatever_the_prices_of_long_shots(fit, order):
+    odds = prices(stronger(fit, {order[0]: -0.05, **dict.fromkeys(order[3:], 0.15)}), "league", "champion")
+    assert moved(dc.adjust_to_outrights(fit, odds, "league"), fit)[order[0]] < -0.02
+
+
 def test_short_prices_on_finishing_last_weaken_a_team(fit, order):
     odds = prices(stronger(fit, {order[-2]: -0.15}), "league", "last").drop(columns="market")
     found = moved(dc.adjust_to_outrights(fit, odds, "league", event="last", share=1), fit)
