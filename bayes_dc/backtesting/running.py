@@ -22,7 +22,7 @@ from bayes_dc.data.columns import DATE_TYPE, GOALS, HALF_TIME_GOALS, MATCH
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
 from bayes_dc.days import DateLike
-from bayes_dc.errors import BayesDCError, warn
+from bayes_dc.errors import BayesDCError, DataError, warn
 from bayes_dc.fits.walk import Fitter, refuse_undated
 from bayes_dc.forecasting.tabulated import HALVES_LEFT_OUT
 from bayes_dc.inference.sampler import Sampler
@@ -128,10 +128,20 @@ def backtest(
         else:
             data = TrainingData.read(table, each, prices, covariates)
             refuse_undated(data.covariates, each.team_covariates, fixtures["as_of"].min())  # before any model is run
+            _refuse_late(data.covariates, each.team_covariates, fixtures["as_of"].max())
         tasks[name] = list(cut_into_tasks(each, data, sampler, plan, quoted, ci_prob))
     done = iter(_run([task for own in tasks.values() for task in own], executor, progress))
     days = {name: [day for _ in own for day in next(done)] for name, own in tasks.items()}
     return _gather(days, settings, fixtures, quotes, bookmakers, ci_prob)
+
+
+def _refuse_late(covariates: pd.DataFrame | None, names: tuple[str, ...], last_day: pd.Timestamp) -> None:
+    """Team covariates that no fit may see would pass for ones that gain nothing."""
+    if names and covariates is not None and "date" in covariates and (covariates["date"] >= last_day).all():
+        raise DataError(
+            f"The team covariates are dated from {covariates['date'].min():%Y-%m-%d}, and the last fit is as of "
+            f"{last_day:%Y-%m-%d}, so none could use them. Date each row by the day on which it became known."
+        )
 
 
 def _gather(

@@ -134,6 +134,8 @@ def test_text_needs_no_date_and_a_date_says_that_a_number_was_known(matches, squ
     pd.testing.assert_frame_equal(forecasts("region", squads), forecasts("region", dated))
     later = squads.assign(date="2025-10-21", value=-squads["value"])
     pd.testing.assert_frame_equal(forecasts("value", dated), forecasts("value", pd.concat([dated, later])))
+    with pytest.raises(dc.DataError, match="dated from 2025-10-21"):
+        forecasts("value", later)
     # Of two tables, only one may have dates.
     assert len(forecasts(("value", "region"), [dated.drop(columns="region"), squads[["team", "region"]]]))
     with pytest.raises(dc.DataError, match="no date for value"):
