@@ -5,13 +5,15 @@ It needs the line-ups alone, so a fixture has the same value with or without the
 
 import re
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import DAYS_APART, SIDES, TEAMS
+from bayes_dc.data.columns import DAYS_APART, TEAMS
 from bayes_dc.data.matches import Aliases, Source, as_matches
 from bayes_dc.data.matches.starters import ELEVEN, name_elevens, read_starters
+from bayes_dc.data.pairings import both_sides
 from bayes_dc.errors import DataError, did_you_mean, listing, warn
 from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.informed import INFORMED
@@ -27,6 +29,7 @@ FEWEST_EARLIER = 4  # line-ups, before a team has a usual one
 OFF_SEASON = 45  # days
 OUT_OF_DATE = 200  # days without a line-up, which is more than any off-season
 FEWEST_KNOWN = 2  # players who have started before. With fewer, the names must be written in a new way
+MISTYPED = 0.85  # the share of their letters that two spellings of one name have in common, at least
 NEARBY = pd.Timedelta(days=7)  # a line-up so soon after a match that has none may be meant for it
 
 
@@ -44,7 +47,7 @@ def with_lineups(
     A value is 0 for the team's usual eleven, and below 0 for one with fewer regulars. It is roughly what the eleven
     adds to the log of the ratio of the two sides' goals, and depends on that eleven and the team's earlier ones
     alone. It is missing where the eleven is unknown or the team has fewer than four earlier ones, and such a side is
-    priced as usual.
+    priced as usual. A side that has no line-up in `starters` keeps any value that it has.
 
     Parameters
     ----------
@@ -62,6 +65,7 @@ def with_lineups(
     elevens = players[ELEVEN].drop_duplicates().sort_values(ELEVEN, ignore_index=True)
     found = _find_elevens(sides, elevens)
     _check_unmatched(sides, elevens, found)
+    _check_newest(elevens[elevens["team"].isin(sides["team"])], table["date"][table["home_goals"].notna()].max())
 
     values = np.full(len(elevens) + 1, np.nan)  # the last is for a side that has no eleven
     for team, own in players[players["team"].isin(sides["team"])].groupby("team"):
@@ -71,7 +75,8 @@ def with_lineups(
             f"No match has a line-up with {FEWEST_EARLIER} earlier ones of the same team to compare it with, so all "
             "are priced as usual. Check the starters' dates, and give the earlier line-ups too."
         )
-    return table.assign(**dict(zip((f"{side}_lineup" for side in SIDES), values[found].reshape(2, -1), strict=True)))
+    home, away = np.where(found >= 0, values[found], both_sides(table, "lineup").ravel("F")).reshape(2, -1)
+    return table.assign(home_lineup=home, away_lineup=away)
 
 
 def _find_elevens(sides: pd.DataFrame, elevens: pd.DataFrame) -> Ints:
@@ -101,15 +106,27 @@ def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) ->
             f"Some line-ups are for a day on which their team has no match: {name_elevens(misdated)}. They count only "
             "towards who is a regular. Mend the date or add the fixture, unless they are of another competition."
         )
-    # A side that lacks a line-up when its opponents have one may be there under another name.
-    lacking = sides[(found < 0) & (np.roll(found, len(found) // 2) >= 0)]
+    # A side that lacks a line-up may be there under another name: if its opponents have one, or a name is new.
     others = spare[~spare["team"].isin(teams)]
+    seen_once = others.drop_duplicates("team", keep=False)
+    lacking = sides[(found < 0) & ((np.roll(found, len(found) // 2) >= 0) | sides["date"].isin(seen_once["date"]))]
     if len(lacking := lacking[lacking["date"].isin(others["date"])]):
         names = others.loc[others["date"].isin(lacking["date"]), "team"].unique()
         hints = [f"{team!r}{did_you_mean(team, names)}" for team in lacking["team"].unique()]
         warn(
-            f"Some matches have a line-up for the opponents of {listing(hints)} alone. The starters of those days also "
-            f"name {listing(names.tolist())}. If one is another spelling, map it with aliases= (--alias)."
+            f"Some matches have no line-up for {listing(hints)}. The starters of those days also name "
+            f"{listing(names.tolist())}. If one is another spelling, map it with aliases= (--alias)."
+        )
+
+
+def _check_newest(elevens: pd.DataFrame, last_result: pd.Timestamp) -> None:
+    """Point out a line-up that is still to be played and follows a long gap, as it does if its year is mistyped."""
+    is_stale = elevens.groupby("team")["date"].diff().dt.days > OUT_OF_DATE
+    is_newest = ~elevens.duplicated("team", keep="last") & ~(elevens["date"] <= last_result)
+    if len(stale := elevens[is_stale & is_newest]):
+        warn(
+            f"Some line-ups come over {OUT_OF_DATE} days after their team's last, and so count as unknown: "
+            f"{name_elevens(stale)}. Check their dates."
         )
 
 
@@ -128,7 +145,7 @@ def _team_values(players: pd.DataFrame) -> Floats:
             f"Hardly a player of {name_elevens(players[is_renamed[row]])} has started before, so the team's record "
             "begins again there. If these are the same players, write their names or ids as in the earlier line-ups."
         )
-    elif doubts := _short_forms(names[(starts[-1] > 0) & (starts.sum(axis=0) == 1)], names[starts[-1] == 0]):
+    elif doubts := _other_spellings(names[(starts[-1] > 0) & (starts.sum(axis=0) == 1)], names[starts[-1] == 0]):
         warn(
             f"In the line-up of {name_elevens(players[row == len(dates) - 1])}, {listing(doubts)}. A player with no "
             "earlier start counts as a reserve, so write each name as in the earlier line-ups."
@@ -138,14 +155,17 @@ def _team_values(players: pd.DataFrame) -> Floats:
     return values.clip(*INFORMED["lineup"].limits)
 
 
-def _short_forms(new: pd.Index, absent: pd.Index) -> list[str]:
-    """The new names that may be short for those of absent players, as "brook" or "a brook" is for "ansel brook"."""
-    return [
-        f"{name!r} may be {full!r}"
-        for name in new
-        for full in absent
-        if set(re.sub(r"^[a-z] ", "", name).split()) < set(full.split())
-    ]
+def _other_spellings(new: pd.Index, absent: pd.Index) -> list[str]:
+    """The new names that may be those of absent players, as "a brook" or "ansel brok" may be "ansel brook"."""
+    return [f"{name!r} may be {known!r}" for name in new for known in absent if _may_be_one_name(name, known)]
+
+
+def _may_be_one_name(one: str, other: str) -> bool:
+    first, second = (set(re.sub(r"^[a-z] ", "", name).split()) for name in (one, other))  # without an initial
+    if first <= second or second <= first:
+        return True
+    has_digits = re.search(r"\d", one)  # ids are alike without being mistyped
+    return not has_digits and SequenceMatcher(None, one, other).ratio() >= MISTYPED
 
 
 def _against_usual(starts: Floats) -> Floats:

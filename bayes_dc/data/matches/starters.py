@@ -17,6 +17,7 @@ from bayes_dc.errors import DataError, listing, warn
 
 ELEVEN = ["team", "date"]  # what tells one line-up from another
 FEWEST, MOST = 9, 11  # players in a line-up. A source may lose a name or two
+_ROLE = re.compile(r"[(\[](\W*(c|vc|capt?|captain|gk|g|goalkeeper)\b)+\W*[)\]]", re.IGNORECASE)
 _BENCH = re.compile(r"(unused )?(subs?|substitutes?)|bench|reserves?|ersatz|bank|suplente|remplacant|panchina")
 
 
@@ -45,11 +46,16 @@ def name_elevens(rows: pd.DataFrame, prefix: pd.Series | str = "") -> str:
 
 
 def _read_sheet(sheet: Sheet) -> pd.DataFrame:
-    # Case, accents and punctuation do not make another player.
-    player = sheet.parse("player", lambda text: cells.words(cells.label(text) or "") or None, "str")
+    player = sheet.parse("player", _plain_name, "str")
     table = pd.DataFrame({"team": read_team(sheet, "team"), "date": read_dates(sheet), "player": player})
     sheet.refuse(table["date"].isna().to_numpy(), ["date"], "give the day of the match in every row")
     return table[~_on_the_bench(sheet)]
+
+
+def _plain_name(text: str) -> str | None:
+    """A player's name without case, accents, punctuation or a role: "Brook, Ansel (c)" is "ansel brook"."""
+    surname, _, given = _ROLE.sub("", cells.label(text) or "").partition(",")
+    return cells.words(f"{given} {surname}") or None
 
 
 def _on_the_bench(sheet: Sheet) -> np.ndarray:
