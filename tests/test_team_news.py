@@ -84,6 +84,9 @@ def test_a_fixture_has_the_same_value_without_the_results(clean):
 def test_a_file_as_people_write_it_gives_the_same_values(clean, tmp_path):
     rows = pd.concat([STARTERS, STARTERS[:30]]).sample(frac=1, random_state=1).reset_index(drop=True)
     rows.loc[::3, "player"] = rows["player"].str.upper().str.replace("É", "E") + " "
+    rows.loc[1::6, "player"] = rows["player"].str.replace(r"(\w+) (.*)", r"\2, \1", regex=True)
+    rows.loc[2::6, "player"] += " (c)"
+    rows.loc[4::12, "player"] += " [GK, C]"
     rows = rows.assign(date=rows["date"].dt.strftime("%d.%m.%Y"), team=rows["team"].replace(HOME, "The Reds"))
     rows.set_axis(["Datum", "Verein", "Spieler"], axis=1).to_csv(tmp_path / "s.csv", sep=";", encoding="cp1252")
     np.testing.assert_allclose(values(tmp_path / "s.csv", aliases={"The Reds": HOME}), clean, atol=1e-12)
@@ -120,6 +123,10 @@ def test_a_line_up_that_fits_no_match_is_named():
         values(STARTERS.assign(date=STARTERS["date"].mask(IS_LAST, TODAY + pd.Timedelta(days=3))))
     with pytest.warns(dc.BayesDCWarning, match=f"{HOME}.*The Reds.*aliases="):
         values(STARTERS.assign(team=STARTERS["team"].mask(IS_LAST, "The Reds")))
+    with pytest.warns(dc.BayesDCWarning, match=f"{AWAY}.*{AWAY} FC.*aliases="):
+        values([EARLIER, RESERVES.assign(team=RESERVES["team"] + " FC")], FIXTURE)
+    with pytest.warns(dc.BayesDCWarning, match=f"over 200 days .*{HOME} on {TODAY.year + 1}"):
+        values([EARLIER, RESERVES.assign(date=TODAY + pd.DateOffset(years=1))], pd.concat([RESULTS, FIXTURE]))
     with pytest.raises(dc.DataError, match=r"none of the matches' teams.*did you mean"):
         values(STARTERS.assign(team=STARTERS["team"] + " FC"))
     with pytest.raises(dc.DataError, match="give the matches a column `date`"):
@@ -131,6 +138,12 @@ def test_a_line_up_that_fits_no_match_is_named():
 def test_other_leagues_and_seasons_are_no_fault(clean):
     abroad = STARTERS.assign(team=STARTERS["team"] + " Abroad")
     np.testing.assert_allclose(values([STARTERS, abroad], MATCHES[40:80]), clean[40:80])
+
+
+def test_a_second_leagues_starters_leave_the_firsts_values(clean):
+    both = pd.concat([MATCHES, MATCHES.assign(**MATCHES[TEAMS] + " Abroad", competition="Abroad")], ignore_index=True)
+    found = dc.with_lineups(dc.with_lineups(both, STARTERS), STARTERS.assign(team=STARTERS["team"] + " Abroad"))
+    np.testing.assert_allclose(found[LINEUP], np.vstack([clean, clean]))
 
 
 def test_the_elevens_of_a_rounds_other_matches_are_no_fault(clean):
@@ -154,6 +167,45 @@ def test_an_eleven_with_nothing_to_compare_says_so():
 def test_a_shortened_name_in_todays_eleven_is_pointed_out():
     with pytest.warns(dc.BayesDCWarning, match=f"'j {HOME.lower()} 8' may be 'jose {HOME.lower()} 8'"):
         values([EARLIER, RESERVES.replace(f"José {HOME} 8", f"J. {HOME} 8")])
+
+
+def test_a_mistyped_name_is_pointed_out_and_a_similar_id_is_not():
+    names = [
+        f"{first} {last}" for first in ("Ansel", "Tomas") for last in ["Brook", "Veld", "Marsh", "Quill", "Dunn", "Ash"]
+    ]
+    dates = pd.date_range("2025-08-02", periods=6, freq="7D")
+    matches = pd.DataFrame({"date": dates, "home_team": "Corvane", "away_team": "Eskholt"})
+
+    def with_last(usual, last):
+        players = [*usual * 5, last, *usual[1:]]
+        return values(pd.DataFrame({"date": dates.repeat(11), "team": "Corvane", "player": players}), matches)
+
+    for typed in ("Ansel Brok", "Brook Ansel", "9 Ansel Brook"):
+        with pytest.warns(dc.BayesDCWarning, match=f"'{typed.lower()}' may be 'ansel brook'"):
+            with_last(names[:11], typed)
+    assert with_last(names[:11], names[11])[-1, 0] < 0
+    assert with_last(list(range(12345600, 12345611)), 12345620)[-1, 0] < 0
+
+
+def test_a_fixture_keeps_the_news_that_the_fit_has_of_it():
+    matches = dc.with_motivation(
+        pd.concat([RESULTS, FIXTURE.assign(competition=RESULTS["competition"].iloc[0])]), "league"
+    )
+    model = dc.Model(match_covariates=("lineup", "motivation"))
+    fit = dc.fit(dc.with_lineups(matches, [EARLIER, RESERVES]), model, as_of=TODAY, method="laplace", draws=50)
+    whole = fit.predict()
+    assert whole.fixtures.filter(like="_change_").notna().all(axis=None)
+    for forecast in fit.predict(HOME, AWAY), fit.predict(dc.with_lineups(FIXTURE, [EARLIER, RESERVES])):
+        np.testing.assert_allclose(forecast.home_rate, whole.home_rate)
+    assert fit.predict(HOME, AWAY, home_lineup=0).home_rate.mean() > whole.home_rate.mean()
+    for other in (
+        lambda: fit.predict(AWAY, HOME),
+        lambda: fit.predict(HOME, AWAY, neutral=True),
+        lambda: fit.predict(HOME, AWAY, competition="Cup"),
+        lambda: fit.predict(FIXTURE.assign(date=TODAY + pd.Timedelta(days=90))),
+    ):
+        with pytest.warns(dc.BayesDCWarning, match="no column for lineup, motivation"):
+            assert other().fixtures.filter(like="_change_").isna().all(axis=None)
 
 
 def test_a_forecast_says_what_its_elevens_changed(fit, tmp_path):

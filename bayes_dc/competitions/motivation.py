@@ -9,6 +9,7 @@ which is 0 while much is at stake or before the run-in, and -1 in a last match t
 """
 
 import math
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import chain
@@ -19,7 +20,7 @@ import pandas as pd
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.runs import Replay
 from bayes_dc.competitions.rules.schema import Rules, read_rules
-from bayes_dc.competitions.season.entrants import SAY_WHO, SETTLED
+from bayes_dc.competitions.season.entrants import SETTLED
 from bayes_dc.competitions.season.finding import LONGEST_BREAK, Season, find_season
 from bayes_dc.competitions.season.formats import is_known, with_meetings
 from bayes_dc.competitions.season.results import as_known
@@ -62,6 +63,11 @@ def with_motivation(
     table, rules = as_matches(matches), with_meetings(read_rules(competition), meetings)
     if not rules.table:
         raise BayesDCError(f"{rules.name} has no table, and in a knockout every match matters.")
+    # A long list of fixtures shows by itself that the run-in has not begun. A short one may be the season's last.
+    if table["home_goals"].isna().all() and appearances(table).median() < RUN_IN:
+        raise BayesDCError(
+            "Motivation comes from the table so far, and the matches have no results. Give those with the fixtures."
+        )
     penalties = _read_deductions(deductions, teams_in(table))
     known = as_known(table.assign(row=range(len(table)), given=False))
     values, faults = both_sides(table, "motivation"), ""
@@ -75,7 +81,7 @@ def with_motivation(
                 _fill(values, season, penalties[penalties["date"] > since])
         except BayesDCError as error:
             if rules.groups or appearances(rows).median() >= SETTLED:
-                faults += f"\n{name}: {error}".replace(f" {SAY_WHO}", "")  # which names keywords of `simulate`
+                faults += f"\n{name}: {_for_motivation(error)}"
             else:  # too early to tell who takes part, and too early to matter
                 values[rows["row"]] = 0
     if np.isnan(values).all():
@@ -83,6 +89,13 @@ def with_motivation(
     if faults:
         warn(f"Some matches have no motivation, and will count as usual ones.{faults}")
     return table.assign(home_motivation=values[:, 0], away_motivation=values[:, 1])
+
+
+def _for_motivation(error: BayesDCError) -> str:
+    """A message without its advice to use the options that only `simulate` has."""
+    message = re.sub(r", or [^,]*\(--fixtures\)", "", str(error))
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return " ".join(sentence for sentence in sentences if not re.search(r"\(--(start|team|fixtures)\)", sentence))
 
 
 def _read_deductions(deductions: Source | None, teams: list[str]) -> pd.DataFrame:

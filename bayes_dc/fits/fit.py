@@ -242,7 +242,8 @@ class Fit(Summarised):
             raise BayesDCError("There are no fixtures to forecast. Name two teams, or give a table of fixtures.")
         limits.check_limit("fixtures times draws", len(table) * self.draws, limits.STORED_VALUES)
         table = fixture_checks.with_covariates(table, covariates, self._data)
-        table = self._with_marks(fixture_checks.with_settings(table, neutral, competition, self._history), new_teams)
+        table = fixture_checks.with_settings(table, neutral, competition, self._history)
+        table = self._with_marks(team_news.with_known_values(table, self._data), new_teams)
         fit = self._with_promotions(table)
         forecast = fit._forecast(table, single=away_team is not None)
         return team_news.with_changes(forecast, fit._forecast, self._data.match_covariates)
@@ -366,9 +367,11 @@ class Fit(Summarised):
 
         The band is uncertainty about the ratings, and `p_fewer` the chance of fewer points than it has, luck included.
         The ratings are today's, and have seen those results. `start` and `division` choose other matches.
+        An adjustment that ends, as an injury does, plays no part.
         """
         results = pd.concat([self.unrated, self.matches])
-        return self._marked(expected_points(results, self._scores, start, division, ci_prob))
+        fit = replace(self, _shifts=Adjustments(shift for shift in self._shifts.stated if shift.until is None))
+        return fit._marked(expected_points(results, fit._scores, start, division, ci_prob))
 
     def changes_since(self, earlier: "Fit") -> pd.DataFrame:
         """How each team's strength has moved since another fit, largest move first.

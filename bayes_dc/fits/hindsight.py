@@ -23,7 +23,7 @@ def without_later_motivation(fixtures: pd.DataFrame, schedule: pd.DataFrame, as_
 
     In its place a side keeps its latest known value for a week, as little changes so soon. After that it has none.
     """
-    if not (columns := _our_columns(fixtures, "motivation", schedule)) or "home_goals" not in schedule:
+    if not (columns := our_columns(fixtures, "motivation", schedule)) or "home_goals" not in schedule:
         return fixtures
     first_unseen = schedule["date"][schedule["home_goals"].notna() & (schedule["date"] >= as_of)].min()
     is_known = start_of_round(fixtures["date"]) <= first_unseen
@@ -44,11 +44,11 @@ def without_later_news(matches: pd.DataFrame, as_of: pd.Timestamp) -> pd.DataFra
     dates = matches["date"]
     next_day = dates[dates >= as_of].min()
     for name, known_on in {"lineup": dates, "motivation": start_of_round(dates)}.items():
-        matches = matches.assign(**matches[_our_columns(matches, name, matches)].where(known_on <= next_day))
+        matches = matches.assign(**matches[our_columns(matches, name, matches)].where(known_on <= next_day))
     return matches
 
 
-def _our_columns(table: pd.DataFrame, name: str, whole: pd.DataFrame) -> list[str]:
+def our_columns(table: pd.DataFrame, name: str, whole: pd.DataFrame) -> list[str]:
     """The table's columns of a covariate, unless the `whole` of its values show a user's own of the same name."""
     columns = [f"{side}_{name}" for side in SIDES if f"{side}_{name}" in table]
     return columns if columns and informed_prior(name, both_sides(whole, name)) else []

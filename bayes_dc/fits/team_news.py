@@ -1,4 +1,4 @@
-"""What line-ups and motivation changed in a forecast, found by pricing its fixtures again without each of them."""
+"""Line-ups and motivation in a forecast: the values that the fit already knows, and what each of them changed."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.pairings import both_sides
+from bayes_dc.fits.fitted_data import FittedData
+from bayes_dc.fits.hindsight import WEEK, our_columns
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.views import change_columns
 from bayes_dc.maths.scores import Floats
@@ -15,10 +18,32 @@ from bayes_dc.model.informed import INFORMED
 DRAWS = 1000  # enough for a difference, as both prices use the same ones
 
 
+def with_known_values(fixtures: pd.DataFrame, data: FittedData) -> pd.DataFrame:
+    """The fixtures, with any line-ups or motivation that they have no columns for, as the fit's own fixtures have them.
+
+    A fixture with no date is the fit's own between those teams within a week, unless it is in another competition.
+    """
+    absent = [name for name in INFORMED if {name, f"home_{name}", f"away_{name}"}.isdisjoint(fixtures)]
+    if not (columns := [column for name in absent for column in our_columns(data.fixtures, name, data.table)]):
+        return fixtures
+    same, stated = [*TEAMS, "neutral"], ["date", "competition"]
+    asked = fixtures.reindex(columns=[*same, *stated]).assign(row=range(len(fixtures)))
+    pairs = asked.merge(data.fixtures.reindex(columns=[*same, *stated, *columns]), on=same, suffixes=("", "_own"))
+    is_elsewhere = pairs["competition"].notna() & (pairs["competition"] != pairs["competition_own"])
+    is_next = pairs["date"].isna() & ~(pairs["date_own"] >= data.as_of + WEEK) & ~is_elsewhere
+    found = pairs[is_next | (pairs["date"] == pairs["date_own"])].drop_duplicates("row").set_index("row")
+    if found.empty:
+        return fixtures
+    return fixtures.assign(**{column: found[column].reindex(range(len(fixtures))).to_numpy() for column in columns})
+
+
 def with_changes(
     forecast: Forecast, price: Callable[[pd.DataFrame], Forecast], covariates: Collection[str]
 ) -> Forecast:
-    """The forecast with `change_columns` among its fixtures. They are NaN where neither side's value is known."""
+    """The forecast with `change_columns` among its fixtures, from pricing them again without each covariate.
+
+    They are NaN where neither side's value is known.
+    """
     for name in INFORMED:
         if {name, f"home_{name}"}.isdisjoint(covariates):
             continue

@@ -156,10 +156,18 @@ def test_a_season_that_has_just_begun_or_stops_early_has_usual_matches(rows):
         assert (dc.with_motivation(season()[:rows], competition)[BOTH] == 0).all(axis=None)
 
 
+def test_fixtures_alone_are_refused_if_they_may_be_the_last():
+    fixtures = season()[["date", "home_team", "away_team"]]
+    with pytest.raises(dc.BayesDCError, match="no results"):
+        dc.with_motivation(fixtures[-10:], "premier-league")
+    assert (dc.with_motivation(fixtures, "premier-league")[BOTH][:10] == 0).all(axis=None)
+
+
 def test_a_small_league_that_is_still_on_is_asked_how_long_it_is():
     so_far = season(8)[:44]
-    with pytest.raises(dc.BayesDCError, match="meetings=2"):
+    with pytest.raises(dc.BayesDCError, match="meetings=2") as refusal:
         dc.with_motivation(so_far, "league")
+    assert "fixtures=" not in str(refusal.value)  # which only a simulation takes
     assert dc.with_motivation(so_far, "league", meetings=2)[BOTH].min(axis=None) < 0
     assert (dc.with_motivation(so_far, "league", meetings=4)[BOTH] == 0).all(axis=None)
 

@@ -95,6 +95,7 @@ def test_each_fixture_takes_the_shifts_that_hold_on_its_day(league_fit, tmp_path
     before, after = league_fit.predict(fixtures), fit.predict(fixtures)
     np.testing.assert_allclose(np.log(after.home_rate / before.home_rate)[:, 0], [-0.7, -0.6, -0.6, 0, -0.7])
     assert after.expected_goals()["adjusted"].tolist() == [True, True, True, False, True]
+    pd.testing.assert_frame_equal(fit.expected_points(), league_fit.expected_points())
     assert "Corvane's attack -0.10 until 2026-01-10, Corvane's attack -0.20 until 2026-02-01" in repr(after)
     with pytest.warns(dc.BayesDCWarning, match="is over by the fit's day"):
         assert not league_fit.adjust(attack={"Corvane": -0.1}, until="2025-12-31").adjustments
