@@ -121,6 +121,8 @@ def test_dates_of_another_time_zone_find_their_matches(clean, days):
 def test_a_line_up_that_fits_no_match_is_named():
     with pytest.warns(dc.BayesDCWarning, match=f"no match: {HOME} on"):
         values(STARTERS.assign(date=STARTERS["date"].mask(IS_LAST, TODAY + pd.Timedelta(days=3))))
+    with pytest.warns(dc.BayesDCWarning, match=f"no match: .*{HOME} on"):  # an eleven that was expected the day before
+        values([STARTERS, RESERVES.assign(date=TODAY - pd.Timedelta(days=1))], FIXTURE)
     with pytest.warns(dc.BayesDCWarning, match=f"{HOME}.*The Reds.*aliases="):
         values(STARTERS.assign(team=STARTERS["team"].mask(IS_LAST, "The Reds")))
     with pytest.warns(dc.BayesDCWarning, match=f"{AWAY}.*{AWAY} FC.*aliases="):
@@ -144,6 +146,35 @@ def test_a_second_leagues_starters_leave_the_firsts_values(clean):
     both = pd.concat([MATCHES, MATCHES.assign(**MATCHES[TEAMS] + " Abroad", competition="Abroad")], ignore_index=True)
     found = dc.with_lineups(dc.with_lineups(both, STARTERS), STARTERS.assign(team=STARTERS["team"] + " Abroad"))
     np.testing.assert_allclose(found[LINEUP], np.vstack([clean, clean]))
+
+
+@pytest.mark.parametrize("since", ["2025-07-01", TODAY])
+def test_a_second_call_with_later_starters_alone_changes_no_value(clean, since):
+    with pytest.warns(dc.BayesDCWarning, match="values stay"):
+        again = values(STARTERS[STARTERS["date"] >= since], dc.with_lineups(MATCHES, STARTERS))
+    np.testing.assert_array_equal(again, clean)
+
+
+def test_a_corrected_eleven_replaces_its_value(clean):
+    first = dc.with_lineups(MATCHES, [EARLIER, RESERVES])
+    np.testing.assert_allclose(values(STARTERS, first), clean)
+    assert first[LINEUP].iloc[-1, 0] < clean[-1, 0]
+
+
+@pytest.mark.parametrize("blank", [[], ["player_id"], ["player"]])
+def test_names_and_ids_are_joined(clean, blank):
+    both = STARTERS.assign(player_id=pd.factorize(STARTERS["player"])[0] + 100)
+    is_today = both["date"] == TODAY
+    np.testing.assert_allclose(values([both[~is_today], both[is_today].drop(columns=blank)]), clean, atol=1e-12)
+    some = both.assign(**both[blank].mask(is_today & (both.index % 5 == 0), axis=0))
+    np.testing.assert_allclose(values(some), clean, atol=1e-12)
+
+
+def test_letters_with_a_stroke_do_not_make_another_player(clean):
+    player = (
+        STARTERS["player"].str.replace("José", "Łøđı").mask(IS_LAST, STARTERS["player"].str.replace("José", "Lodi"))
+    )
+    np.testing.assert_allclose(values(STARTERS.assign(player=player)), clean, atol=1e-12)
 
 
 def test_the_elevens_of_a_rounds_other_matches_are_no_fault(clean):
@@ -180,7 +211,7 @@ def test_a_mistyped_name_is_pointed_out_and_a_similar_id_is_not():
         players = [*usual * 5, last, *usual[1:]]
         return values(pd.DataFrame({"date": dates.repeat(11), "team": "Corvane", "player": players}), matches)
 
-    for typed in ("Ansel Brok", "Brook Ansel", "9 Ansel Brook"):
+    for typed in ("Ansel Brok", "Brook Ansel", "9 Ansel Brook", "Brook A", "Ans Brook"):
         with pytest.warns(dc.BayesDCWarning, match=f"'{typed.lower()}' may be 'ansel brook'"):
             with_last(names[:11], typed)
     assert with_last(names[:11], names[11])[-1, 0] < 0

@@ -82,8 +82,8 @@ def _clubs_now(rows: pd.DataFrame, data: FittedData) -> dict[str, str]:
     league_of: dict[str, str] = {}
     for name, season in sorted(seasons.items(), key=lambda item: item[1].first_day):
         # Last season's division below is not followed once the division above has begun anew.
-        over_by = max(season.last_day, season.first_day + STILL_ON)
-        left_behind = season.upper in seasons and over_by < seasons[season.upper].first_day
+        ended = max(season.last_day, season.first_day + STILL_ON)
+        left_behind = season.upper in seasons and ended < min(seasons[season.upper].first_day, data.as_of)
         if not left_behind and season.last_day > data.last_result - STILL_ON:
             followed[name] = season
             league_of |= dict.fromkeys(season.clubs, name)

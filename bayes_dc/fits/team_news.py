@@ -21,7 +21,8 @@ DRAWS = 1000  # enough for a difference, as both prices use the same ones
 def with_known_values(fixtures: pd.DataFrame, data: FittedData) -> pd.DataFrame:
     """The fixtures, with any line-ups or motivation that they have no columns for, as the fit's own fixtures have them.
 
-    A fixture with no date is the fit's own between those teams within a week, unless it is in another competition.
+    A fixture with no date is the fit's own between those teams in its next week of play, unless its competition
+    is another.
     """
     absent = [name for name in INFORMED if {name, f"home_{name}", f"away_{name}"}.isdisjoint(fixtures)]
     if not (columns := [column for name in absent for column in our_columns(data.fixtures, name, data.table)]):
@@ -30,7 +31,8 @@ def with_known_values(fixtures: pd.DataFrame, data: FittedData) -> pd.DataFrame:
     asked = fixtures.reindex(columns=[*same, *stated]).assign(row=range(len(fixtures)))
     pairs = asked.merge(data.fixtures.reindex(columns=[*same, *stated, *columns]), on=same, suffixes=("", "_own"))
     is_elsewhere = pairs["competition"].notna() & (pairs["competition"] != pairs["competition_own"])
-    is_next = pairs["date"].isna() & ~(pairs["date_own"] >= data.as_of + WEEK) & ~is_elsewhere
+    next_day = data.fixtures["date"][data.fixtures["date"] >= data.as_of].min()
+    is_next = pairs["date"].isna() & ~(pairs["date_own"] >= next_day + WEEK) & ~is_elsewhere
     found = pairs[is_next | (pairs["date"] == pairs["date_own"])].drop_duplicates("row").set_index("row")
     if found.empty:
         return fixtures

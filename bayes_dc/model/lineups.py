@@ -12,7 +12,7 @@ import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, TEAMS
 from bayes_dc.data.matches import Aliases, Source, as_matches
-from bayes_dc.data.matches.starters import ELEVEN, name_elevens, read_starters
+from bayes_dc.data.matches.starters import ELEVEN, ID_MARK, name_elevens, read_starters
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.errors import DataError, did_you_mean, listing, warn
 from bayes_dc.maths.scores import Floats, Ints
@@ -29,7 +29,7 @@ FEWEST_EARLIER = 4  # line-ups, before a team has a usual one
 OFF_SEASON = 45  # days
 OUT_OF_DATE = 200  # days without a line-up, which is more than any off-season
 FEWEST_KNOWN = 2  # players who have started before. With fewer, the names must be written in a new way
-MISTYPED = 0.85  # the share of their letters that two spellings of one name have in common, at least
+MISTYPED = 0.8  # the share of their letters that two spellings of one name have in common, at least
 NEARBY = pd.Timedelta(days=7)  # a line-up so soon after a match that has none may be meant for it
 
 
@@ -47,7 +47,7 @@ def with_lineups(
     A value is 0 for the team's usual eleven, and below 0 for one with fewer regulars. It is roughly what the eleven
     adds to the log of the ratio of the two sides' goals, and depends on that eleven and the team's earlier ones
     alone. It is missing where the eleven is unknown or the team has fewer than four earlier ones, and such a side is
-    priced as usual. A side that has no line-up in `starters` keeps any value that it has.
+    priced as usual. A value that the matches already have stays, unless `starters` give another from as long a record.
 
     Parameters
     ----------
@@ -70,12 +70,22 @@ def with_lineups(
     values = np.full(len(elevens) + 1, np.nan)  # the last is for a side that has no eleven
     for team, own in players[players["team"].isin(sides["team"])].groupby("team"):
         values[np.flatnonzero(elevens["team"] == team)] = _team_values(own)
-    if np.isnan(values[found]).all() and ((found >= 0).any() or table["home_goals"].notna().any()):
+    new, old = values[found], both_sides(table, "lineup").ravel("F")
+    # A team's values so far may rest on line-ups from before these starters begin.
+    is_earlier = sides["date"] < elevens.groupby("team")["date"].min().reindex(sides["team"]).to_numpy()
+    cut_short = sides["team"][is_earlier & (found < 0) & ~np.isnan(old)].unique().tolist()
+    if cut_short:
         warn(
-            f"No match has a line-up with {FEWEST_EARLIER} earlier ones of the same team to compare it with, so all "
-            "are priced as usual. Check the starters' dates, and give the earlier line-ups too."
+            f"The matches have values for {listing(cut_short)} from before these starters begin. Those teams' values "
+            "stay, and any new one has fewer line-ups behind it. Give the earlier line-ups too."
         )
-    home, away = np.where(found >= 0, values[found], both_sides(table, "lineup").ravel("F")).reshape(2, -1)
+    elif np.isnan(new).all() and ((found >= 0).any() or table["home_goals"].notna().any()):
+        warn(
+            f"No match has a line-up with {FEWEST_EARLIER} earlier ones of the same team to compare it with, so none "
+            "gets a value. Check the starters' dates, and give the earlier line-ups too."
+        )
+    stays = ~np.isnan(old) & (np.isnan(new) | sides["team"].isin(cut_short))
+    home, away = np.where(stays, old, new).reshape(2, -1)
     return table.assign(home_lineup=home, away_lineup=away)
 
 
@@ -101,7 +111,8 @@ def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) ->
         )
     spare = elevens.drop(found[found >= 0])
     last = sides["date"].mask(found < 0, sides["date"] + NEARBY).groupby(sides["team"]).max()
-    if len(misdated := spare[spare["date"].between(sides["date"].min(), last.reindex(spare["team"]).to_numpy())]):
+    first = sides["date"].min() - pd.Timedelta(days=DAYS_APART)
+    if len(misdated := spare[spare["date"].between(first, last.reindex(spare["team"]).to_numpy())]):
         warn(
             f"Some line-ups are for a day on which their team has no match: {name_elevens(misdated)}. They count only "
             "towards who is a regular. Mend the date or add the fixture, unless they are of another competition."
@@ -161,11 +172,18 @@ def _other_spellings(new: pd.Index, absent: pd.Index) -> list[str]:
 
 
 def _may_be_one_name(one: str, other: str) -> bool:
-    first, second = (set(re.sub(r"^[a-z] ", "", name).split()) for name in (one, other))  # without an initial
+    if ID_MARK in one and ID_MARK in other:
+        return False
+    one, other = one.partition(ID_MARK)[0], other.partition(ID_MARK)[0]
+    first, second = (set(re.findall(r"\w\w+|\d", name)) for name in (one, other))  # without initials
+    if not first or not second:
+        return False
     if first <= second or second <= first:
         return True
-    has_digits = re.search(r"\d", one)  # ids are alike without being mistyped
-    return not has_digits and SequenceMatcher(None, one, other).ratio() >= MISTYPED
+    if re.search(r"\d", one):  # numbers are alike without being mistyped
+        return False
+    has_same_initial_and_surname = one[0] == other[0] and one.split()[-1] == other.split()[-1]
+    return has_same_initial_and_surname or SequenceMatcher(None, one, other).ratio() >= MISTYPED
 
 
 def _against_usual(starts: Floats) -> Floats:

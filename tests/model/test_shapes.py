@@ -178,6 +178,18 @@ def test_each_division_has_its_size_in_a_seasons_opening_days(pyramid, top_match
         assert set(league.index[league == "Zenith"]) == clubs_of(pyramid, 2024)
 
 
+def test_a_division_that_plays_on_after_the_one_above_is_still_current(pyramid):
+    matches = pyramid.query("year >= 2023 and competition in ('Zenith', 'Apex')")
+    last = matches.query("year == 2023 and competition == 'Apex'").index[-SIZE // 2 :]
+    matches.loc[last, "date"] = pd.Timestamp("2024-05-15")
+    assert len(fitted(matches, "2024-05-14").ranks()) == 2 * SIZE
+
+
+def test_an_opening_match_is_no_league_of_two(pyramid):
+    with pytest.raises(dc.BayesDCError, match="only 2 have a match in this one"):
+        dc.simulate(fitted(top(pyramid)[: SIZE * (SIZE - 1) + 1]), "league", n=10)
+
+
 def test_a_visitor_in_a_play_off_has_no_rank(pyramid):
     season = top(pyramid, 2024)
     play_off = season.tail(1).assign(date=season["date"].max() + pd.Timedelta(days=5), away_team="Wexcombe")

@@ -51,7 +51,7 @@ def _infer_teams(
     if len(teams) == size > 1:
         return teams, []
     counts = appearances(matches)[teams]
-    early = counts.median() < min(SETTLED, len(teams) - 1)
+    early = counts.median() < min(SETTLED, max(len(teams) - 1, 2))  # an opening match is no round robin of two
     absent, new = sorted(set(last) - set(teams)), sorted(set(teams) - set(last))
     # An absent team may have been replaced by one that has not played either, unless nobody ever leaves.
     closed = len(earlier) < 2 or set(regulars(earlier[-2])) <= set(last)

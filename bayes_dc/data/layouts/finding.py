@@ -91,7 +91,7 @@ PRICES = Shape(
     [*TEAMS, "date"],
 )
 COVARIATES = Shape(words.COVARIATE_WORDS, [["team"]])
-STARTERS = Shape(words.STARTER_WORDS, [["date", "team", "player"]])
+STARTERS = Shape(words.STARTER_WORDS, [["date", "team", "player"], ["date", "team", "player_id"]])
 
 
 def read_sheets(sources: Iterable[Source], shapes: Sequence[Shape], reading: Reading) -> list[Sheet]:

@@ -16,17 +16,23 @@ from bayes_dc.data.tables.sheets import Reading, Sheet, raise_faults
 from bayes_dc.errors import DataError, listing, warn
 
 ELEVEN = ["team", "date"]  # what tells one line-up from another
+PLAYER = ["player", "player_id"]
+ID_MARK = " #"
 FEWEST, MOST = 9, 11  # players in a line-up. A source may lose a name or two
 _ROLE = re.compile(r"[(\[](\W*(c|vc|capt?|captain|gk|g|goalkeeper)\b)+\W*[)\]]", re.IGNORECASE)
 _BENCH = re.compile(r"(unused )?(subs?|substitutes?)|bench|reserves?|ersatz|bank|suplente|remplacant|panchina")
 
 
 def read_starters(source: Source, aliases: Aliases = None, **reading: Any) -> pd.DataFrame:
-    """A row for each `team`, `date` and `player`, without substitutes, repeats, or line-ups of a wrong size."""
+    """A row for each `team`, `date` and `player`, without substitutes, repeats, or line-ups of a wrong size.
+
+    A player is his plain name, and then `ID_MARK` and his id if he has one.
+    """
     sheets = read_sheets([source], [STARTERS], Reading(aliases=read_aliases(aliases), **reading))
     parts = [_read_sheet(sheet) for sheet in sheets]
     raise_faults(sheets)
-    table = pd.concat(parts).dropna().drop_duplicates(ignore_index=True)
+    table = pd.concat(parts, ignore_index=True)
+    table = table[ELEVEN].assign(player=_players(table)).dropna().drop_duplicates(ignore_index=True)
 
     size = table.groupby(ELEVEN)["player"].transform("size")
     if not (is_whole := size.between(FEWEST, MOST)).all():
@@ -46,10 +52,21 @@ def name_elevens(rows: pd.DataFrame, prefix: pd.Series | str = "") -> str:
 
 
 def _read_sheet(sheet: Sheet) -> pd.DataFrame:
-    player = sheet.parse("player", _plain_name, "str")
-    table = pd.DataFrame({"team": read_team(sheet, "team"), "date": read_dates(sheet), "player": player})
+    table = pd.DataFrame({"team": read_team(sheet, "team"), "date": read_dates(sheet)})
+    for name in PLAYER:
+        table[name] = sheet.parse(name, _plain_name, "str") if name in sheet else pd.Series(dtype="str")
     sheet.refuse(table["date"].isna().to_numpy(), ["date"], "give the day of the match in every row")
     return table[~_on_the_bench(sheet)]
+
+
+def _players(table: pd.DataFrame) -> pd.Series:
+    """One label for each player. A row with a name alone takes the id that other rows of its team give that name."""
+    if table["player_id"].isna().all():
+        return table["player"]
+    by_name = table.groupby(["team", "player"])["player_id"]
+    player_id = table["player_id"].fillna(by_name.transform("first").where(by_name.transform("nunique") == 1))
+    name = table["player"].groupby([table["team"], player_id]).transform("first").fillna("")
+    return (name + ID_MARK + player_id).fillna(table["player"])
 
 
 def _plain_name(text: str) -> str | None:
@@ -64,6 +81,6 @@ def _on_the_bench(sheet: Sheet) -> np.ndarray:
     for name, flag in {"starts": 0, "substitute": 1}.items():
         if name in sheet:
             benched |= sheet.parse(name, lambda text: cells.FLAGS.get(cells.label(text.lower()) or "", np.nan)) == flag
-    for position in {*range(len(sheet.keys))} - {sheet.fields[name] for name in (*ELEVEN, "player")}:
+    for position in {*range(len(sheet.keys))} - {sheet.fields[name] for name in (*ELEVEN, *PLAYER) if name in sheet}:
         benched |= sheet.parse(position, lambda text: _BENCH.fullmatch(cells.words(text)), bool)
     return benched

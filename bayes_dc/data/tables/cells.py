@@ -13,6 +13,7 @@ _FALSE = "0 false f no n falsch nein faux non falso não onwaar nee"
 FLAGS = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
 
 _INVISIBLE = dict.fromkeys([0, 0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+_STROKED = str.maketrans("øłđðı", "olddi")  # letters that Unicode does not take apart
 # An object around a whole record in JSON.
 _WRAPPER = re.compile(r"^((data|attributes|fields|node)\.|(match|fixture|event|game)\.(?!id$))+")
 _OTHER_MINUS = re.compile(r"^[–—](.+)|^(\d[\d.,]*)-$")  # a dash for the minus sign, or the sign last
@@ -42,7 +43,7 @@ def column_name(header: str) -> str:
 
 def words(text: str) -> str:
     """Text in lower case without accents or punctuation, for matching phrases: "Após prorr." gives "apos prorr"."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
+    letters = unicodedata.normalize("NFKD", text.casefold()).translate(_STROKED)
     return " ".join(re.findall(r"[^\W_]+", "".join(char for char in letters if not unicodedata.combining(char))))
 
 
