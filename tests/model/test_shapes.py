@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import bayes_dc as dc
+from bayes_dc.data.seasons import label
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
 
@@ -183,6 +184,18 @@ def test_a_division_that_plays_on_after_the_one_above_is_still_current(pyramid):
     last = matches.query("year == 2023 and competition == 'Apex'").index[-SIZE // 2 :]
     matches.loc[last, "date"] = pd.Timestamp("2024-05-15")
     assert len(fitted(matches, "2024-05-14").ranks()) == 2 * SIZE
+
+
+def test_a_new_seasons_fixtures_need_no_dates(pyramid):
+    results, fixtures = top(pyramid, 2021).query("year < 2024"), top(pyramid, 2024)[["competition", "year", *TEAMS]]
+    with_list, without = (fitted(each, BEFORE_THE_SEASON) for each in (pd.concat([results, fixtures]), results))
+    new = clubs_of(pyramid, 2024) - set(without.teams)
+    assert set(with_list.ranks()["team"]) == clubs_of(pyramid, 2024) - new
+    assert list(label(pd.concat([results, fixtures]))["season"].unique()[-2:]) == ["2023/24", "2024/25"]
+    for fit, given in (with_list, None), (without, fixtures):
+        table = dc.simulate(fit, "league", fixtures=given, new_teams=new, n=10).standings()
+        assert set(table["team"]) == clubs_of(pyramid, 2024)
+        assert not table["played"].any()
 
 
 def test_an_opening_match_is_no_league_of_two(pyramid):

@@ -22,7 +22,7 @@ from bayes_dc.competitions.season.tournaments import tournament_matches
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.seasons import leagues
 from bayes_dc.data.seasons.labels import label_leagues, leagues_of_teams
-from bayes_dc.data.seasons.seasons import HALF_YEAR, LONGEST_SEASON, number_seasons
+from bayes_dc.data.seasons.seasons import HALF_YEAR, LONGEST_SEASON, lists_next_season, number_seasons
 from bayes_dc.data.seasons.teams import appearances, both_among, either_among, regulars, teams_in
 from bayes_dc.errors import BayesDCError, DataError, check_choice, listing, warn
 
@@ -154,6 +154,8 @@ def _current(
         season = season[either_among(season, teams)]
         if not (start or with_given) and len(season) and _is_over(rules, whole, earlier, as_of, teams):
             season, earlier = season[:0], seasons[: at + 1]
+    elif not start and lists_next_season(matches[given & date.isna() & ~matches["played"]], season[season["played"]]):
+        season, earlier = season[:0], seasons[: at + 1]
     return matches[given | matches.index.isin(season.index)], earlier
 
 

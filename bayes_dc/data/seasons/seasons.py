@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayes_dc.data.pairings import Pairings
 from bayes_dc.data.seasons.leagues import BREAK
+from bayes_dc.data.seasons.teams import regulars
 from bayes_dc.days import to_day
 from bayes_dc.maths.scores import Ints
 
@@ -16,7 +17,9 @@ LONGEST_SEASON = 400  # days
 LONGEST_STAGE = 150  # days from the end of a league to the end of its play-offs
 # Days from one season's start to the next's. Sooner than the first, play resumes; later, it starts anew.
 SHORTEST_YEAR, USUAL_YEAR = 270, 350
+CLOSE_SEASON = pd.Timedelta(days=90)
 PANDEMIC = range(to_day("2020-02-20"), to_day("2020-04-01"))  # a season that stops here was suspended
+PLAYED_OUT = 0.95  # the share of a double round robin. A file may lack a match or two
 HALF_YEAR = "(?i)apertura|clausura"  # the names of a year's two tournaments, each a season of its own
 
 
@@ -51,7 +54,19 @@ def number_seasons(league: pd.DataFrame, meetings: int | None = None) -> Ints:
             begins[start] = not _continues(matches, day, slice(first, start), slice(start, end), meetings)
         if begins[start]:
             first = start
+    undated = league[league["date"].isna() & (named < 0)]
+    if lists_next_season(undated, league[first : len(league) - len(undated)]):
+        begins[-len(undated)] = True
     return begins.cumsum()
+
+
+def lists_next_season(undated: pd.DataFrame, season: pd.DataFrame) -> bool:
+    """Whether some fixtures with no dates follow this season: it is played out, and they are many, with new clubs."""
+    if undated.empty or season.empty:
+        return False
+    size = len(regulars(season))
+    has_new_clubs = not set(regulars(undated)) <= set(regulars(season))
+    return has_new_clubs and len(undated) >= 2 * size and len(season) >= PLAYED_OUT * size * (size - 1)
 
 
 def _continues(matches: Pairings, day: Ints, season: slice, spell: slice, meetings: int | None) -> bool:
@@ -84,7 +99,8 @@ def name_seasons(league: pd.DataFrame) -> pd.Series:
     """Each match's season: as its column has it, or else like "2021/22", or "2021" in a summer league."""
     season = number_seasons(league)
     dates = league["date"].groupby(season)
-    first, last = dates.min().dt, dates.max().dt
+    next_start = league["date"].max() + CLOSE_SEASON  # for a season with no dates
+    first, last = dates.min().fillna(next_start).dt, dates.max().fillna(next_start).dt
     names = first.strftime("%Y")
     if (first.year < last.year).any():
         # A file may begin in the spring of a season.
