@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.pairings import both_sides
-from bayes_dc.fits.fitted_data import FittedData
+from bayes_dc.fits.fitted_data import FittedData, covariate_columns
 from bayes_dc.fits.hindsight import WEEK, our_columns
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.views import change_columns
@@ -24,7 +24,7 @@ def with_known_values(fixtures: pd.DataFrame, data: FittedData) -> pd.DataFrame:
     A fixture with no date is the fit's own between those teams in its next week of play, unless its competition
     is another.
     """
-    absent = [name for name in INFORMED if {name, f"home_{name}", f"away_{name}"}.isdisjoint(fixtures)]
+    absent = [name for name in INFORMED if set(covariate_columns([name])).isdisjoint(fixtures)]
     if not (columns := [column for name in absent for column in our_columns(data.fixtures, name, data.table)]):
         return fixtures
     same, stated = [*TEAMS, "neutral"], ["date", "competition"]

@@ -71,9 +71,7 @@ def with_lineups(
     for team, own in players[players["team"].isin(sides["team"])].groupby("team"):
         values[np.flatnonzero(elevens["team"] == team)] = _team_values(own)
     new, old = values[found], both_sides(table, "lineup").ravel("F")
-    # A team's values so far may rest on line-ups from before these starters begin.
-    is_earlier = sides["date"] < elevens.groupby("team")["date"].min().reindex(sides["team"]).to_numpy()
-    cut_short = sides["team"][is_earlier & (found < 0) & ~np.isnan(old)].unique().tolist()
+    cut_short = _cut_short(sides[(found < 0) & ~np.isnan(old)], elevens)
     if cut_short:
         warn(
             f"The matches have values for {listing(cut_short)} from before these starters begin. Those teams' values "
@@ -96,6 +94,12 @@ def _find_elevens(sides: pd.DataFrame, elevens: pd.DataFrame) -> Ints:
         near = index.get_indexer(pd.MultiIndex.from_arrays([sides["team"], sides["date"] + pd.Timedelta(days=days)]))
         found = np.where((found < 0) & ~np.isin(near, found), near, found)
     return found
+
+
+def _cut_short(valued: pd.DataFrame, elevens: pd.DataFrame) -> list[str]:
+    """The teams whose `valued` sides begin before their line-ups do, and so were worked out from a longer record."""
+    first_lineup = elevens.groupby("team")["date"].min().reindex(valued["team"]).to_numpy()
+    return valued["team"][valued["date"] < first_lineup].unique().tolist()
 
 
 def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) -> None:
