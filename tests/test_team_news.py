@@ -170,6 +170,21 @@ def test_names_and_ids_are_joined(clean, blank):
     np.testing.assert_allclose(values(some), clean, atol=1e-12)
 
 
+def test_ids_that_tell_nothing_give_way_to_names(clean):
+    ids = pd.Series(pd.factorize(STARTERS["player"])[0] + 1)
+    for unknown in (0, -1):
+        np.testing.assert_allclose(
+            values(STARTERS.assign(player_id=ids.mask(ids % 3 == 0, unknown))), clean, atol=1e-12
+        )
+    numbered = STARTERS.rename(columns={"player": "who"}).assign(player_id=range(len(STARTERS)))
+    np.testing.assert_allclose(values(numbered, columns={"who": "player"}), clean, atol=1e-12)
+
+
+def test_a_users_own_values_are_not_mixed_with_ours():
+    with pytest.raises(dc.DataError, match="of your own"):
+        values(STARTERS, MATCHES.assign(home_lineup=80.0, away_lineup=70.0))
+
+
 def test_letters_with_a_stroke_do_not_make_another_player(clean):
     player = (
         STARTERS["player"].str.replace("José", "Łøđı").mask(IS_LAST, STARTERS["player"].str.replace("José", "Lodi"))

@@ -10,14 +10,14 @@ def ratings(teams: pd.DataFrame, leagues: pd.DataFrame) -> list[CellTable]:
     by_team: Columns = {
         "Team": teams["team"],
         "League": figures(teams["league"]) if "league" in teams else [],
-        **{name.capitalize(): banded(teams, name, "+.2f") for name in ("strength", "attack", "defence")},
+        **{name.capitalize(): banded(teams, name, "+z.2f") for name in ("strength", "attack", "defence")},
         "Current": [] if teams["current"].all() else teams["current"].map({True: "yes", False: "no"}),
         "Matches": figures(teams["matches"], ","),
         "Last played": figures(teams["last_played"], "%Y-%m-%d"),
     }
     by_league: Columns = {
         "League": leagues["league"],
-        "Strength": banded(leagues, "strength", "+.2f"),
+        "Strength": banded(leagues, "strength", "+z.2f"),
         "Teams": figures(leagues["teams"]),
     }
     caption = (

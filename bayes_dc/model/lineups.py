@@ -16,7 +16,7 @@ from bayes_dc.data.matches.starters import ELEVEN, ID_MARK, name_elevens, read_s
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.errors import DataError, did_you_mean, listing, warn
 from bayes_dc.maths.scores import Floats, Ints
-from bayes_dc.model.informed import INFORMED
+from bayes_dc.model.informed import INFORMED, informed_prior
 
 # Measured on the closing prices of three leagues, up to 2021/22. Counts and half-lives are in a team's matches.
 PLAYER_HALF_LIFE = 15
@@ -60,6 +60,10 @@ def with_lineups(
         How to read `starters`, as for `read_matches`.
     """
     table = as_matches(matches)
+    if not informed_prior("lineup", both_sides(table, "lineup")):
+        raise DataError(
+            "The matches have a home_lineup or away_lineup of your own. Rename or drop those columns first."
+        )
     players = read_starters(starters, aliases, columns=columns, date_order=date_order, decimal=decimal)
     sides = pd.concat([table[[team, "date"]].set_axis(ELEVEN, axis=1) for team in TEAMS], ignore_index=True)
     elevens = players[ELEVEN].drop_duplicates().sort_values(ELEVEN, ignore_index=True)

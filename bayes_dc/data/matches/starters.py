@@ -19,6 +19,7 @@ ELEVEN = ["team", "date"]  # what tells one line-up from another
 PLAYER = ["player", "player_id"]
 ID_MARK = " #"
 FEWEST, MOST = 9, 11  # players in a line-up. A source may lose a name or two
+_NO_ID = re.compile(r"(0|-1)(\.0)?")  # what sources give every player whom they do not know
 _ROLE = re.compile(r"[(\[](\W*(c|vc|capt?|captain|gk|g|goalkeeper)\b)+\W*[)\]]", re.IGNORECASE)
 _BENCH = re.compile(r"(unused )?(subs?|substitutes?)|bench|reserves?|ersatz|bank|suplente|remplacant|panchina")
 
@@ -55,6 +56,11 @@ def _read_sheet(sheet: Sheet) -> pd.DataFrame:
     table = pd.DataFrame({"team": read_team(sheet, "team"), "date": read_dates(sheet)})
     for name in PLAYER:
         table[name] = sheet.parse(name, _plain_name, "str") if name in sheet else pd.Series(dtype="str")
+    named = sheet.reading.renames().values()
+    if "player" in named and "player_id" not in named:  # the user's choice of column wins
+        table["player_id"] = pd.Series(dtype="str")
+    elif "player" in sheet and "player_id" in sheet:
+        table["player_id"] = table["player_id"].mask(sheet.parse("player_id", _NO_ID.fullmatch, bool))
     sheet.refuse(table["date"].isna().to_numpy(), ["date"], "give the day of the match in every row")
     return table[~_on_the_bench(sheet)]
 
