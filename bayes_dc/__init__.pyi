@@ -10,6 +10,8 @@ from .betting.card import card as card
 from .betting.comparison import Comparison as Comparison
 from .betting.comparison import compare as compare
 from .betting.outright_ratings import adjust_to_outrights as adjust_to_outrights
+from .betting.settlement import Settlement as Settlement
+from .betting.settlement import settle as settle
 from .competitions.motivation import with_motivation as with_motivation
 from .competitions.questions.fixtures import competition_fixtures as competition_fixtures
 from .competitions.questions.simulation import Simulation as Simulation

@@ -157,6 +157,13 @@ def printable(text: str, encoding: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
+    """CSV in which no text can be taken for a formula."""
+    text = table.select_dtypes(["str", "object", "category"])
+    guarded = {name: text[name].astype("str").str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in text}
+    return str(table.assign(**guarded).to_csv(index=False, header=header, lineterminator="\n"))
+
+
 def _padded(texts: list[str], encoding: str, to_right: bool = False) -> list[str]:
     """Texts made equally wide, as a terminal shows them: a Chinese character takes two cells."""
     from rich.cells import cell_len

@@ -1,6 +1,6 @@
 """What the betting rules promised and paid, on real prices and against invented bookmakers.
 
-    uv run python -m benchmarks.betting [record] [defaults] [invented] [margins] [card]
+    uv run python -m benchmarks.betting [record] [derived] [defaults] [invented] [margins] [card]
 
 The staking settings were chosen on seasons up to 2021/22; "later" is the rest. Each league is refitted on Fridays,
 when the weekend's early prices are collected, so that no forecast knows more than the price beside it.
@@ -52,9 +52,7 @@ def replay(backtest, odds, with_model=True, **settings):
     """The record under other prices or settings, from the forecasts that the backtest has already made."""
     bet, fixtures = ["fixture", "market", "selection", "line"], backtest.predictions
     ours = backtest.quotes.drop_duplicates(bet)[[*bet, "model", *STAKE_COLUMNS]]
-    quotes = settle_quotes(
-        quotes_on(fixtures, odds, BettingSettings.of(odds, **settings))[0].merge(ours, on=bet), fixtures
-    )
+    quotes = settle_quotes(quotes_on(fixtures, odds, BettingSettings.of(odds, **settings))[0].merge(ours, on=bet))
     if not with_model:
         quotes["probability"] = quotes["market_probability"]
     return replace(backtest, quotes=anchor_record(quotes, backtest.ci_prob))
@@ -84,7 +82,7 @@ def record(pool):
     for period, query in PERIODS.items():
         part = backtest.select(query)
         for market in ("1x2", "total", "asian_handicap"):
-            one = part.select(market=market)
+            one = part.select("not derived", market=market)
             seasons = len(one.betting(rule="disagreement", by=["league", "season"]))
             for least, name in {0: "all", 0.02: "over 2%"}.items():
                 (row,) = anchored(one, least_return=least)
@@ -94,7 +92,9 @@ def record(pool):
     for by in ("league", "season"):
         parts = anchored(backtest.select(market="1x2"), by=by)
         show(f"1X2 by {by}", ({by.capitalize(): getattr(row, by)} | figures(row) for row in parts))
-    early = backtest.quotes.query("timing == 'early'").dropna(subset=["pooled_lower", "closing_probability"])
+    early = backtest.quotes.query("timing == 'early' and not derived").dropna(
+        subset=["pooled_lower", "closing_probability"]
+    )
     held = early["closing_probability"].between(early["pooled_lower"], early["pooled_upper"])
     held = held.groupby([early["market"], early["date"] >= LATER]).mean().unstack().set_axis(PERIODS, axis=1)
     show("How often the pooled band held the closing probability", held.map("{:.1%}".format).reset_index())
@@ -120,6 +120,34 @@ def record(pool):
     labelled = ({"Model": row.model, "Rule": row.rule} | figures(row) for row in alone)
     show("The model alone, at Pinnacle's early prices", labelled)
     show("Its weight beside Pinnacle, by results", both.weights().query("timing == 'early'").round(3))
+
+
+def derived(pool):
+    """Pinnacle's early handicaps are hidden, so that each is valued from its grid. Its closing ones are the judge."""
+    files = club_files(DIVISIONS, first=2016)
+    matches, odds = dc.read_matches(*files), dc.read_odds(*files)
+    hidden = odds.query("bookmaker != 'Pinnacle' or timing != 'early' or market != 'asian_handicap'")
+    rows = []
+    for name, model in MODELS.items():
+        backtest = dc.backtest(
+            matches, model, odds=hidden, executor=pool, **WALK | {"start": "2019-07-01"}, **BEST_PRICES
+        )
+        for period, query in PERIODS.items():
+            (row,) = anchored(backtest.select(f"derived and {query}", market="asian_handicap"))
+            interval = f"{row.closing_lower:+.2%} to {row.closing_upper:+.2%}"
+            rows.append({"Model": name, "Seasons": period} | figures(row) | {"Its interval": interval})
+        show(f"What was learnt, with {name}", backtest.anchoring().query("timing == 'early' and derived").round(3))
+    show("Derived handicaps", rows)
+
+    bets = backtest.bets("anchored")
+    settled = dc.settle(bets, matches, hidden).table()
+    gaps = (
+        settled["profit"] - bets["stake"] * bets["profit"],
+        settled["closing_line_value"] - bets["closing_line_value"],
+    )
+    print(
+        f"\nSettling its {len(bets):,} bets differs by at most {gaps[0].abs().max():.0e} and {gaps[1].abs().max():.0e}."
+    )
 
 
 def defaults(pool):
@@ -207,7 +235,14 @@ def card(pool):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", dc.BayesDCWarning)
-    parts = {"record": record, "defaults": defaults, "invented": invented, "margins": margin_methods, "card": card}
+    parts = {
+        "record": record,
+        "derived": derived,
+        "defaults": defaults,
+        "invented": invented,
+        "margins": margin_methods,
+        "card": card,
+    }
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as workers:
         for part in sys.argv[1:] or parts:
             parts[part](workers)

@@ -6,7 +6,7 @@ Release 0.2.0 could save one again in format 2. Its quotes are then complete, an
 import pandas as pd
 
 from bayes_dc.backtesting.prices import PRICE
-from bayes_dc.betting import anchoring, record
+from bayes_dc.betting import anchoring
 from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers
 from bayes_dc.betting.settings import BettingSettings, PlainModel
 from bayes_dc.betting.staking import KELLY_FRACTION, is_largest, kelly_stakes
@@ -43,6 +43,6 @@ def migrate(tables: Tables, ci_prob: float) -> tuple[Tables, BettingSettings]:
         screened = books.screen(quotes[PRICE].drop_duplicates().assign(side="back"), books.Choice())
         offers = add_best_offers(screened, screened, BettingSettings())
         quotes = quotes.merge(offers[[*PRICE, "doubtful", *BEST_OFFERS]], how="left", on=PRICE)
-        quotes["closing_probability"] = record.closing_probabilities(quotes)
+        quotes["closing_probability"] = (quotes["closing_line_value"] / quotes["closing_exposure"] + 1) / quotes["odds"]
         tables["quotes"] = anchoring.anchor_record(quotes, ci_prob)
     return tables, Format1Settings(margin_method=UNKNOWN_METHOD, models=models)

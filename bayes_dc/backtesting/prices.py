@@ -1,38 +1,54 @@
 """The prices that a backtest scores against and bets at."""
 
+import numpy as np
 import pandas as pd
 
-from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers
+from bayes_dc.betting import outcomes
+from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers, add_derived, choose_reference
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.bookmakers import books, sharpness
 from bayes_dc.data.columns import DAYS_APART, MATCH
 from bayes_dc.errors import warn
 
 PRICE = [*MATCH, "bookmaker", "timing", "market", "selection", "line", "odds"]
-COLUMNS = ["fixture", *PRICE, "market_probability"]
+COLUMNS = ["fixture", *PRICE, "market_probability", "derived", "without_total"]
+MOST_UNORDERED = 0.02  # of the bets on a first goal: two goals may share a minute
 
 
 def no_quotes() -> tuple[pd.DataFrame, pd.DataFrame]:
     """What `quotes_on` stands for in a backtest without odds."""
-    quotes = pd.DataFrame(columns=COLUMNS).astype({"fixture": int, "odds": float, "market_probability": float})
+    quotes = pd.DataFrame(columns=COLUMNS).astype(
+        {"fixture": int, "odds": float, "market_probability": float, "derived": bool}
+    )
     return quotes, sharpness.no_record()
 
 
 def quotes_on(
     fixtures: pd.DataFrame, odds: pd.DataFrame, settings: BettingSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The reference's whole books on these fixtures, in their order and with the best offers; and the track record."""
-    first = fixtures["date"].min() - pd.Timedelta(days=sharpness.WINDOW_DAYS)
-    last = fixtures["date"].max() + pd.Timedelta(days=DAYS_APART)
-    screened = books.screen(odds[odds["date"].between(first, last)], settings.choice())
+    """The reference's prices on some matches, in their order, and the bookmakers' track record.
+
+    Each price has its best offers, its `result` and its closing price. A bet that the score cannot settle is left out.
+    """
+    screened = outcomes.screen_period(fixtures, odds, settings)
     track_record = sharpness.track_record(screened)
+    screened = screened[(fixtures["date"].min() - screened["date"]).dt.days <= DAYS_APART]
     # Chosen under the listing's own date, so that a listing dated a day early never sees its own closing price.
-    reference = books.pick(screened, settings.choice(), track_record)
-    reference = add_best_offers(reference.dropna(subset="market_probability"), screened, settings)
-    quotes = books.join(fixtures, reference).odds[[*COLUMNS, "doubtful", *BEST_OFFERS]]
+    reference = choose_reference(screened, settings, None, track_record).dropna(subset="market_probability")
+    reference, screened = add_derived(reference, screened, settings)
+    quotes = books.join(fixtures, add_best_offers(reference, screened, settings)).odds[
+        [*COLUMNS, "doubtful", *BEST_OFFERS]
+    ]
     if unpriced := len(fixtures) - quotes["fixture"].nunique():
         warn(
             f"{unpriced:,} of {len(fixtures):,} matches have no usable odds, so they are left out of every "
             "comparison with the market. If that is unexpected, check the dates and team names."
         )
-    return quotes, track_record
+    quotes = quotes.join(outcomes.at_the_close(quotes, quotes[~quotes["derived"]]))
+    quotes["result"] = outcomes.results_of(quotes, fixtures)
+    on_order = quotes["market"].str.contains("first_goal|next_goal")
+    if quotes.loc[on_order, "result"].isna().mean() > MOST_UNORDERED:
+        # The matches that a score alone settles are no fair sample: they have every 0-0.
+        warn("Odds on the first goal are left out, as the results lack home_goal_minutes and away_goal_minutes.")
+        quotes.loc[on_order, "result"] = np.nan
+    return quotes.dropna(subset="result").reset_index(drop=True), track_record

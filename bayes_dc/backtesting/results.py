@@ -12,7 +12,7 @@ from bayes_dc.backtesting import format_1, views
 from bayes_dc.backtesting.scorecard import match_scores, paired_differences
 from bayes_dc.betting import anchoring, pooling, record
 from bayes_dc.betting.settings import BettingSettings
-from bayes_dc.betting.support import BettingHistory
+from bayes_dc.betting.support import RECENT_DAYS, BettingHistory
 from bayes_dc.data.columns import GOALS
 from bayes_dc.data.seasons import label
 from bayes_dc.display import Summarised, View
@@ -23,7 +23,8 @@ from bayes_dc.maths.bands import normal_reach
 from bayes_dc.maths.scoring_rules import RULES, outcome_1x2
 
 _KEYS = ["model", "fixture"]
-GROUPINGS = ("market", "selection", "bookmaker", "competition", "league", "season")
+GROUPINGS = ("market", "selection", "bookmaker", "competition", "league", "season", "derived")
+GONE_DAYS = 30  # with no price, at the end of a backtest
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -81,7 +82,7 @@ class Backtest(BettingHistory, Summarised):
     @cached_property
     def _match_scores(self) -> pd.DataFrame:
         """RPS, log loss and Brier score for each forecaster, market and match. The market is a forecaster."""
-        return match_scores(self.predictions, self.quotes)
+        return match_scores(self.predictions, self.quotes[~self.quotes["derived"]])
 
     def scores(self) -> pd.DataFrame:
         """Each forecaster's mean scores; lower is better. Use `differences` to compare like with like."""
@@ -116,7 +117,7 @@ class Backtest(BettingHistory, Summarised):
 
     def coverage(self) -> pd.DataFrame:
         """How often the band held the market's fair probability."""
-        quotes = self._priced()
+        quotes = self._priced().query("not derived")
         held = quotes["market_probability"].between(quotes["lower"], quotes["upper"])
         groups = quotes.assign(held=held, width=quotes["upper"] - quotes["lower"]).groupby(
             ["model", "timing", "market", "selection"]
@@ -125,7 +126,7 @@ class Backtest(BettingHistory, Summarised):
 
     def weights(self) -> pd.DataFrame:
         """The model's best weight beside each reference, going by results, and the weight that this `supported`."""
-        return pooling.weights(self.settings.bettable(self._priced()))
+        return pooling.weights(self.settings.bettable(self._priced().query("not derived")))
 
     def anchoring(self) -> pd.DataFrame:
         """What the `anchored` rule had learnt from closing prices by the end, for each reference, timing and market.
@@ -160,10 +161,10 @@ class Backtest(BettingHistory, Summarised):
     ) -> pd.DataFrame:
         """For each rule of `bets`: the promised and realised yield, closing-line value and worst drawdown.
 
-        `by` splits the record by one or several of "market", "selection", "bookmaker", "league" and "season".
-        `rule` keeps one rule alone.
+        `by` splits the record by one or several of "market", "selection", "bookmaker", "league", "season" and
+        "derived". `rule` keeps one rule alone.
         """
-        keys = list(by) if isinstance(by, list | tuple) else [by]
+        keys = list(by) if isinstance(by, list | tuple) else [str(by)]
         for key in keys:
             check_choice("grouping", key, GROUPINGS)
         rows = []
@@ -172,9 +173,8 @@ class Backtest(BettingHistory, Summarised):
             if keys:
                 bets = bets.join(self._labels, on="fixture")
             for model in self.models:
-                own = bets[bets["model"] == model]
-                for labels, group in own.groupby(keys) if keys else [((), own)]:
-                    rows.append([model, each, *labels, *record.summarise(group, self.ci_prob)])
+                groups = record.summarise_by(bets[bets["model"] == model], keys, self.ci_prob)
+                rows += [[model, each, *figures] for figures in groups]
         return pd.DataFrame(rows, columns=["model", "rule", *keys, *record.FIGURES])
 
     @cached_property
@@ -197,7 +197,8 @@ class Backtest(BettingHistory, Summarised):
     def describe(self) -> list[str]:
         """The main findings, in a few sentences."""
         dates = self.predictions["date"]
-        lines = [
+        lines = [] if self.quotes.empty else self._describe_anchored()
+        lines += [
             f"{self.predictions['fixture'].nunique():,} matches, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}."
         ]
         for row in self.differences().query("market == '1x2' and score == 'rps'").itertuples():
@@ -217,18 +218,56 @@ class Backtest(BettingHistory, Summarised):
         market = listing([f"{name} ({share:.0%})" for name, share in used.items()], 4)
         return [*lines, f"The market is {market}.", *self.settings.caveats, record.UNSEEN]
 
+    @cached_property
+    def _anchored(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The anchored rule's bets, and for each model their totals: in all, and then in the last year."""
+        bets = self.bets("anchored")
+        is_recent = (self.predictions["date"].max() - bets["date"]).dt.days < RECENT_DAYS
+        rows = [
+            [model, f"anchored{period}", *record.summarise(part[part["model"] == model], self.ci_prob)]
+            for model in self.models
+            for period, part in {"": bets, views.LAST_YEAR: bets[is_recent]}.items()
+        ]
+        return bets, pd.DataFrame(rows, columns=["model", "rule", *record.FIGURES])
+
+    def _describe_anchored(self) -> list[str]:
+        """The first model's anchored record, and what it rests on that is no longer there."""
+        bets, totals = self._anchored
+        bets, end = bets[bets["model"] == self.models[0]], self.predictions["date"].max()
+        lines = [f"The anchored rule placed {views.in_words(totals.iloc[0])}."]
+        if totals["bets"][0] > totals["bets"][1]:
+            lines.append(f"In the last year it placed {views.in_words(totals.iloc[1])}.")
+        offers = self.quotes[["date", "offered_by"]].rename(columns={"offered_by": "bookmaker"})
+        last_seen = (
+            pd.concat([self.bookmakers, self.quotes[["date", "bookmaker"]], offers]).groupby("bookmaker")["date"].max()
+        )
+        present = last_seen.index[(end - last_seen).dt.days <= GONE_DAYS]
+        lines += record.absent_bookmakers(bets, present, f"in its last {GONE_DAYS} days")
+        for name, share in self.quotes["bookmaker"].value_counts(normalize=True).items():
+            if name not in present and share > record.FEW_ABSENT:
+                lines.append(
+                    f"{name}, the reference for {share:.0%} of it, has no price after {last_seen[name]:%Y-%m-%d}."
+                )
+        return lines + record.derived_closes(bets)
+
     def _view(self, splits: Sequence[str] = ()) -> View:
         tables = views.scores(self.scores(), self.differences(self.models[0]))
-        if not self.quotes.empty:
-            tables += [views.coverage(self.coverage()), views.record(self.betting())]
-            tables += [views.record(self.betting(by=split, rule="anchored"), split) for split in splits]
-        return View("Backtest", self.describe(), tables)
+        if self.quotes.empty:
+            return View("Backtest", self.describe(), tables)
+        others = [self.betting(rule=rule) for rule in record.BETTING_RULES if rule != "anchored"]
+        records = [views.record(pd.concat([self._anchored[1], *others], ignore_index=True))]
+        records += [views.record(self.betting(by=split, rule="anchored"), split) for split in splits]
+        return View("Backtest", self.describe(), [*records, *tables, views.coverage(self.coverage())])
 
 
 def load_backtest(path: PathLike) -> Backtest:
     """Open a backtest that `Backtest.save` wrote."""
     saved, tables, _ = storage.read(path, "backtest")
-    ci_prob = saved["ci_prob"]
+    ci_prob, quotes = saved["ci_prob"], tables["quotes"]
+    if "derived" not in quotes:  # saved before 0.5.0, when the model gave the share that a push returns
+        tables["quotes"] = quotes.assign(
+            derived=False, without_total=False, closing_derived=False, closing_exposure=quotes["won"] + quotes["lost"]
+        )
     if run := saved.get("run"):
         settings = BettingSettings.from_dict(run)
     else:

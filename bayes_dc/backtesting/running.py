@@ -116,7 +116,7 @@ def backtest(
     else:
         prices = with_kick_offs(as_odds(odds), table)
         settings = BettingSettings.of(prices, bookmaker, reference, offered, commission, margin_method, *stakes)
-        quotes, bookmakers = quotes_on(fixtures, prices, settings)
+        quotes, bookmakers = quotes_on(table.take(plan.rows).reset_index(drop=True), prices, settings)
 
     bets, edges = as_bets(quotes), np.searchsorted(quotes["fixture"], np.arange(len(fixtures) + 1))
     quoted = [tuple(bets[first:last]) for first, last in itertools.pairwise(edges)]
@@ -182,7 +182,7 @@ def _gather(
         warn(HALVES_LEFT_OUT)
         quotes = quotes[~on_halves].reset_index(drop=True)
     if not quotes.empty:
-        quotes = anchor_record(settle_quotes(quotes, fixtures), ci_prob)
+        quotes = anchor_record(settle_quotes(quotes), ci_prob)
     return Backtest(predictions, quotes, ci_prob, replace(settings, models=tested), bookmakers, left_out)
 
 

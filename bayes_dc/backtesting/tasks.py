@@ -62,8 +62,8 @@ def _price_matches(
     exact = [scoring_rules.exact_score_rules(x, y, grid) for (x, y), grid in zip(goals.astype(int), grids, strict=True)]
     mean_rates = scores.expected_goals().mean(axis=2)
     matches = np.column_stack([core, *mean_rates, new_team, exact])
-    can_price = np.array([scores.can_price(bet.market) for bets in quoted for bet in bets], bool)
-    priced = {row: tuple(bet for bet in bets if scores.can_price(bet.market)) for row, bets in enumerate(quoted)}
+    can_price = np.array([scores.can_price(bet) for bets in quoted for bet in bets], bool)
+    priced = {row: tuple(bet for bet in bets if scores.can_price(bet)) for row, bets in enumerate(quoted)}
     quotes = np.full((len(can_price), len(STAKE_COLUMNS)), np.nan)
     quotes[can_price] = scores.own_prices(priced, ci_prob)
     return matches, quotes

@@ -2,8 +2,11 @@
 
 import pandas as pd
 
+from bayes_dc.betting import views
+from bayes_dc.betting.record import BANKROLL_RULES
 from bayes_dc.display import CellTable, Columns, banded, figures, plain_table
 
+LAST_YEAR = ", last year"  # after the name of a rule
 RULE_NAMES = {
     "disagreement": "every price that the model liked",
     "outside_band": "every price beyond the whole band",
@@ -31,17 +34,26 @@ def coverage(table: pd.DataFrame) -> CellTable:
 
 def record(betting: pd.DataFrame, by: str = "rule") -> CellTable:
     """From `Backtest.betting`: of every rule, or of the anchored rule split `by` something."""
-    columns: Columns = {
+    labels: Columns = {
         by.capitalize(): figures(betting[by]),
         "Model": betting["model"] if betting["model"].nunique() > 1 else [],
-        "Bets": figures(betting["bets"], ","),
-        "Promised": figures(betting["promised"], "+.1%"),
-        "Realised": banded(betting, "realised", "+.1%", prefix=""),
-        "At the close": figures(betting["closing_line_value"], "+.1%"),
-        "Drawdown": figures(betting["drawdown"], ".2f"),
+    }
+    rule, drawdown = betting["rule"].str.removesuffix(LAST_YEAR), betting["drawdown"]
+    further: Columns = {
+        "Drawdown": figures(drawdown, ".1%").where(rule.isin(BANKROLL_RULES), figures(drawdown, ".1f") + " stakes")
     }
     if by != "rule":
-        return CellTable.of(f"Anchored, by {by}", "", columns)
-    columns["Bets on"] = betting["rule"].map(RULE_NAMES)
+        return views.record(f"Anchored, by {by}", labels, betting, further)
+    further["Bets on"] = rule.map(RULE_NAMES)
     caption = "Profit as a share of what was staked. Stakes are 1, or shares of a bankroll if pooled or anchored."
-    return CellTable.of("Betting record", caption, columns)
+    return views.record("Betting record", labels, betting, further, caption)
+
+
+def in_words(totals: pd.Series) -> str:
+    """A row of `Backtest.betting`, as a clause."""
+    if not totals["bets"]:
+        return "no bet"
+    words = f"{totals['bets']:,} bets, which promised {totals['promised']:+.1%}"
+    if pd.notna(totals["closing_line_value"]):
+        words += f", were worth {totals['closing_line_value']:+.1%} at the close"
+    return f"{words} and returned {totals['realised']:+.1%}"

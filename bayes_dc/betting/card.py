@@ -9,12 +9,14 @@ from bayes_dc.betting import support, views
 from bayes_dc.betting.comparison import Comparison, best_first
 from bayes_dc.betting.quotes import add_forecast, on_matches
 from bayes_dc.betting.settings import BettingSettings, Commission
-from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL
+from bayes_dc.betting.settlement import find_matches, name_problems
+from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL, Bank, check_bankroll
 from bayes_dc.betting.support import BettingHistory
-from bayes_dc.bookmakers.books import Names, with_kick_offs
+from bayes_dc.bookmakers.books import Names, join, with_kick_offs
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.data.matches import Source, as_fixtures, as_matches, part_teams
 from bayes_dc.data.odds import as_odds
+from bayes_dc.data.odds.taken import read_bets
 from bayes_dc.data.seasons import label, league_of_fixtures
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import PAGE_ROWS, View
@@ -34,10 +36,14 @@ A_YEAR = pd.Timedelta(weeks=52)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Card(Comparison):
-    """What `card` returns: a `Comparison` of several leagues. Its table has `competition`, and the best first."""
+    """What `card` returns: a `Comparison` of several leagues. Its table has `competition`, and the best first.
+
+    `reference` and `reference_odds` repeat `bookmaker` and `odds`, so that `settle` can tell when those have been typed
+    over with the bet that was taken.
+    """
 
     def _view(self, top: int = PAGE_ROWS) -> View:
-        return View("The card", self.describe(), [views.offers(self.offers(), top)])
+        return View("The card", self.describe(), [views.offers(self.offers(), top, self._bank)])
 
 
 def card(
@@ -54,6 +60,8 @@ def card(
     bookmaker: Names = None,
     margin_method: str = DEFAULT_METHOD,
     backtest: BettingHistory | None = None,
+    bankroll: float | None = None,
+    bets: Source | None = None,
     covariates: Source | None = None,
     kelly_fraction: float = KELLY_FRACTION,
     max_stake: float = MAX_STAKE,
@@ -79,6 +87,11 @@ def card(
     backtest
         A backtest of these leagues, with odds. A league that it does not support, or whose results are a round
         behind, is ranked with no stake.
+    bankroll
+        With it, stakes are money. Without it they are shares.
+    bets
+        The bets taken so far, as for `settle`. Those that are open count towards `max_total`, and their matches get no
+        second.
 
     The rest is as for `compare`.
     """
@@ -90,7 +103,7 @@ def card(
     settings = BettingSettings.of(
         prices, bookmaker, reference, offered, commission, margin_method, kelly_fraction, max_stake, max_total
     )
-    settings = support.following(settings, backtest, prices)
+    settings = support.following(settings, backtest)
     if model is None and backtest is not None:
         if (tested := backtest.settings.models[backtest.models[0]]) is None:
             raise BayesDCError(
@@ -98,6 +111,7 @@ def card(
             )
         model = Model.from_dict(tested)
     coming, day, notes = _coming(listed, results, as_of, days)
+    bank, on_open_bets = _bank(bankroll, bets, results, coming, day)
     quotes = on_matches(coming, prices.dropna(subset="date"), settings, None, day, backtest)
     earlier_prices = prices[prices["date"] < day]
     due = pd.concat([listed[~marked(listed, "cancelled")], earlier_prices[MATCH].drop_duplicates()])
@@ -128,10 +142,35 @@ def card(
         part.insert(0, "competition", league)
         parts.append(part.assign(fixture=rows["fixture"], model=pd.Series(supported, rows.index, "str")))
 
-    notes += changes(pd.concat(priced, ignore_index=True))
+    notes += changes(pd.concat(priced, ignore_index=True)) + on_open_bets
     quotes = quotes._replace(table=pd.concat(parts), notes=quotes.notes + notes)
-    unsorted = Card._of(quotes, settings, backtest, day, ci_prob)
-    return replace(unsorted, _table=best_first(unsorted._table))
+    unsorted = Card._of(quotes, settings, backtest, day, ci_prob, bank)
+    table = best_first(unsorted._table)
+    return replace(unsorted, _table=table.assign(reference=table["bookmaker"], reference_odds=table["odds"]))
+
+
+def _bank(
+    bankroll: float | None, bets: Source | None, results: pd.DataFrame, coming: pd.DataFrame, day: pd.Timestamp
+) -> tuple[Bank, list[str]]:
+    """What there is to stake from, given the bets that were still open at the start of `day`, and notes on those."""
+    if bankroll is not None:
+        check_bankroll(bankroll)
+    if bets is None:
+        return Bank(bankroll), []
+    taken = read_bets(bets)
+    if bankroll is None and (taken["stake"] >= 1).any():
+        raise BayesDCError("These bets' stakes are money, so give the bankroll that they come from (--bankroll).")
+    is_to_come = (taken["date"] - day).dt.days >= 0
+    taken = find_matches(taken, results[results["date"] < day].reset_index(drop=True))
+    # A coming bet is open whatever its match is, unless it is the one that was played a day earlier.
+    still_open = taken[(taken["status"] == "open") | (is_to_come & taken["fixture"].isna())]
+    on_card = join(coming, still_open.drop(columns="fixture"), one_listing=False).odds["fixture"].unique()
+    bank = Bank(bankroll, still_open["stake"].sum(), on_card)
+    note = (
+        f"{len(still_open)} open bets risk {bank.at_risk:{bank.style}}, which counts towards the cap. "
+        f"{len(on_card)} matches here have one, and get no second."
+    )
+    return bank, [note, *name_problems(taken[taken["status"] == "unmatched"])]
 
 
 def _coming(

@@ -1,6 +1,5 @@
 """Our bands beside a reference's prices, and the best offers beside both."""
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,11 +9,11 @@ import pandas as pd
 from bayes_dc.betting import anchoring, record, support, views
 from bayes_dc.betting.outrights import on_outrights
 from bayes_dc.betting.quotes import Quotes, add_forecast, on_matches
-from bayes_dc.betting.settings import BettingSettings, Commission
+from bayes_dc.betting.settings import BettingSettings, Commission, uncharged_exchanges
 from bayes_dc.betting.slopes import LEAST_MATCHES
-from bayes_dc.betting.staking import KELLY_FRACTION, LEAST_EDGE, MAX_STAKE, MAX_TOTAL, add_lay_amounts
+from bayes_dc.betting.staking import KELLY_FRACTION, LEAST_EDGE, MAX_STAKE, MAX_TOTAL, Bank, add_lay_amounts
 from bayes_dc.betting.support import BettingHistory
-from bayes_dc.bookmakers.books import Names
+from bayes_dc.bookmakers.books import Names, as_bets
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
@@ -24,15 +23,15 @@ from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.tabulated import HALVES_LEFT_OUT
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
+from bayes_dc.maths.markets import is_bet
 
 NO_RECORD = (
-    "No stake is suggested without a backtest, and each edge is the reference's alone, not shrunk. To get one, run "
+    "No stake is suggested without a backtest, and each edge is the reference's alone. To get one, run "
     "dc.backtest on these leagues' earlier results and odds (bayes-dc backtest RESULTS --by competition -o record.nc), "
     "and pass it as backtest= (--backtest)."
 )
-_EXCHANGE = re.compile(r"exchange|smarkets|matchbook|betdaq|^betfair$", re.IGNORECASE)
-_LAST = [*anchoring.COLUMNS, "stake", "liability", "backers_stake", "problem"]
-_WORKING = ["model", "fixture", "won", "lost", "net_odds", "doubtful"]
+_LAST = [*anchoring.COLUMNS, "minimum_odds", "commission", "stake", "liability", "backers_stake", "problem"]
+_WORKING = ["model", "fixture", "won", "lost", "net_odds", "doubtful", "without_total"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,6 +52,7 @@ class Comparison(Summarised):
     ci_prob: float
     _reference: str  # a sentence on whose prices were used
     _notes: list[str]
+    _bank: Bank
 
     @classmethod
     def _of(
@@ -62,6 +62,7 @@ class Comparison(Summarised):
         backtest: BettingHistory | None,
         as_of: pd.Timestamp | None,
         ci_prob: float,
+        bank: Bank,
     ) -> Self:
         """Give verdicts, edges and stakes to quotes that have our figures. Only those with a `model` can be staked."""
         table = quotes.table
@@ -75,29 +76,31 @@ class Comparison(Summarised):
             past = backtest.quotes[backtest.quotes["date"] < as_of]
             table = anchoring.anchor(_with_past_disagreements(table, past, backtest.ci_prob), past, ci_prob)
             bets = table.assign(promised=table["edge"].where(table["edge"] >= LEAST_EDGE), date=as_of)  # all placed now
-            table = add_lay_amounts(table.assign(stake=settings.staking.stakes(bets)))
-            notes = _gaps_in_backtest(table)
-        notes += _uncharged_exchanges(table, settings) + quotes.notes
+            table = add_lay_amounts(table.assign(stake=bank.stakes(bets, settings.staking)))
+            notes = _limits_of_record(table, quotes.listed, past, backtest.settings)
+        notes += _derived_offers(table) + _uncharged_exchanges(table, settings) + quotes.notes
 
         used = table.value_counts(["bookmaker", "timing"])
         sources = listing([f"{bookmaker} {timing} ({count})" for (bookmaker, timing), count in used.items()])
         method = settings.margin_method
         reference = f"Reference: {sources}, {quotes.chosen_by}, with the margin removed by the {method} method."
+        table["commission"] = table["offered_by"].map(settings.commission).astype(float)
         table = table.drop(columns=_WORKING, errors="ignore")
         table = table.filter([*table.columns.difference(_LAST, sort=False), *_LAST])
-        return cls(table, quotes.unmatched, quotes.flagged, ci_prob, reference, notes)
+        return cls(table, quotes.unmatched, quotes.flagged, ci_prob, reference, notes, bank)
 
     def table(self) -> pd.DataFrame:
-        """A row for each price of the reference.
+        """A row for each price of the reference, and a `derived` one for each other bet that is on offer.
 
-        `market_probability` is that price without its margin, and `market_percentile` the share of our
-        draws below it. `expected_return` is by the model alone, for a stake of 1, and `p_positive` is the
-        posterior probability that it is above 0.
+        `market_probability` is that price without its margin, or the price by the reference's grid, and
+        `market_percentile` the share of our draws below it. `expected_return` is by the model alone, for a stake of 1,
+        and `p_positive` is the posterior probability that it is above 0.
 
         `pooled_probability` is the reference moved towards the model by `weight`. `offered_by` has the best price,
         `offered_odds`. `raw_edge` is its return by the pooled probability, after commission, and `edge` is that
-        shrunk by the record. With a backtest there are also the `past_*` record of disagreements of that size, and
-        the `stake`: the share of a bankroll at risk.
+        shrunk by the record. `minimum_odds` is the worst price that would still leave an edge worth a stake. With a
+        backtest there are also the `past_*` record of disagreements of that size, and the `stake`: the share of a
+        bankroll at risk.
         """
         return self._table.copy()
 
@@ -112,9 +115,10 @@ class Comparison(Summarised):
         if table["raw_edge"].isna().all():
             lines.append("There is no offer. An average or a maximum is one only if named in offered= (--offered).")
         if "stake" in table:
+            total = f"{table['stake'].sum():{self._bank.style}}{'' if self._bank.bankroll else ' of a bankroll'}"
             lines += [
-                f"The backtest supports {(table['stake'] > 0).sum() or 'no'} stakes, {table['stake'].sum():.2%} of a "
-                f"bankroll in all. A stake needs an edge of {LEAST_EDGE:.1%}.",
+                f"The backtest supports {(table['stake'] > 0).sum() or 'no'} stakes, {total} in all. "
+                f"A stake needs an edge of {LEAST_EDGE:.1%}.",
                 record.UNSEEN,
             ]
         flagged = pd.concat([self.flagged, table[~table["problem"].isin(self.flagged["problem"])]])
@@ -123,7 +127,7 @@ class Comparison(Summarised):
         return lines + self._notes
 
     def _view(self, top: int = PAGE_ROWS) -> View:
-        tables = [views.prices(self._table), views.offers(self.offers(), top)]
+        tables = [views.prices(self._table), views.offers(self.offers(), top, self._bank)]
         return View("Our bands against the market", self.describe(), tables)
 
 
@@ -176,19 +180,19 @@ def compare(
     settings = BettingSettings.of(
         prices, bookmaker, reference, offered, commission, margin_method, kelly_fraction, max_stake, max_total
     )
-    settings = support.following(settings, backtest, prices)
+    settings = support.following(settings, backtest)
     if backtest is not None and (objection := backtest._objection(forecast)):
         raise BayesDCError(f"{support.CANNOT_SUPPORT} {objection}")
     if isinstance(forecast, Simulation):
         quotes = on_outrights(forecast, prices, settings, timing, event, ci_prob)
         quotes.notes.extend(forecast.notes())
-        return Comparison._of(quotes, settings, None, None, ci_prob)
+        return Comparison._of(quotes, settings, None, None, ci_prob, Bank())
     if event is not None:
         raise BayesDCError("event is for outright prices, so compare them with a simulation.")
 
     quotes = on_matches(forecast.fixtures, prices, settings, timing, forecast.as_of, backtest)
     table, notes = quotes.table, quotes.notes + forecast.notes()
-    can_price = table["market"].map(forecast._scores.can_price)
+    can_price = np.array([not is_bet(*bet[:2]) or forecast._scores.can_price(bet) for bet in as_bets(table)])
     if can_price.any() and not can_price.all():  # with nothing else to compare, they are refused
         table = table[can_price].reset_index(drop=True)
         notes.append(HALVES_LEFT_OUT)
@@ -202,7 +206,9 @@ def compare(
             notes.append(
                 f"{count} fixtures have no date, or one over {support.STALE_DAYS} days after the fit, and get no stake."
             )
-    return Comparison._of(quotes._replace(table=table, notes=notes), settings, backtest, forecast.as_of, ci_prob)
+    return Comparison._of(
+        quotes._replace(table=table, notes=notes), settings, backtest, forecast.as_of, ci_prob, Bank()
+    )
 
 
 def best_first(table: pd.DataFrame) -> pd.DataFrame:
@@ -222,26 +228,50 @@ def _with_past_disagreements(table: pd.DataFrame, past: pd.DataFrame, ci_prob: f
     return table.join(outcomes, on=record.BY_SIZE).drop(columns="size")
 
 
-def _gaps_in_backtest(table: pd.DataFrame) -> list[str]:
-    """Where the backtest shrinks every edge to nothing."""
-    unproven = table[(table["raw_edge"] > 0) & (table["edge"] == 0) & table["model"].notna()]
-    where = listing(list((unproven["market"] + " against " + unproven["bookmaker"]).unique()), 4)
-    note = (
-        f"The backtest has under {LEAST_MATCHES} matches with an edge in {where}, or no clear gain from them, so those "
-        "get no stake. Backtest more seasons or leagues, with the same reference and offers."
+def _limits_of_record(
+    table: pd.DataFrame, listed: pd.DataFrame, past: pd.DataFrame, settings: BettingSettings
+) -> list[str]:
+    """What the `past` quotes rest on that the `listed` prices lack, and where they shrink every edge to nothing."""
+    if past.empty:
+        return []
+    notes = record.absent_bookmakers(
+        record.place_bets(past, "anchored", 0, None, settings), listed["bookmaker"].unique(), "here"
     )
-    return [note] if where else []
+    usual = past["bookmaker"].mode()[0]
+    without = ~table["fixture"].isin(listed.loc[listed["bookmaker"] == usual, "fixture"])
+    unproven = (table["raw_edge"] > 0) & (table["edge"] == 0) & table["model"].notna()
+    if without.all() or (without & unproven).any():
+        notes.append(
+            f"The record's reference, {usual}, has no price on {table.loc[without, 'fixture'].nunique()} of these "
+            f"{table['fixture'].nunique()} fixtures. {listing(list(table.loc[without, 'bookmaker'].unique()), 4)} "
+            "stands in, and an edge against it gets a stake only as far as the record shows such edges to be real."
+        )
+    gaps = table[unproven & ~without]
+    markets = gaps["market"].mask(gaps["derived"], "derived " + gaps["market"])
+    if where := listing(list((markets + " against " + gaps["bookmaker"]).unique()), 4):
+        notes.append(
+            f"The backtest has under {LEAST_MATCHES} matches with an edge in {where}, or no clear gain from them, so "
+            "those get no stake. Backtest more seasons or leagues, with the same reference and offers."
+        )
+    return notes
+
+
+def _derived_offers(table: pd.DataFrame) -> list[str]:
+    derived, notes = table[table["derived"] & (table["raw_edge"] > 0)], []
+    if len(derived):
+        shrunk = "by the record of derived edges in its market" if "stake" in table else "to a third"
+        notes.append(
+            f"{len(derived)} edges are derived: the reference has no price for them, so its score grid gives one. Part "
+            f"of such an edge is the grid's error, so each is shrunk {shrunk}."
+        )
+    if guessed := derived["without_total"].sum():
+        notes.append(f"For {guessed} of them the reference has no total, so the number of goals is only a guess.")
+    return notes
 
 
 def _uncharged_exchanges(table: pd.DataFrame, settings: BettingSettings) -> list[str]:
-    is_exchange = table["offered_by"].str.contains(_EXCHANGE) | (table["side"] == "lay")
-    uncharged = table[is_exchange & (table["raw_edge"] > 0) & ~table["offered_by"].isin(settings.commission)]
-    if not (names := list(uncharged["offered_by"].unique())):
-        return []
-    note = (
-        f"No commission is taken off the prices of {listing(names)}. "
-        f'State it, even if it is 0: commission={{{names[0]!r}: 0.02}} (--commission "{names[0]}=0.02").'
-    )
-    if "stake" in uncharged and uncharged["stake"].any():
-        warn(note)
-    return [note]
+    uncharged = table[(table["raw_edge"] > 0) & ~table["offered_by"].isin(settings.commission)]
+    if "stake" in uncharged:
+        for note in uncharged_exchanges(uncharged[uncharged["stake"] > 0], "offered_by"):
+            warn(note)
+    return uncharged_exchanges(uncharged, "offered_by")

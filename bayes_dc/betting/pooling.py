@@ -29,7 +29,7 @@ def _estimate(targets: pd.DataFrame, quotes: pd.DataFrame) -> pd.DataFrame:
 
 def weights(quotes: pd.DataFrame) -> pd.DataFrame:
     """The best weight for each of `KEYS`, its standard error, and what is left after `CAUTION`."""
-    targets = latest(quotes)
+    targets = latest(quotes, KEYS)
     return targets[KEYS].join(_estimate(targets, quotes))
 
 

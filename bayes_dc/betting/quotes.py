@@ -1,16 +1,18 @@
 """Finding the prices on some fixtures, and placing each among a forecast's posterior draws."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers, on_offer
+from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers, add_derived, choose_reference, on_offer
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.support import BettingHistory
 from bayes_dc.bookmakers import books, sharpness
-from bayes_dc.data.columns import MATCH
-from bayes_dc.data.odds.problems import check_bets
+from bayes_dc.data.columns import DATE_TYPE, MATCH
+from bayes_dc.data.odds.problems import check_bets, kick_offs
+from bayes_dc.display import match_names
 from bayes_dc.errors import BayesDCError, DataError, listing, warn
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.maths.bands import band
@@ -19,7 +21,19 @@ from bayes_dc.maths.pricing import STAKE_COLUMNS, Stakes
 from bayes_dc.maths.scores import Floats
 
 PRICE = ["odds", "market_probability"]
-KEPT = ["market", "selection", "line", "bookmaker", "timing", *PRICE, *BEST_OFFERS, "doubtful", "problem"]
+KEPT = [
+    "market",
+    "selection",
+    "line",
+    "bookmaker",
+    "timing",
+    *PRICE,
+    "derived",
+    "without_total",
+    *BEST_OFFERS,
+    "doubtful",
+    "problem",
+]
 AMONG_DRAWS = ["market_percentile", "expected_return", "expected_return_lower", "expected_return_upper", "p_positive"]
 FLAGGED = [*MATCH, "bookmaker", "timing", "market", "selection", "line", "side", "odds", "problem"]
 
@@ -32,18 +46,25 @@ class Quotes(NamedTuple):
     flagged: pd.DataFrame  # any bookmaker's prices that are never bet
     chosen_by: str  # how the reference was chosen, as a clause
     notes: list[str]
+    listed: pd.DataFrame  # every bookmaker's screened prices
 
 
 def choose_quotes(
     screened: pd.DataFrame, settings: BettingSettings, timing: str | None, record: pd.DataFrame
 ) -> Quotes:
-    """The reference's rows among screened prices. The bookmakers' track `record` chooses one that is not named."""
-    reference = books.first_timing(books.pick(screened, settings.choice(timing), record), "early")
+    """The reference's rows among screened prices, quoted and derived, at one timing for each match and market."""
+    reference = choose_reference(screened, settings, timing, record)
     if reference.empty:
-        raise DataError("The reference has no prices here, or they are all lay prices. Name one that has back prices.")
+        named = f" ({listing(settings.reference)})" if settings.reference else ""
+        raise DataError(
+            f"The reference{named} has no prices here, or they are all lay prices. Name one that has back prices."
+        )
+    reference, screened = add_derived(reference, screened, settings)
+    reference = books.first_timing(reference.sort_values(["slot", "derived"], kind="stable"), "early")
     at_hand, notes = screened[screened["timing"].isin(reference["timing"].unique())], []
-    if unanchored := (~on_offer(at_hand, settings)["bet"].isin(reference["bet"])).sum():
-        notes.append(f"{unanchored} offers are on bets that the reference does not price, and are left out.")
+    offers = on_offer(at_hand, settings)
+    if unanchored := (~offers["bet"].isin(reference["bet"])).sum():
+        notes.append(f"{unanchored} offers are left out, as the reference has no 1X2 book of their match and timing.")
     chosen_by = "chosen by recent record" if len(record) else "chosen by the smallest margin"
     return Quotes(
         add_best_offers(reference, screened, settings),
@@ -51,6 +72,7 @@ def choose_quotes(
         at_hand.loc[at_hand["doubtful"], FLAGGED].reset_index(drop=True),
         "as named" if settings.reference else chosen_by,
         notes,
+        screened,
     )
 
 
@@ -75,16 +97,24 @@ def on_matches(
     backtest: BettingHistory | None,
 ) -> Quotes:
     """The prices on some fixtures. The table's `fixture` is a position among them."""
-    odds = books.with_kick_offs(odds[odds["market"].isin(list(MARKETS))], fixtures)
+    odds = books.with_kick_offs(odds[odds["market"].isin(list(MARKETS)) | check_bets(odds)[0]], fixtures)
     joined, left_over = books.join(fixtures, odds, as_of)
-    if not joined.empty:
-        record = _recent_record(odds, as_of, settings, backtest)
-        quotes = choose_quotes(books.screen(joined, settings.choice()), settings, timing, record)
-        joined = quotes.table
-    unmatched = fixtures[MATCH].drop(index=joined["fixture"]).reset_index(drop=True)
+    unmatched = fixtures[MATCH].drop(index=joined["fixture"])
     unmatched["likely"] = pd.array([books.likely_listing(row, left_over) for _, row in unmatched.iterrows()], "str")
-    notes = name_unmatched(unmatched["home_team"] + " v " + unmatched["away_team"], unmatched["likely"], joined.empty)
+    notes = name_unmatched(match_names(unmatched), unmatched["likely"], joined.empty)
+    if backtest is not None and not settings.reference:
+        at_hand = joined["bookmaker"].unique()
+        settings = replace(settings, reference=tuple(name for name in backtest.settings.reference if name in at_hand))
+    record = _recent_record(odds, as_of, settings, backtest)
+    quotes = choose_quotes(books.screen(joined, settings.choice()), settings, timing, record)
+    if len(skipped := fixtures[MATCH].drop(index=[*unmatched.index, *quotes.table["fixture"]])):
+        notes.append(f"The reference has no price on {listing(list(match_names(skipped)))}, which are left out.")
+        warn(notes[-1])
+    joined, unmatched = quotes.table, pd.concat([unmatched, skipped.assign(likely="")]).sort_index(ignore_index=True)
     table = joined[["fixture", *MATCH, *KEPT]].reset_index(drop=True)
+    listed = fixtures.reindex(columns=["kick_off"])["kick_off"].astype(DATE_TYPE).array.take(table["fixture"])
+    if (kick_off := pd.Series(listed).fillna(kick_offs(joined).reset_index(drop=True))).notna().any():
+        table.insert(2, "kick_off", kick_off)
     return quotes._replace(table=table, unmatched=unmatched, notes=quotes.notes + notes)
 
 

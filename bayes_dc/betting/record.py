@@ -1,67 +1,48 @@
 """The betting record of a backtest: what its bets promised, and what they paid."""
 
+from collections.abc import Collection
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.betting import anchoring, pooling
+from bayes_dc.betting.offers import commission_on
+from bayes_dc.betting.outcomes import settle_at
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.staking import LEAST_EDGE, add_lay_amounts
-from bayes_dc.bookmakers.mistakes import log_odds
-from bayes_dc.data.columns import GOALS, HALF_TIME_GOALS
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.errors import BayesDCError, check_choice, listing
 from bayes_dc.maths.bands import normal_reach
-from bayes_dc.maths.markets import profit, settle
 
 BETTING_RULES = ("disagreement", "outside_band", "pooled", "anchored")
 BANKROLL_RULES = ("pooled", "anchored")  # the others stake 1 on each bet
-FIGURES = ["bets", "promised", "realised", "lower", "upper", "closing_line_value", "staked", "profit", "drawdown"]
+FIGURES = [
+    "bets",
+    "promised",
+    "realised",
+    "lower",
+    "upper",
+    "closing_line_value",
+    "staked",
+    "profit",
+    "drawdown",
+    "closing_lower",
+    "closing_upper",
+]
 BY_SIZE = ["model", "timing", "market", "size"]
 FEWEST_MATCHES = 30  # for an interval; a few losing bets would show no spread at all
-FURTHEST_LINE = 1.0  # goals between a bet's line and the closing one that values it
+FEW_ABSENT = 0.05  # of a record's bets
+NAMES_APART = " | "
 SIZE_EDGES = (-np.inf, 0, 0.05, 0.1, 0.2, 0.4, np.inf)
 SIZE_NAMES = ("none", "0-5%", "5-10%", "10-20%", "20-40%", "over 40%")
 UNSEEN = "A backtest cannot show stake limits, closed accounts, or prices that were gone before a bet could be placed."
 
 
-def settle_quotes(quotes: pd.DataFrame, fixtures: pd.DataFrame) -> pd.DataFrame:
-    """Add what a stake of 1 on each quote promised and paid, and its value at the closing price.
-
-    A bet on a half is left out where the half-time score is unknown.
-    """
-    scores = fixtures.reindex(columns=[*GOALS, *HALF_TIME_GOALS]).to_numpy(float, na_value=np.nan)
-    goals = scores[quotes["fixture"]].T
-    lines, odds, result = quotes["line"].to_numpy(float), quotes["odds"].to_numpy(), np.zeros(len(quotes))
-    for (market, selection), rows in quotes.groupby(["market", "selection"]).indices.items():
-        result[rows] = settle(market, selection, lines[rows], *goals[:, rows])
-    closing = closing_probabilities(quotes)
-    settled = quotes.assign(
-        expected_return=quotes["won"] * (odds - 1) - quotes["lost"],
-        result=result,
-        profit=profit(result, odds),
-        closing_line_value=pooling.return_at(quotes, closing, quotes["odds"]),
-        closing_probability=closing,
-    )
-    return settled[~np.isnan(result)].reset_index(drop=True)
-
-
-def closing_probabilities(quotes: pd.DataFrame) -> pd.Series:
-    """The reference's fair closing probability of each bet.
-
-    Where a total or handicap closed on another line, the model's own step between the two lines bridges them.
-    Leaving those bets out would keep just the ones on which the market did not move.
-    """
-    bet = ["model", "fixture", "market", "selection"]
-    prices = quotes[[*bet, "line", "probability", "market_probability"]]
-    closing = prices[(quotes["timing"] == "closing") & ~quotes["doubtful"]]
-    pairs = prices.reset_index(names="row").merge(closing, on=bet, suffixes=("", "_at_close"))
-    pairs["apart"] = (pairs["line"] - pairs["line_at_close"]).abs().fillna(0)
-    pairs = pairs[pairs["apart"] <= FURTHEST_LINE].sort_values("apart", kind="stable").drop_duplicates("row")
-    fair = pairs["market_probability_at_close"]
-    moved = log_odds(fair) + log_odds(pairs["probability"]) - log_odds(pairs["probability_at_close"])
-    found = fair.where(pairs["apart"] == 0, 1 / (1 + np.exp(-moved)))
-    return found.set_axis(pairs["row"]).reindex(quotes.index)
+def settle_quotes(quotes: pd.DataFrame) -> pd.DataFrame:
+    """Add what a stake of 1 at the reference's own price promised and paid, and its value at the close."""
+    promised = quotes["won"] * (quotes["odds"] - 1) - quotes["lost"]
+    return settle_at(quotes.assign(expected_return=promised), quotes["odds"])
 
 
 def place_bets(
@@ -75,11 +56,17 @@ def place_bets(
     if timing is not None:
         check_choice("timing", timing, quotes["timing"].unique())
     quotes = quotes[quotes["timing"] == (timing or quotes["timing"].max())]  # "early" sorts after "closing"
+    if rule != "anchored":
+        quotes = quotes[~quotes["derived"]]  # the reference takes no bet at those
     if rule == "anchored":
         # As for the other rules, `bookmaker`, `odds` and the returns are those of the price that was taken.
         bets = anchoring.settle_offers(quotes[quotes["edge"] >= LEAST_EDGE])
         bets = bets.assign(
-            reference=bets["bookmaker"], bookmaker=bets["offered_by"], odds=bets["offered_odds"], promised=bets["edge"]
+            reference=bets["bookmaker"],
+            bookmaker=bets["offered_by"],
+            odds=bets["offered_odds"],
+            commission=commission_on(bets),
+            promised=bets["edge"],
         )
         bets = add_lay_amounts(bets.assign(stake=settings.staking.stakes(bets, least_return)))
     elif rule == "pooled":
@@ -90,24 +77,55 @@ def place_bets(
         bets = quotes if rule == "disagreement" else quotes[quotes["lower"] * quotes["odds"] > 1]
         bets = bets.drop(columns=anchoring.COLUMNS).assign(stake=1.0, promised=bets["expected_return"])
     placed = bets[(bets["stake"] > 0) & (bets["promised"] > least_return)]
+    if settings.reference:  # for `settle`, which then values them at the same closing prices
+        placed["closing_reference"] = NAMES_APART.join(settings.reference)
     return placed.drop(columns="doubtful").sort_values("date", kind="stable", ignore_index=True)
+
+
+def _yield(bets: pd.DataFrame, column: str, ci_prob: float) -> tuple[float, float, float]:
+    """The mean of a return, weighted by stake, over the bets that have it, and the ends of its interval."""
+    bets = bets.dropna(subset=column)
+    staked, gain = bets["stake"].sum() or np.nan, bets["stake"] * bets[column]
+    mean = gain.sum() / staked
+    # Bets on one match share their luck, so the error is taken over matches.
+    luck = (gain - mean * bets["stake"]).groupby(bets["fixture"]).sum()
+    reach = normal_reach(ci_prob) * luck.std() * np.sqrt(len(luck)) / staked if len(luck) >= FEWEST_MATCHES else np.nan
+    return mean, mean - reach, mean + reach
 
 
 def summarise(bets: pd.DataFrame, ci_prob: float) -> list[float]:
     """The `FIGURES` of some bets: their yield as promised and as realised, its interval, and so on."""
-    stake = bets["stake"]
-    staked = stake.sum() or np.nan
-    gain = stake * bets["profit"]
-    realised = gain.sum() / staked
-    # Bets on one match share their luck, so the error is taken over matches.
-    luck = (gain - realised * stake).groupby(bets["fixture"]).sum()
-    reach = normal_reach(ci_prob) * luck.std() * np.sqrt(len(luck)) / staked if len(luck) >= FEWEST_MATCHES else np.nan
+    returns = ["promised", "profit", "closing_line_value"]
+    bets = bets[["date", "fixture", "stake", *returns]]
+    promised, realised, (value, *interval) = (_yield(bets, name, ci_prob) for name in returns)
+    gain = bets["stake"] * bets["profit"]
     balance = np.append(0, gain.groupby(bets["date"]).sum().cumsum())
-    valued = stake[bets["closing_line_value"].notna()].sum() or np.nan
-    promised = (stake * bets["promised"]).sum() / staked
-    value = (stake * bets["closing_line_value"]).sum() / valued
     drawdown = (np.maximum.accumulate(balance) - balance).max()
-    return [len(bets), promised, realised, realised - reach, realised + reach, value, stake.sum(), gain.sum(), drawdown]
+    return [len(bets), promised[0], *realised, value, bets["stake"].sum(), gain.sum(), drawdown, *interval]
+
+
+def summarise_by(bets: pd.DataFrame, keys: list[str], ci_prob: float) -> list[list[Any]]:
+    """The keys and `FIGURES` of each group of bets, or with no keys of all of them."""
+    return [[*key, *summarise(group, ci_prob)] for key, group in (bets.groupby(keys) if keys else [((), bets)])]
+
+
+def derived_closes(bets: pd.DataFrame) -> list[str]:
+    """A note on the bets whose closing-line value is not from a market that the reference closed."""
+    if count := (bets["closing_derived"].eq(True) & bets["closing_line_value"].notna()).sum():
+        return [
+            f"{count:,} bets are on markets that the reference did not close, so their value at the close is derived "
+            "from its grid. For bets that were chosen by that grid, this overstates it."
+        ]
+    return []
+
+
+def absent_bookmakers(bets: pd.DataFrame, present: Collection[str], where: str) -> list[str]:
+    """A note on the bets that were at a bookmaker who is not `present`, if there are enough to matter."""
+    absent = bets.loc[~bets["bookmaker"].isin(present), "bookmaker"].value_counts()
+    if absent.sum() <= FEW_ABSENT * len(bets):
+        return []
+    names = listing([f"{name} ({count:,})" for name, count in absent.items()], 4)
+    return [f"{absent.sum():,} of the record's {len(bets):,} bets were at bookmakers with no price {where}: {names}."]
 
 
 def size_of(expected_return: pd.Series) -> pd.Series:
@@ -117,6 +135,8 @@ def size_of(expected_return: pd.Series) -> pd.Series:
 
 def disagreements(quotes: pd.DataFrame, ci_prob: float) -> pd.DataFrame:
     """The record of level stakes, for each model, timing, market and size of disagreement."""
+    quotes = quotes[~quotes["derived"]]
     bets = quotes.assign(stake=1.0, promised=quotes["expected_return"], size=size_of(quotes["expected_return"]))
-    rows = [[*key, *summarise(group, ci_prob)] for key, group in bets.groupby(BY_SIZE)]
-    return pd.DataFrame(rows, columns=[*BY_SIZE, *FIGURES]).loc[:, :"closing_line_value"]
+    return pd.DataFrame(summarise_by(bets, BY_SIZE, ci_prob), columns=[*BY_SIZE, *FIGURES]).loc[
+        :, :"closing_line_value"
+    ]

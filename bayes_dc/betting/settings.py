@@ -1,5 +1,6 @@
 """The betting keywords of `compare`, `card` and `backtest`, as one object."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from numbers import Real
@@ -9,13 +10,14 @@ import pandas as pd
 
 from bayes_dc.betting.staking import Staking
 from bayes_dc.bookmakers.books import Choice, Names, spell_bookmakers
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.data.odds.taken import MOST_COMMISSION
+from bayes_dc.errors import BayesDCError, check_choice, listing
 from bayes_dc.maths.margins import DEFAULT_METHOD, METHODS
 
 type Commission = Mapping[str, float] | None
 type PlainModel = dict[str, Any] | None
 
-MOST_COMMISSION = 0.5
+_EXCHANGE = re.compile(r"exchange|smarkets|matchbook|betdaq|^betfair$", re.IGNORECASE)
 _EXAMPLE = "such as {'Betfair Exchange': 0.02} for 2% of winnings"
 
 
@@ -83,3 +85,14 @@ class BettingSettings:
         """The settings that `to_dict` describes."""
         names = {name: tuple(saved["terms"][name]) for name in ("reference", "offered")}
         return cls(**saved["terms"] | names, staking=Staking(**saved["staking"]), models=saved["models"])
+
+
+def uncharged_exchanges(bets: pd.DataFrame, column: str) -> list[str]:
+    """A note on the exchanges among some bets that have no commission. `column` says who takes each."""
+    is_exchange = bets[column].str.contains(_EXCHANGE) | (bets["side"] == "lay")
+    if not (names := list(bets.loc[is_exchange, column].dropna().unique())):
+        return []
+    return [
+        f"No commission is taken off the prices of {listing(names)}. "
+        f'State it, even if it is 0: commission={{{names[0]!r}: 0.02}} (--commission "{names[0]}=0.02").'
+    ]

@@ -28,6 +28,6 @@ def slopes_before(
     return pd.DataFrame({"matches": total["matches"].astype(int), "slope": slope, "error": error})
 
 
-def latest(quotes: pd.DataFrame) -> pd.DataFrame:
-    """A target for each of `KEYS`, with no date, so that it comes after every quote."""
-    return quotes[KEYS].drop_duplicates().sort_values(KEYS, ignore_index=True).assign(date=pd.NaT)
+def latest(quotes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """A target for each value of the keys, with no date, so that it comes after every quote."""
+    return quotes[keys].drop_duplicates().sort_values(keys, ignore_index=True).assign(date=pd.NaT)

@@ -1,8 +1,11 @@
 """Sizing bets that are open at the same time, as shares of one bankroll."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from bayes_dc.errors import BayesDCError
@@ -28,15 +31,16 @@ class Staking:
                 raise BayesDCError(f"{name} is a share, so it must be above 0 and at most 1; got {value!r}.")
             object.__setattr__(self, name, float(value))
 
-    def stakes(self, bets: pd.DataFrame, least_return: float = 0.0) -> pd.Series:
+    def stakes(self, bets: pd.DataFrame, least_return: float = 0.0, at_risk: float = 0.0) -> pd.Series:
         """Stakes on the bets whose `promised` return is above `least_return`. Each model has a bankroll of its own.
 
-        The bets of one `date` are placed together, and no day sees a later one.
+        The bets of one `date` are placed together, and no day sees a later one. `at_risk` is the share that other
+        open bets already take of the cap.
         """
         stake = pd.Series(0.0, bets.index)
         for _, own in bets[bets["promised"] > max(least_return, 0)].groupby("model"):
             wanted = self._joint_kelly(own)
-            allowed = self._share_within_cap(wanted.groupby(own["date"]).sum())
+            allowed = self._share_within_cap(wanted.groupby(own["date"]).sum(), at_risk)
             stake[own.index] = wanted * own["date"].map(allowed)
         return stake
 
@@ -52,7 +56,7 @@ class Staking:
         joint = kept * kelly / (1 + (kept * growth).groupby(bets["date"]).transform("sum"))
         return (self.kelly_fraction * joint).clip(upper=self.max_stake)
 
-    def _share_within_cap(self, wanted: pd.Series) -> pd.Series:
+    def _share_within_cap(self, wanted: pd.Series, at_risk: float) -> pd.Series:
         """The share that may be placed, of the total that each day wants.
 
         A day's share of the cap is its share of what the past week wanted, so that Saturday leaves room for Sunday.
@@ -61,10 +65,35 @@ class Staking:
         shares = wanted * (self.max_total / wanted.rolling("7D").sum()).clip(upper=1)
         placed: dict[pd.Timestamp, float] = {}
         for day, share in shares.items():
-            still_open = sum(placed.get(day - pd.Timedelta(days=ago), 0) for ago in range(1, OPEN_DAYS))
+            still_open = at_risk + sum(placed.get(day - pd.Timedelta(days=ago), 0) for ago in range(1, OPEN_DAYS))
             # Rounded, so that a cap which is used up leaves nothing over.
-            placed[day] = min(share, round(self.max_total - still_open, 12))
+            placed[day] = min(share, max(round(self.max_total - still_open, 12), 0))
         return pd.Series(placed) / wanted
+
+
+class Bank(NamedTuple):
+    """The money to stake from, if stakes are not shares; the amount on open bets; and the fixtures that have one."""
+
+    bankroll: float | None = None
+    at_risk: float = 0.0
+    fixtures: Collection[int] = ()
+
+    def stakes(self, bets: pd.DataFrame, staking: Staking) -> pd.Series:
+        """The stakes on bets that are placed now. Money is rounded down to the penny, so that no cap is passed."""
+        shares = staking.stakes(bets[~bets["fixture"].isin(self.fixtures)], at_risk=self.at_risk / (self.bankroll or 1))
+        shares = shares.reindex(bets.index, fill_value=0.0)
+        return np.floor((100 * self.bankroll * shares).round(6)) / 100 if self.bankroll else shares
+
+    @property
+    def style(self) -> str:
+        """How to format a stake."""
+        return ",.2f" if self.bankroll else ".2%"
+
+
+def check_bankroll(bankroll: object) -> None:
+    """Refuse what is no amount of money."""
+    if not isinstance(bankroll, Real) or not 0 < float(bankroll) < np.inf:
+        raise BayesDCError(f"bankroll must be an amount above 0; got {bankroll!r}.")
 
 
 def kelly_stakes(bets: pd.DataFrame, edge: pd.Series) -> pd.Series:

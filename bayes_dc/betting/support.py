@@ -61,8 +61,8 @@ class BettingHistory:
         return None
 
 
-def following(settings: BettingSettings, backtest: object, odds: pd.DataFrame) -> BettingSettings:
-    """The settings in force: what the caller named, and otherwise the backtest's reference and commission."""
+def following(settings: BettingSettings, backtest: object) -> BettingSettings:
+    """The settings with the backtest's commission where the caller named none. One that cannot serve is refused."""
     if backtest is None:
         return settings
     if not isinstance(backtest, BettingHistory):
@@ -74,8 +74,7 @@ def following(settings: BettingSettings, backtest: object, odds: pd.DataFrame) -
         raise BayesDCError(
             f"{CANNOT_SUPPORT} It removed margins by the {tested.margin_method} method, not {settings.margin_method}."
         )
-    reference = settings.reference or tuple(name for name in tested.reference if (odds["bookmaker"] == name).any())
-    return replace(settings, reference=reference, commission=tested.commission | settings.commission)
+    return replace(settings, commission=tested.commission | settings.commission)
 
 
 def plain(model: Model | None) -> PlainModel:

@@ -1,19 +1,35 @@
-"""The tables in which a comparison or a card is shown."""
+"""The tables in which a comparison, a card or a record of bets is shown."""
 
+import numpy as np
 import pandas as pd
 
-from bayes_dc.display import Cell, CellTable, Columns, banded, figures, match_headings, match_names, with_line
+from bayes_dc.betting.staking import Bank
+from bayes_dc.display import (
+    Cell,
+    CellTable,
+    Columns,
+    banded,
+    figures,
+    match_cells,
+    match_headings,
+    match_names,
+    with_line,
+)
 
 
 def _bets(table: pd.DataFrame) -> pd.Series:
     return table["market"].str.replace("asian_handicap", "ah") + " " + with_line(table)
 
 
+def _sided_bets(table: pd.DataFrame) -> pd.Series:
+    return _bets(table).mask(table["side"] == "lay", "LAY " + _bets(table))
+
+
 def prices(table: pd.DataFrame) -> CellTable:
     """From `Comparison.table`: our band beside each price of the reference, match by match."""
     columns: Columns = {
         "Bet": _bets(table),
-        "Odds": figures(table["odds"], ".2f"),
+        "Odds": figures(table["odds"], ".2f").mask(table["derived"], "derived"),
         "Market": figures(table["market_probability"], ".1%"),
         "Model": banded(table, "probability", prefix=""),
         "Return": banded(table, "expected_return", "+.0%"),
@@ -30,27 +46,66 @@ def prices(table: pd.DataFrame) -> CellTable:
     return CellTable.of("Every price", caption, columns, groups=match_headings(table) if "home_team" in table else ())
 
 
-def offers(table: pd.DataFrame, top: int) -> CellTable:
-    """From `Comparison.offers`: the `top` offers that beat the fair price, and any others that have a stake."""
-    table = table[((table.index < top) & (table["raw_edge"] > 0)) | (table.get("stake", 0) > 0)]
+def offers(table: pd.DataFrame, top: int, bank: Bank) -> CellTable:
+    """From `Comparison.offers`: the `top` offers that have an edge, and any others that have a stake."""
+    table = table[((table.index < top) & (table["edge"] > 0)) | (table.get("stake", 0) > 0)]
+    caption = "Fair odds are the reference's, moved towards the model. The edge is the return after commission."
     columns: Columns = {}
     if "home_team" in table:
         days = figures(table["date"], "%a %d %b")
+        if "kick_off" in table:
+            days = figures(table["kick_off"], "%a %d %b %H:%M").replace("", np.nan).fillna(days)
+            caption += " Kick-offs are in UTC, unless their file gave no zone."
         if "competition" in table:
             days = (figures(table["competition"]) + " " + days).str.strip()
         columns["Match"] = map(Cell, match_names(table), days)
-    bets = _bets(table)
+    is_lay, hundredths = table["side"] == "lay", (100 * table["minimum_odds"]).round(6)
     columns |= {
-        "Bet": bets.mask(table["side"] == "lay", "LAY " + bets),
+        "Bet": _sided_bets(table),
         "Odds": map(Cell, figures(table["offered_odds"], ".2f"), table["offered_by"]),
-        "Fair": figures(1 / table["pooled_probability"], ".2f"),
+        "Limit": figures(np.ceil(hundredths).mask(is_lay, np.floor(hundredths)) / 100, ".2f"),
+        "Fair": map(Cell, figures(1 / table["pooled_probability"], ".2f"), np.where(table["derived"], "derived", "")),
         "Edge": figures(table["edge"], "+.1%"),
     }
-    caption = "Fair odds are the reference's, moved towards the model. The edge is the return after commission."
+    caption += " The limit is the least price that is worth taking" + (
+        ", or for a lay the most." if is_lay.any() else "."
+    )
     if "stake" in table:
         columns["Raw edge"] = figures(table["raw_edge"], "+.1%")
         for name, heading in {"stake": "At risk", "backers_stake": "Lay for"}.items():
             if name in table:
-                columns[heading] = figures(table[name].where(table[name] > 0), ".2%")
-        caption += " It is shrunk by what earlier edges were worth. What is at risk is a share of a bankroll."
+                columns[heading] = figures(table[name].where(table[name] > 0), bank.style)
+        caption += " An edge is shrunk by what earlier ones were worth."
+        caption += "" if bank.bankroll else " What is at risk is a share of a bankroll."
     return CellTable.of("Best offers", caption, columns, prominent=True)
+
+
+def settled(table: pd.DataFrame) -> CellTable:
+    """From `Settlement.table`."""
+    columns: Columns = {
+        "Match": match_cells(table),
+        "Bet": _sided_bets(table),
+        "Odds": map(Cell, figures(table["odds"], ".2f"), figures(table["bookmaker"])),
+        "Stake": figures(table["stake"], ",.2f"),
+        "Status": table["status"],
+        "Profit": figures(table["profit"], "+z,.2f"),
+        "At the close": figures(table["closing_line_value"], "+z.1%"),
+    }
+    return CellTable.of("The bets", "", columns)
+
+
+def record(title: str, labels: Columns, totals: pd.DataFrame, further: Columns, caption: str = "") -> CellTable:
+    """From `Backtest.betting` or `Settlement.totals`, between columns that name each row and any further ones."""
+    columns: Columns = {
+        "Bets": figures(totals["bets"], ","),
+        "Promised": figures(totals["promised"], "+.1%"),
+        "Realised": banded(totals, "realised", "+.1%", prefix=""),
+        "At the close": banded(totals, "closing_line_value", "+.1%", prefix="closing_"),
+    }
+    return CellTable.of(title, caption, labels, columns, further)
+
+
+def totals(table: pd.DataFrame, by: str) -> CellTable:
+    """From `Settlement.totals`, split `by` a column or not at all."""
+    money: Columns = {"Staked": figures(table["staked"], ",.2f"), "Profit": figures(table["profit"], "+z,.2f")}
+    return record(f"By {by}" if by else "In all", {by.capitalize(): table[by]} if by else {}, table, money)

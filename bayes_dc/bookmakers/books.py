@@ -111,10 +111,13 @@ class Joined(NamedTuple):
     left_over: pd.DataFrame
 
 
-def join(fixtures: pd.DataFrame, odds: pd.DataFrame, not_before: pd.Timestamp | None = None) -> Joined:
+def join(
+    fixtures: pd.DataFrame, odds: pd.DataFrame, not_before: pd.Timestamp | None = None, one_listing: bool = True
+) -> Joined:
     """Find each fixture's prices, up to `DAYS_APART` and with the teams either way round.
 
-    Where a date is missing, the first listing from `not_before` on, with the same home side, is taken.
+    Where a date is missing, the first listing from `not_before` on, with the same home side, is taken. Without
+    `one_listing`, a fixture takes every listing that it is the nearest to.
     """
     odds = odds.assign(listing=number_groups(odds, *MATCH)).dropna(subset="home_team")
     listed = part_teams(odds.drop_duplicates("listing"), known=set(fixtures[TEAMS].to_numpy().flat))
@@ -125,7 +128,7 @@ def join(fixtures: pd.DataFrame, odds: pd.DataFrame, not_before: pd.Timestamp | 
     undated = pairs["apart"].isna() & ~pairs["swapped"] & ~(pairs["listed_on"] < (not_before or pd.NaT))
     pairs = pairs[(pairs["apart"] <= DAYS_APART) | undated].sort_values(["apart", "swapped", "listed_on"])
     # A listing belongs to its nearest fixture alone, so a rematch next day cannot borrow its prices.
-    pairs = pairs.drop_duplicates("listing").drop_duplicates("fixture")
+    pairs = pairs.drop_duplicates("listing").drop_duplicates("fixture" if one_listing else "listing")
     pairs["date"] = pairs["date"].fillna(pairs["listed_on"])
 
     found = odds.drop(columns=MATCH).merge(pairs[["listing", "fixture", "swapped", *MATCH]])

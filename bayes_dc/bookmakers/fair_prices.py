@@ -27,7 +27,7 @@ def add_fair_probabilities(odds: pd.DataFrame, method: str, fields: dict[str, Fi
 
     `slot` numbers the match, timing and market; `book` and `bet` number the books and selections within those.
     Each bet is priced once in a book, as `as_odds` sees to. An outright list has one winner and is taken as whole,
-    unless `fields` describes its event.
+    unless `fields` describes its event. Combinations are never taken for a book.
     """
     slot = number_groups(odds, *MATCH, "timing", "market")
     book = number_groups(odds, slot, "bookmaker", "side", home_line(odds))
@@ -39,7 +39,7 @@ def add_fair_probabilities(odds: pd.DataFrame, method: str, fields: dict[str, Fi
     for (name, size), rows in odds.groupby(["market", listed], sort=False).indices.items():
         market, rows = MARKETS.get(name), rows[back[rows]]
         wins, least = (market.winners, len(market.rules)) if market else (fields or {}).get(name, Field(1, 2))
-        if wins is not None and size > wins and (size == least if market else size >= least):
+        if "&" not in name and wins is not None and size > wins and (size == least if market else size >= least):
             books = rows[np.argsort(book[rows], kind="stable")].reshape(-1, size)
             fair[books] = remove_margin(prices[books], method, wins)
             margin[books] = (1 / prices[books]).sum(axis=1, keepdims=True) / wins - 1

@@ -56,10 +56,11 @@ def _consensus(fair: Floats, votes: Bools, bet: Ints) -> tuple[Floats, Floats]:
     return np.select([~votes | (voters > 2), voters == 2], [median, 2 * median - fair], np.nan), voters
 
 
-def flag_mistakes(books: pd.DataFrame, trusted: Sequence[str] = ()) -> pd.DataFrame:
+def flag_mistakes(books: pd.DataFrame, trusted: Sequence[str] = (), expected: Floats | None = None) -> pd.DataFrame:
     """Give each mistyped book a `problem` in place of its fair probabilities, and mark what cannot be bet `doubtful`.
 
     Where just two books disagree, nothing shows which is wrong. Both are flagged, unless one is `trusted`.
+    With `expected` probabilities, each price is held against its own of those in place of the other books.
     """
     book, bet = books["book"].to_numpy(), books["bet"].to_numpy()
     fair, margin, implied = (
@@ -77,6 +78,8 @@ def flag_mistakes(books: pd.DataFrame, trusted: Sequence[str] = ()) -> pd.DataFr
     others, voters = _consensus(fair, votes, bet)
     lone_and_short = np.isnan(others) & (margin < ROUNDED_MARGIN) & ~is_maximum
     others[books["bookmaker"].isin(trusted).to_numpy() & votes & (voters == 2)] = np.nan
+    if expected is not None:
+        others, voters, lone_and_short = expected, np.ones(len(books)), np.zeros(len(books), bool)
 
     generous = np.where(lay, -1, 1) * (log_odds(others) - log_odds(implied))
     # The best prices of many bookmakers may pay out a little more than they take. No one bookmaker's do.

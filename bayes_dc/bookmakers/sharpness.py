@@ -12,7 +12,7 @@ from bayes_dc.data.columns import DATE_TYPE, MATCH
 from bayes_dc.data.odds.problems import number_groups
 
 HALF_LIFE_DAYS = 60
-WINDOW_DAYS = 6 * HALF_LIFE_DAYS  # older books count for next to nothing
+WINDOW_DAYS = 6 * HALF_LIFE_DAYS  # older books would count for next to nothing, and do not count
 MARGIN_CHARGE = 0.015  # a point of margin is as bad as being half a point out on the home and the away win
 PRIOR_BOOKS = 20  # the book in hand counts as this many earlier ones, by its margin alone
 LARGEST_DISTANCE = 0.05  # so that one wild book does not decide a record
@@ -42,7 +42,11 @@ def track_record(books: pd.DataFrame) -> pd.DataFrame:
 
 def recent_cost(books: pd.DataFrame, record: pd.DataFrame) -> pd.Series:
     """For each row, its bookmaker's mean cost on earlier days, and a charge if its own margin is unusually wide."""
-    earlier = sums_before(books, record, ["bookmaker"], dict.fromkeys(TOTALS, HALF_LIFE_DAYS))
+    # What leaves the window is taken off again, so that a longer record makes the same choice.
+    expired = record.assign(date=record["date"] + pd.Timedelta(days=WINDOW_DAYS))
+    expired[TOTALS] *= -(0.5 ** (WINDOW_DAYS / HALF_LIFE_DAYS))
+    entries = pd.concat([record, expired[expired["date"] < books["date"].max()]])
+    earlier = sums_before(books, entries, ["bookmaker"], dict.fromkeys(TOTALS, HALF_LIFE_DAYS))
     margin, count = books["margin"].abs(), earlier["books"] + PRIOR_BOOKS
     usual_margin = (earlier["margin"] + PRIOR_BOOKS * margin) / count
     unusual = (margin - usual_margin - USUAL_MARGIN_SLACK).clip(lower=0)

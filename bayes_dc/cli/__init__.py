@@ -28,6 +28,7 @@ COMMANDS = (
     "rules",
     "compare",
     "card",
+    "settle",
     "backtest",
     "tune",
     "fetch",

@@ -33,8 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--split",
         action="append",
-        choices=["market", "selection", "bookmaker", "league", "season"],
-        help="show the anchored record by this; repeatable (default: market)",
+        choices=["market", "selection", "bookmaker", "league", "season", "derived"],
+        help="show the anchored record by this; repeatable (default: market and bookmaker)",
     )
     betting_options.add_arguments(parser)
     options.add_table_output(parser)
@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
     with walk_options.settings(args) as settings:
         settings |= options.given(args, "method") | betting_options.settings(args)
         backtest = dc.backtest(team_news.matches(args), models, odds=options.odds(args), **settings)
-    view = backtest._view(args.split or ["market"])
+    view = backtest._view(args.split or ["market", "bookmaker"])
     if keep_whole:
         backtest.save(args.output, force=args.force)
         output.show(view)

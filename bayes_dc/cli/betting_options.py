@@ -2,11 +2,14 @@
 
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bayes_dc as dc
 from bayes_dc.cli import options
 from bayes_dc.errors import BayesDCError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _REPEATABLE: dict[str, Any] = {"action": "append", "metavar": "NAME"}
 
@@ -19,10 +22,17 @@ def backtest(args: Namespace) -> "dc.Backtest | None":
     return args.backtest and dc.load_backtest(options.one_file(args.backtest))
 
 
-def add_bookmakers(parser: ArgumentParser) -> _ArgumentGroup:
+def bets(args: Namespace) -> "pd.DataFrame | None":
+    from bayes_dc.data.odds.taken import read_bets
+
+    return args.bets and read_bets(args.bets, **options.reading(args), **options.given(args, "odds_format"))
+
+
+def add_bookmakers(parser: ArgumentParser, offered: bool = True) -> _ArgumentGroup:
     group = parser.add_argument_group("bookmakers")
     group.add_argument("--reference", help="whose fair price is the truth (default: sharpest lately)", **_REPEATABLE)
-    group.add_argument("--offered", help="a bookmaker that you can bet with; repeatable (default: all)", **_REPEATABLE)
+    if offered:
+        group.add_argument("--offered", help="one that you can bet with; repeatable (default: all)", **_REPEATABLE)
     group.add_argument(
         "--commission", action="append", metavar="NAME=RATE", help='such as "Betfair Exchange=0.02"; repeatable'
     )
@@ -35,12 +45,16 @@ def bookmakers(args: Namespace) -> dict[str, Any]:
     return options.given(args, "reference", "offered", "ci_prob") | {"commission": rates or None}
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    group = add_bookmakers(parser)
-    group.add_argument("--bookmaker", help="both the reference and the only offer", **_REPEATABLE)
+def add_margin_method(group: _ArgumentGroup) -> None:
     group.add_argument(
         "--margin-method", metavar="NAME", help="proportional, additive, power, odds_ratio or shin (default power)"
     )
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    group = add_bookmakers(parser)
+    group.add_argument("--bookmaker", help="both the reference and the only offer", **_REPEATABLE)
+    add_margin_method(group)
     group = parser.add_argument_group("stakes, as shares of a bankroll")
     group.add_argument("--kelly-fraction", type=float, metavar="F", help="of the Kelly stake (default 0.25)")
     group.add_argument("--max-stake", type=float, metavar="F", help="on one bet (default 0.02)")

@@ -3,6 +3,7 @@
 examples:
   bayes-dc card 2425/*.csv 2526/*.csv --fixtures fixtures.csv
   bayes-dc card 2425/*.csv 2526/*.csv --fixtures fixtures.csv --backtest record.nc -o card.csv --report card.html
+  bayes-dc card forecasts.toml --fixtures fixtures.csv --backtest record.nc --bankroll 1000 --bets bets.csv
 
 Each league is fitted on its own, with the backtest's model unless options describe another. For a record:
   bayes-dc backtest */*.csv --by competition --evidence goals,shots,odds -o record.nc
@@ -33,6 +34,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--top", type=int, default=compare.TOP, metavar="N", help="offers to print, beside any stake (default 20)"
     )
     parser.add_argument("--report", type=Path, metavar="FILE", help="also write the card as an HTML page")
+    parser.add_argument("--bankroll", type=float, metavar="AMOUNT", help="give stakes in money (default: as shares)")
+    parser.add_argument(
+        "--bets", type=Path, nargs="+", metavar="FILE", help="your bets; open ones count towards the cap"
+    )
     betting_options.add_backtest(parser)
     betting_options.add_arguments(parser)
     options.add_table_output(parser)
@@ -76,14 +81,15 @@ def run(args: Namespace) -> None:
         _odds(args),
         _model(args, backtest),
         backtest=backtest,
+        bets=betting_options.bets(args),
         covariates=options.covariates(args),
-        **options.given(args, "as_of", "days", "seed"),
+        **options.given(args, "as_of", "days", "seed", "bankroll"),
         **betting_options.settings(args),
     )
     view = card._view(args.top)
     if args.output:
         output.show(view._replace(notes=()))  # which follow as remarks
-    output.emit(args, card.table(), view)
+    output.emit(args, card.table(), view, may_be_filled_in=True)
     if args.report:
         dc.card_report(card, args.report, force=args.force)
         output.note(f"Wrote {args.report}.")

@@ -21,12 +21,15 @@ if TYPE_CHECKING:
 
 TOP = 20  # offers to print
 # The columns from `past_bets` on come with `stake`, so a `stake` that a user has added by hand does not pass for ours.
+# A table from before 0.5.0 has no `derived`, and none of the columns that came with it.
 HEADER = (
-    "(date,home_team,away_team,)?market,selection,line,bookmaker,timing,odds,market_probability,probability,lower,upper,"
+    "(date,(kick_off,)?home_team,away_team,)?market,selection,line,bookmaker,timing,odds,market_probability,"
+    "(?P<new>derived,)?probability,lower,upper,"
     "market_percentile,expected_return,expected_return_lower,expected_return_upper,p_positive(,adjusted)?,verdict,"
     "(?P<record>past_bets,past_promised,past_realised,past_lower,past_upper,)?"
     "weight,pooled_probability,pooled_lower,pooled_upper,pooled_return,offered_by,offered_odds,side,raw_edge,edge,"
-    "(?(record)stake,(liability,backers_stake,)?)problem"
+    "(?(new)minimum_odds,commission,)(?(record)stake,(liability,backers_stake,)?)problem"
+    "(,reference,reference_odds)?(?(new),checksum)"
 )
 
 
@@ -80,4 +83,4 @@ def run(args: Namespace) -> None:
         backtest=betting_options.backtest(args),
         **betting_options.settings(args),
     )
-    output.emit(args, comparison.table(), comparison._view(TOP))
+    output.emit(args, comparison.table(), comparison._view(TOP), may_be_filled_in=True)

@@ -68,7 +68,7 @@ def run(args: Namespace) -> None:
     backtest = dc.backtest(played, odds=odds, reference="Sharp", start=BACKTEST_FROM, **seed)
     output.say("Sharp is never far from the true rates. Soft overrates home sides, so there is an edge to find.")
     view = backtest._view()
-    output.show(view._replace(title="Betting record", tables=view.tables[-1:]))
+    output.show(view._replace(title="Betting record", tables=view.tables[:1]))
 
     _heading("5. The weekend's best offers (dc.compare)")
     comparison = dc.compare(forecast, odds, backtest=backtest)

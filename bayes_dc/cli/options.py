@@ -13,12 +13,13 @@ from bayes_dc.errors import BayesDCError, NoOddsError
 if TYPE_CHECKING:
     import pandas as pd
 
-CI_PROB = 0.9  # that of `maths.bands`, which would load NumPy
+# Those of `maths.bands` and `data.odds`, which would load NumPy.
+CI_PROB, ODDS_FORMATS = 0.9, ("decimal", "fractional", "american")
 
 
 def given(args: Namespace, *names: str) -> dict[str, Any]:
     """Those of these options that were used, as keywords."""
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
@@ -179,7 +180,7 @@ def fixtures(source: "Path | list[Path] | pd.DataFrame", args: Namespace, venues
 
 
 def add_odds_format(parser: ArgumentParser) -> None:
-    parser.add_argument("--odds-format", choices=["decimal", "fractional", "american"], help="default decimal")
+    parser.add_argument("--odds-format", choices=ODDS_FORMATS, help="default decimal")
 
 
 def read_odds(files: list[Path], args: Namespace) -> "pd.DataFrame":

@@ -7,16 +7,21 @@ import json
 import os
 import re
 import sys
+import zlib
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from bayes_dc.display import View, printable
+from bayes_dc.display import View, csv_text, printable
 from bayes_dc.errors import BayesDCError
-from bayes_dc.files import KEPT, Kind, check_replaceable, has_content, write_atomically
+from bayes_dc.files import KEPT, PLOT_MARK, Kind, check_replaceable, has_content, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+# The last column of a table of offers. It holds the checksum of the text, and so shows whether anyone has filled it in.
+UNEDITED, NO_CHECKSUM = "checksum", "as-written-00000000"
 
 
 def _encoding(stream: TextIO | None) -> str:
@@ -89,7 +94,19 @@ def check_table_output(args: Namespace, header: str) -> None:
     at_risk = args.output and not args.force and has_content(args.output)
     if at_risk and not all(re.fullmatch(header, saved) for saved in _saved_headers(args.output)):
         raise BayesDCError(f"{args.output} is not a table that this command wrote, {KEPT}")
+    if at_risk and _is_edited(args.output.read_text("utf-8")):
+        raise BayesDCError(f"{args.output} has been edited since it was written, so it may hold your bets, {KEPT}")
     table_format(args)
+
+
+def _with_checksum(text: str) -> str:
+    return text.replace(NO_CHECKSUM, f"{NO_CHECKSUM[:-8]}{zlib.crc32(text.encode()):08x}")
+
+
+def _is_edited(text: str) -> bool:
+    """Whether a table has a checksum that is not its own."""
+    has_checksum = re.search(f',"?{UNEDITED}\\b', text)
+    return bool(has_checksum) and text != _with_checksum(re.sub(f"{NO_CHECKSUM[:-8]}[0-9a-f]{{8}}", NO_CHECKSUM, text))
 
 
 def _saved_headers(path: Path) -> set[str]:
@@ -113,24 +130,41 @@ def table_format(args: Namespace) -> str:
 def table_text(args: Namespace, table: "pd.DataFrame") -> str:
     """CSV in which no text can be taken for a formula, or a JSON list of rows, which is ASCII."""
     if table_format(args) == "json":
-        dates = {name: table[name].dt.strftime("%Y-%m-%d") for name in table.select_dtypes("datetime")}
+        styles = {"kick_off": "%Y-%m-%dT%H:%M"}
+        dates = {
+            name: table[name].dt.strftime(styles.get(name, "%Y-%m-%d")) for name in table.select_dtypes("datetime")
+        }
         return f"{table.assign(**dates).to_json(orient='records', double_precision=15)}\n"
-    text = table.select_dtypes(["str", "object", "category"])
-    guarded = {name: text[name].astype("str").str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in text}
-    return str(table.assign(**guarded).to_csv(index=False, lineterminator="\n"))
+    return csv_text(table)
 
 
-def emit(args: Namespace, table: "pd.DataFrame", view: View) -> None:
+def emit(args: Namespace, table: "pd.DataFrame", view: View, may_be_filled_in: bool = False) -> None:
     """Deliver a result: its view for a person, or its tidy table with the view's notes as remarks."""
     if table_format(args) == "table":
         show(view)
         return
+    if may_be_filled_in and args.output:
+        table = table.assign(**{UNEDITED: NO_CHECKSUM})
     text = table_text(args, table)
     if args.output is None:
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             sys.stdout.reconfigure(encoding="utf-8")  # a program needs every name whole, as in a file
         write(text, sys.stdout)
     else:
-        write_atomically(args.output, text.encode())
+        write_atomically(args.output, _with_checksum(text).encode())
         note(f"Wrote {len(table):,} rows to {args.output}.")
     note(*view.notes)
+
+
+def check_plot(args: Namespace) -> None:
+    """Refuse a --plot that cannot be written."""
+    if args.plot and args.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise BayesDCError("--plot takes a .png, .svg or .pdf file.")
+    check_output(args, "plot", "plot")
+
+
+def write_plot(path: Path, figure: "Figure") -> None:
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format=path.suffix.lower().removeprefix("."), metadata={"Creator": PLOT_MARK})
+    write_atomically(path, drawn.getbuffer())
+    note(f"Drew {path}.")

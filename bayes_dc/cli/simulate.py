@@ -11,7 +11,6 @@ examples:
 `bayes-dc rules` lists the built-in competitions.
 """
 
-import io
 import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -21,7 +20,6 @@ import bayes_dc as dc
 from bayes_dc.cli import competition_options, options, output
 from bayes_dc.display import View, plain_table
 from bayes_dc.errors import BayesDCError, check_choice
-from bayes_dc.files import PLOT_MARK, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,9 +93,9 @@ def _check(args: Namespace) -> None:
     for option, shown in GOES_WITH.items():
         if getattr(args, option) and args.show not in shown:
             raise BayesDCError(f"--{option} takes --show {' or '.join(shown)}.")
-    if args.plot and (args.chance or args.plot.suffix.lower() not in (".png", ".svg", ".pdf")):
-        raise BayesDCError("--plot takes a .png, .svg or .pdf file, and does not go with --chance.")
-    output.check_output(args, "plot", "plot")
+    if args.plot and args.chance:
+        raise BayesDCError("--plot does not go with --chance.")
+    output.check_plot(args)
     if args.show != "fixtures":  # which keep any covariates of the user's, so that their header is not yet known
         output.check_table_output(args, HEADER)
 
@@ -135,7 +133,4 @@ def _plot(simulation: "dc.Simulation", timeline: "dc.Timeline | None", args: Nam
         figure = plots.positions(simulation, args.only, stage=args.stage)
     else:
         figure = plots.bracket(simulation, width=plots.brackets.WHOLE_WIDTH)
-    drawn = io.BytesIO()
-    figure.savefig(drawn, format=args.plot.suffix.lower().removeprefix("."), metadata={"Creator": PLOT_MARK})
-    write_atomically(args.plot, drawn.getbuffer())
-    output.note(f"Drew {args.plot}.")
+    output.write_plot(args.plot, figure)

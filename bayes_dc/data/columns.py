@@ -17,6 +17,7 @@ SIDES = ["home", "away"]
 TEAMS = ["home_team", "away_team"]
 GOALS = ["home_goals", "away_goals"]
 HALF_TIME_GOALS = ["home_goals_ht", "away_goals_ht"]
+GOAL_MINUTES = ["home_goal_minutes", "away_goal_minutes"]
 MATCH = ["date", *TEAMS]  # what tells one match from another
 FLAGS = ("awarded", "after_extra_time", "cancelled")  # true or false, and absent if no match is so
 # What tells apart two teams, competitions or matches that have the same names.

@@ -80,8 +80,8 @@ class ScoreDistribution:
     def check_poisson(self, what: str) -> None:
         """Refuse something that needs goals to arrive at Poisson rates, unless they do."""
 
-    def can_price(self, market: str) -> bool:
-        """Whether these scores can price one of `MARKETS`."""
+    def can_price(self, bet: Bet) -> bool:
+        """Whether these scores can price a bet."""
         return True
 
     def take(self, rows: Sequence[int]) -> Self:

@@ -23,17 +23,16 @@ MATCHED = 1e-6  # the largest miss in a probability that counts as none
 REACH = 4.0  # in log odds, of the search on either side of its start
 
 
-def _fair_prices(odds: pd.DataFrame, choice: books.Choice) -> pd.DataFrame:
-    """A row for each match with a 1X2 book, and from the same timing the total whose line is nearest 2.5."""
-    quoted = odds[odds["market"].isin(["1x2", "total"])]
-    prices = books.choose_books(quoted, choice).dropna(subset="market_probability")
-    results = books.first_timing(prices[prices["market"] == "1x2"], "closing")
-    table = results[BOOK].drop_duplicates(MATCH)
+def main_prices(prices: pd.DataFrame) -> pd.DataFrame:
+    """From chosen books, a row for each match and timing with a 1X2, and the total whose line is nearest 2.5."""
+    results = prices[prices["market"] == "1x2"]
+    table = results[BOOK].drop_duplicates([*MATCH, "timing"])
     for selection in RESULTS:
         rows = results.loc[results["selection"] == selection, [*BOOK, "market_probability"]]
         table = table.merge(rows.rename(columns={"market_probability": selection}))
     # Of two lines that are equally near, this takes the lower.
-    overs = prices[prices["selection"] == "over"].sort_values("line", key=lambda line: abs(line - USUAL_LINE + 0.01))
+    overs = prices[(prices["market"] == "total") & (prices["selection"] == "over")]
+    overs = overs.sort_values("line", key=lambda line: abs(line - USUAL_LINE + 0.01))
     overs = overs.drop_duplicates([*MATCH, "timing"])[[*MATCH, "timing", "line", "market_probability"]]
     return table.merge(overs.rename(columns={"line": "total_line", "market_probability": "over"}), how="left")
 
@@ -70,13 +69,12 @@ def _names(matches: pd.DataFrame) -> str:
     return listing(match_names(matches).tolist(), 3)
 
 
-def market_rates(
-    odds: pd.DataFrame, choice: books.Choice, game_state: Setting
-) -> tuple[pd.DataFrame, Floats, list[str]]:
-    """The matches with a usable 1X2 book, each with its `game_state`; their rates and rho, (3, n, 1); and notes."""
-    odds = odds.dropna(subset="home_team")  # outrights belong to no match
-    table = _fair_prices(odds, choice)
-    table["game_state"] = [read_setting(game_state, date) for date in table["date"]]
+def rates_of(table: pd.DataFrame, game_state: Setting) -> tuple[pd.DataFrame, Floats]:
+    """The rows of `main_prices` with their `game_state`, and their rates and rho, (3, n), which may be NaN.
+
+    Where no grid has both the 1X2 and the total, the total's line is left out, and the draw fixes the goals.
+    """
+    table = table.assign(game_state=[read_setting(game_state, date) for date in table["date"]])
     results, over = table[RESULTS].to_numpy(float), table["over"].to_numpy(float)
     rates = np.full((3, len(table)), np.nan)
     for (line, setting), rows in table.groupby(["total_line", "game_state"], sort=False).indices.items():
@@ -84,15 +82,25 @@ def market_rates(
             rates[:, rows] = _rates(results[rows], over[rows])
         else:
             rates[:, rows] = _rates_at_line(results[rows], over[rows], line, setting)
+    if (without_total := np.isnan(rates[0])).any():
+        rates[:, without_total] = _rates(results[without_total], np.full(without_total.sum(), np.nan))
+    return table.assign(total_line=table["total_line"].mask(without_total)), rates
+
+
+def market_rates(
+    odds: pd.DataFrame, choice: books.Choice, game_state: Setting
+) -> tuple[pd.DataFrame, Floats, list[str]]:
+    """The matches with a usable 1X2 book, each with its `game_state`; their rates and rho, (3, n, 1); and notes."""
+    odds = odds.dropna(subset="home_team")  # outrights belong to no match
+    prices = books.choose_books(odds[odds["market"].isin(["1x2", "total"])], choice).dropna(subset="market_probability")
+    is_total = prices["market"] == "total"
+    table, rates = rates_of(
+        main_prices(pd.concat([books.first_timing(prices[~is_total], "closing"), prices[is_total]])), game_state
+    )
 
     notes = []
-    without_total = np.isnan(rates[0])
-    if (at_odds := without_total & ~np.isnan(over)).any():
+    if (at_odds := table["total_line"].isna() & table["over"].notna()).any():
         notes.append(f"No grid has both the 1X2 and the total of {_names(table[at_odds])}, so the total was not used.")
-    if without_total.any():
-        rates[:, without_total] = _rates(results[without_total], np.full(without_total.sum(), np.nan))
-        table.loc[without_total, "total_line"] = np.nan
-
     priced = ~np.isnan(rates[0])
     if not priced.any():
         raise DataError("None of these matches has a whole 1X2 book that can be used.")

@@ -12,7 +12,7 @@ from bayes_dc.errors import BayesDCError, needs_poisson_rates
 from bayes_dc.forecasting.distribution import BATCH, LEAST_RATE, ScoreDistribution
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.maths.grids import Product, ScoreGrids
-from bayes_dc.maths.markets import FULL_TIME
+from bayes_dc.maths.markets import Bet, needs
 from bayes_dc.maths.scores import Floats, Ints, goal_counts_needed, poisson_table
 
 STEP = 4  # goal counts by which a grid grows
@@ -21,7 +21,9 @@ VANISHED = 1e-12  # a step that adds less than this share ends it too, as roundi
 TOLERANCE = 1e-6  # how far from 1 the sum may be
 MOST_COUNTS = {True: 200, False: 100}  # by whether the sides are independent, and so need only two vectors
 SMALL = 12 * BATCH  # fixtures times draws whose grids are kept for the next question, as of a day in a backtest
-HALVES_LEFT_OUT = "Odds on halves are left out for a model whose scores are not Dixon-Coles, as it has no clock."
+HALVES_LEFT_OUT = (
+    "Odds on first goals and halves are left out for a model whose scores are not Dixon-Coles, as it has no clock."
+)
 
 
 def tabulate(likelihood: Likelihood, wanted: Floats | float) -> tuple[Ints, Floats]:
@@ -117,7 +119,7 @@ class TabulatedGrids(ScoreGrids):
         self._product = Product(home, away, row_of, np.ones(row_of.shape))
 
     def goals_to_split(self) -> int:
-        raise needs_poisson_rates("A market on a half", self._name)
+        raise needs_poisson_rates("A market on a half or a first goal", self._name)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -137,8 +139,8 @@ class TabulatedScores(ScoreDistribution):
     def check_poisson(self, what: str) -> None:
         raise needs_poisson_rates(what, self.likelihood.name)
 
-    def can_price(self, market: str) -> bool:
-        return market in FULL_TIME
+    def can_price(self, bet: Bet) -> bool:
+        return not needs(bet)
 
     def take(self, rows: Sequence[int]) -> Self:
         return replace(super().take(rows), likelihood=self.likelihood.take(rows))

@@ -35,13 +35,13 @@ def by_fixture(
     return CellTable.of("Every fixture", caption, columns)._replace(total=len(fixtures))
 
 
-def by_bet(fixtures: pd.DataFrame, prices: pd.DataFrame, states: Sequence[object]) -> CellTable:
-    """A row for each price, of any markets, under a heading that says what was assumed of its fixture."""
+def by_bet(fixtures: pd.DataFrame, prices: pd.DataFrame, states: Sequence[object], labels: list[str]) -> CellTable:
+    """A row for each price, under a heading that says what was assumed of its fixture, which `labels` tell apart."""
     assumed = (fixtures["home_team"] + " at home").mask(fixtures["neutral"], "neutral venue")
     assumed += np.where(fixtures["new_team"], "; new team", "")
     if states:
         assumed += [f"; {state}" for state in states]
-    headings = match_headings(fixtures) + " (" + assumed + ")"
+    headings = fixtures[labels].assign(heading=match_headings(fixtures) + " (" + assumed + ")").drop_duplicates(labels)
     columns: Columns = {
         "Market": prices["market"],
         "Selection": prices["selection"],
@@ -50,7 +50,7 @@ def by_bet(fixtures: pd.DataFrame, prices: pd.DataFrame, states: Sequence[object
         # A bet that is already lost has no odds.
         "Fair odds": banded(prices.where(prices["probability"] > 0), "fair_odds", ".2f"),
     }
-    return CellTable.of("Prices", "", columns, groups=headings.repeat(len(prices) // len(fixtures)))
+    return CellTable.of("Prices", "", columns, groups=prices[labels].merge(headings, how="left")["heading"])
 
 
 def change_columns(name: str) -> list[str]:

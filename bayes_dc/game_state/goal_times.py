@@ -5,14 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import GOALS, SIDES
+from bayes_dc.data.columns import GOAL_MINUTES, GOALS, SIDES
 from bayes_dc.display import match_headings
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.maths.game_state import BIN_MINUTES, LEADS, TIME_BINS
 from bayes_dc.maths.scores import Arrays, Bools, Floats, Ints
 from bayes_dc.maths.states import Moment, read_moment, split_minutes
 
-GOAL_MINUTES = [f"{side}_goal_minutes" for side in SIDES]
 RED_CARD_MINUTES = [f"{side}_red_card_minutes" for side in SIDES]
 ADDED_MINUTES = 8  # later ones count as the last of these
 BIN_OF_MINUTE = np.arange(len(TIME_BINS)).repeat([ADDED_MINUTES if "+" in name else BIN_MINUTES for name in TIME_BINS])

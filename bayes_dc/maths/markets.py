@@ -1,7 +1,8 @@
 """Match markets, each a payoff table over the score grid.
 
 A bet's *result* at a score is 1 (win), 0.5 (half win), 0 (push), -0.5 (half loss) or -1 (loss).
-To add a market, give it an entry in `FULL_TIME`. Its halves, combinations and in-play prices follow.
+To add a market, give it an entry in `FULL_TIME`, or in `MARKETS` if it needs more than the final score. Its halves,
+combinations, in-play prices and settlement follow.
 """
 
 import re
@@ -26,8 +27,26 @@ MOST_COMBINATIONS = 2_000  # selections of one combined market
 
 # From home goals, away goals and the line: whether the bet wins or, if it can push, by how many goals.
 type Rule = Callable[[Tensor, Tensor, Tensor], Tensor]
-# From the home and away goals at full time and then at half-time: the two numbers that a market's rules read.
-type Reading = Callable[[Tensor, Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
+
+
+class Course(NamedTuple):
+    """How a match went, as far as bets depend on it. The fields broadcast, and what is not known is NaN.
+
+    A scorer is 1 for the home side, -1 for the away side and 0 for neither. `next_scorer` counts from when the bet
+    was struck.
+    """
+
+    x: Tensor
+    y: Tensor
+    x_ht: Tensor = np.nan
+    y_ht: Tensor = np.nan
+    first_scorer: Tensor = np.nan
+    next_scorer: Tensor = np.nan
+
+
+# The two numbers that a market's rules read, in place of the home and away goals.
+type Reading = Callable[[Course], tuple[Tensor, Tensor]]
+HALF_TIME_SCORE, ORDER_OF_GOALS = "the half-time score", "the order of the goals"
 
 
 class Bet(NamedTuple):
@@ -46,7 +65,8 @@ class Market:
     lines: tuple[float, ...] = ()
     step: float = 0.25
     winners: int | None = 1  # how many selections win; None if that varies, so that they form no book
-    from_halves: Reading | None = None  # for a market that needs the half-time score
+    reads: Reading = lambda course: (course.x, course.y)
+    needs: str = ""  # what it reads beside the final score
 
 
 def _over_under(goals: Callable[[Tensor, Tensor], Tensor], *lines: float) -> Market:
@@ -65,6 +85,25 @@ def _margin(least: float, most: float) -> Rule:
 
 def _leaders(at_half_time: int, at_full_time: int) -> Rule:
     return lambda early, late, _: (np.sign(early) == at_half_time) & (np.sign(late) == at_full_time)
+
+
+def _goals_from(least: float, most: float) -> Rule:
+    return lambda x, y, _: (least <= x + y) & (x + y <= most)
+
+
+def _scorer(reads: Reading) -> Market:
+    return Market(
+        {"home": _margin(1, 1), "none": _margin(0, 0), "away": _margin(-1, -1)}, reads=reads, needs=ORDER_OF_GOALS
+    )
+
+
+def _halves_won(at_least: int) -> Market:
+    def count(course: Course) -> tuple[Tensor, Tensor]:
+        leads = np.array([np.subtract(*half(course)) for half in HALVES.values()])
+        return leads.clip(0, 1).sum(axis=0), (-leads).clip(0, 1).sum(axis=0)
+
+    rules: dict[str, Rule] = {"home": lambda x, y, _: x >= at_least, "away": lambda x, y, _: y >= at_least}
+    return Market(rules, winners=None, reads=count, needs=HALF_TIME_SCORE)
 
 
 FULL_TIME = {
@@ -111,23 +150,34 @@ FULL_TIME = {
             "away_by_4_or_more": _margin(-np.inf, -4),
         }
     ),
+    "odd_even": Market({"odd": lambda x, y, _: (x + y) % 2 == 1, "even": lambda x, y, _: (x + y) % 2 == 0}),
+    # Bookmakers' ranges overlap, so they are never taken for a book.
+    "goal_range": Market(
+        {"0-1": _goals_from(0, 1), "2-3": _goals_from(2, 3), "4-6": _goals_from(4, 6), "7+": _goals_from(7, np.inf)},
+        winners=None,
+    ),
 }
 HALVES: dict[str, Reading] = {
-    "first_half": lambda x, y, x_ht, y_ht: (x_ht, y_ht),
-    "second_half": lambda x, y, x_ht, y_ht: (x - x_ht, y - y_ht),
+    "first_half": lambda course: (course.x_ht, course.y_ht),
+    "second_half": lambda course: (course.x - course.x_ht, course.y - course.y_ht),
 }
 _LEADER = {"home": 1, "draw": 0, "away": -1}
 MARKETS = {
     **FULL_TIME,
     **{
-        f"{half}:{name}": replace(market, from_halves=reading)
+        f"{half}:{name}": replace(market, reads=reading, needs=HALF_TIME_SCORE)
         for half, reading in HALVES.items()
         for name, market in FULL_TIME.items()
     },
     "half_time_full_time": Market(
         {f"{early}/{late}": _leaders(_LEADER[early], _LEADER[late]) for early in _LEADER for late in _LEADER},
-        from_halves=lambda x, y, x_ht, y_ht: (x_ht - y_ht, x - y),
+        reads=lambda course: (course.x_ht - course.y_ht, course.x - course.y),
+        needs=HALF_TIME_SCORE,
     ),
+    "win_either_half": _halves_won(1),
+    "win_both_halves": _halves_won(2),
+    "first_goal": _scorer(lambda course: (course.first_scorer, 0)),
+    "next_goal": _scorer(lambda course: (course.next_scorer, 0)),
 }
 SHORT_NAMES = {
     "ah": "asian_handicap",
@@ -153,13 +203,13 @@ def parse_markets(markets: str | Iterable[str]) -> tuple[Bet, ...]:
 
 def _parse(text: str) -> list[Bet]:
     if "&" in text:
-        return _combine([_parse(part) for part in text.split("&")])
+        return combine([_parse(part) for part in text.split("&")])
     words = [word.strip() for word in text.lower().split(":")]
     half = f"{words.pop(0)}:" if words[0] in HALVES and len(words) > 1 else ""
     name, details = SHORT_NAMES.get(words[0], words[0]), words[1:]
     if name == "all":
         return [bet for market in FULL_TIME for bet in _parse(half + market)]
-    check_choice("market", name, FULL_TIME if half else [*FULL_TIME, "half_time_full_time"])
+    check_choice("market", name, FULL_TIME if half else [market for market in MARKETS if ":" not in market])
     name = half + name
     market = MARKETS[name]
     lines = [_read_line(name, details.pop(0))] if market.lines and details else market.lines
@@ -186,7 +236,7 @@ def _other_view(selection: str, line: float) -> float:
     return (-line if selection == "away" else line) + 0.0  # adding 0 clears -0.0
 
 
-def _combine(choices: list[list[Bet]]) -> list[Bet]:
+def combine(choices: list[list[Bet]]) -> list[Bet]:
     """Every way of taking one bet from each list. The lines go in the market's name."""
     check_limit("selections in a combination", prod(map(len, choices)), MOST_COMBINATIONS)
     for bet in chain(*choices):
@@ -210,45 +260,62 @@ def legs(bet: Bet) -> list[Bet]:
     return [_parse(f"{market}:{selection}")[0] for market, selection in parts]
 
 
+@lru_cache(maxsize=4096)
+def can_push(bet: Bet) -> bool:
+    """Whether some of a bet's stake can come back. That of a combination never can."""
+    if "&" in bet.market:
+        return False
+    clearance = _rule(bet.market, bet.selection)(0, 0, bet.line)
+    return not isinstance(clearance, bool | np.bool_) and clearance % 1 != 0.5
+
+
 def check_cannot_push(bet: Bet) -> None:
     """Refuse a leg whose stake can come back, because what the rest then pays depends on that leg's own odds."""
-    for leg in legs(bet):
-        clearance = _rule(leg.market, leg.selection)(0, 0, leg.line)
-        if not isinstance(clearance, bool | np.bool_) and clearance % 1 != 0.5:
-            raise BayesDCError(
-                f"{market_with_line(leg)} can return the stake, so it cannot be combined with other bets. "
-                "Use a line that ends in .5."
-            )
+    for leg in filter(can_push, legs(bet)):
+        raise BayesDCError(
+            f"{market_with_line(leg)} can return the stake, so it cannot be combined with other bets. "
+            "Use a line that ends in .5."
+        )
 
 
 @lru_cache(maxsize=4096)
-def needs_half_time(bet: Bet) -> bool:
-    """Whether a bet, or any leg of it, is settled on more than the final score."""
-    return any(MARKETS[leg.market].from_halves for leg in legs(bet))
+def needs(bet: Bet) -> frozenset[str]:
+    """What a bet is settled on beside the final score: `HALF_TIME_SCORE`, `ORDER_OF_GOALS`, both or neither."""
+    return frozenset(MARKETS[leg.market].needs for leg in legs(bet)) - {""}
 
 
 def mirror(bet: Bet) -> Bet:
-    """The same single bet, in a listing that names the two teams the other way round."""
+    """The same bet, in a listing that names the two teams the other way round."""
+    if "&" in bet.market:
+        return combine([[mirror(leg)] for leg in legs(bet)])[0]
     other = {"home": "away", "away": "home"}
     market, selection = (re.sub("home|away", lambda side: other[side[0]], name) for name in bet[:2])
-    selection = re.sub(r"(\w+)(-|_or_(?!more))(\w+)", r"\3\2\1", selection)  # a score, or a double chance
+    if market.endswith(("correct_score", "double_chance")):
+        selection = re.sub(r"(\w+)(-|_or_)(\w+)", r"\3\2\1", selection)
     return Bet(market, selection, -bet.line if bet.line and selection == "draw" else bet.line)
 
 
-def _named_score(market: str, selection: str) -> re.Match[str] | None:
-    return re.fullmatch(r"(\d{1,3})-(\d{1,3})", selection) if market.endswith("correct_score") else None
-
-
-def has_selection(market: str, selection: str) -> bool:
-    """Whether one of `MARKETS` has this selection. A correct score may be any score."""
-    return selection in MARKETS[market].rules or _named_score(market, selection) is not None
-
-
 def _rule(market: str, selection: str) -> Rule:
-    if score := _named_score(market, selection):
+    """A correct score may be any score, and a range of goals any such as "1-3", "4+" or "2"."""
+    if market.endswith("correct_score") and (score := re.fullmatch(r"(\d{1,3})-(\d{1,3})", selection)):
         return _exactly(int(score[1]), int(score[2]))
+    if market.endswith("goal_range") and (ends := re.fullmatch(r"(\d\d?)(?:-(\d\d?)|(\+))?", selection)):
+        least, most = int(ends[1]), np.inf if ends[3] else int(ends[2] or ends[1])
+        if least <= most:
+            return _goals_from(least, most)
     check_choice(f"{market} selection", selection, MARKETS[market].rules)
     return MARKETS[market].rules[selection]
+
+
+@lru_cache(maxsize=4096)
+def is_bet(market: str, selection: str) -> bool:
+    """Whether these name a bet on a match, single or combined, just as `parse_markets` would."""
+    try:
+        if "&" in market:
+            return combine([[leg] for leg in legs(Bet(market, selection))]) == [Bet(market, selection)]
+        return market in MARKETS and bool(_rule(market, selection))
+    except ValueError:
+        return False
 
 
 def valid_lines(market: str, lines: Tensor) -> Tensor:
@@ -257,28 +324,24 @@ def valid_lines(market: str, lines: Tensor) -> Tensor:
     return np.isfinite(steps) & (steps == np.round(steps)) & ((lines >= 0) | market.endswith("handicap"))
 
 
-def settle(
-    market: str,
-    selection: str,
-    line: Tensor,
-    home_goals: ArrayLike,
-    away_goals: ArrayLike,
-    home_goals_ht: ArrayLike = np.nan,
-    away_goals_ht: ArrayLike = np.nan,
-) -> Floats:
-    """The result at each score of a bet whose line is one of `valid_lines`. Lines and goals broadcast.
+def settle(market: str, selection: str, line: Tensor, *course: ArrayLike) -> Floats:
+    """The result of a bet whose line is one of `valid_lines`, from the fields of a `Course`. All of them broadcast.
 
-    It is NaN where the bet needs a half-time score, and that is NaN.
+    It is NaN where the bet needs something that is not known.
     """
-    goals = np.broadcast_arrays(home_goals, away_goals, home_goals_ht, away_goals_ht)
     if "&" in market:
-        return np.array([settle(*leg, *goals) for leg in legs(Bet(market, selection))]).min(axis=0)
-    rule, from_halves = _rule(market, selection), MARKETS[market].from_halves
-    x, y = from_halves(*goals) if from_halves else goals[:2]
-    outcome = rule(x, y, line)
+        return np.array([settle(*leg, *course) for leg in legs(Bet(market, selection))]).min(axis=0)
+    x, y = MARKETS[market].reads(Course(*np.broadcast_arrays(*Course(*course))))
+    outcome = _rule(market, selection)(x, y, line)
     # Clearing the line by a quarter of a goal wins half the stake, and by a half wins it all.
     result = np.where(outcome, 1.0, -1.0) if outcome.dtype == bool else np.clip(2.0 * outcome, -1, 1)
-    return np.where(np.isnan(x + y), np.nan, result) if from_halves else result
+    return np.where(np.isnan(x + y), np.nan, result)
+
+
+def first_scorer(x: Tensor, y: Tensor, x_ht: Tensor = np.nan, y_ht: Tensor = np.nan) -> Floats:
+    """Who scored first, where a score or its half-time score shows it, and otherwise NaN."""
+    by_half_time = np.where((x_ht * y_ht == 0) & (x_ht != y_ht), np.sign(x_ht - y_ht), np.nan)
+    return np.where(x * y == 0, np.sign(x - y), by_half_time)
 
 
 def profit(result: Floats, odds: Tensor) -> Floats:

@@ -1,8 +1,8 @@
 """From score grids to the price of each bet.
 
 A bet is a table over the final score, of the chance of each of `RESULTS` given that score. For a market of the whole
-match each chance is 0 or 1. For one that needs the half-time score, it is an average over the half-time scores that
-can lead there. A price is the sum over scores of that table times the grid.
+match each chance is 0 or 1. For one that needs the half-time score or the order of the goals, it is an average over
+the ways that can lead there. A price is the sum over scores of that table times the grid.
 """
 
 from functools import lru_cache
@@ -15,9 +15,9 @@ from bayes_dc.maths import process
 from bayes_dc.maths.bands import band
 from bayes_dc.maths.game_state import GameState
 from bayes_dc.maths.grids import ScoreGrids
-from bayes_dc.maths.markets import RESULTS, Bet, needs_half_time, parse_markets, settle
+from bayes_dc.maths.markets import HALF_TIME_SCORE, RESULTS, Bet, needs, parse_markets, settle
 from bayes_dc.maths.scores import Bools, Floats
-from bayes_dc.maths.states import HALF_TIME, KICK_OFF, State
+from bayes_dc.maths.states import KICK_OFF, State
 
 STAKE_COLUMNS = ("probability", "lower", "upper", "won", "lost")
 PRICE_COLUMNS = (*STAKE_COLUMNS, *RESULTS)
@@ -28,8 +28,8 @@ MOST_SPLIT = 48  # a side with more further goals than this is split between the
 
 # The bets that `main_events` settle, and so need no grid. Each has its result at one score of each event, and NaN
 # at the events that it does not read.
-_ON_RESULT = parse_markets(["1x2", "dc", "dnb", "ah:-0.5", "ah:-0.25", "ah:0", "ah:0.25", "ah:0.5"])
-MAIN_BETS = {bet: [*settle(*bet, [1, 0, 0], [0, 0, 1]), np.nan, np.nan] for bet in _ON_RESULT}
+ON_RESULT = parse_markets(["1x2", "dc", "dnb", "ah:-0.5", "ah:-0.25", "ah:0", "ah:0.25", "ah:0.5"])
+MAIN_BETS = {bet: [*settle(*bet, [1, 0, 0], [0, 0, 1]), np.nan, np.nan] for bet in ON_RESULT}
 MAIN_BETS |= {bet: [np.nan, np.nan, np.nan, *settle(*bet, [3, 0], 0)] for bet in parse_markets("total:2.5")}
 
 
@@ -49,26 +49,26 @@ class Stakes(NamedTuple):
 
 
 @lru_cache(maxsize=512)
-def _over_half_time_scores(bet: Bet, constants: GameState, state: State, size: int) -> Floats:
+def _over_courses(bet: Bet, constants: GameState, state: State, size: int) -> Floats:
     """The chance of each result given the further goals of each side, as (n_results, size, size)."""
-    x, y, x_ht, y_ht, chance = process.half_time_paths(constants, state, size)
-    home, away = state.home_goals, state.away_goals
-    results = settle(*bet, home + x, away + y, home + x_ht, away + y_ht)
-    return np.reshape([np.bincount(x * size + y, chance * (results == value)) for value in VALUES], (-1, size, size))
+    score, course, chance = process.courses(constants, state, size, needs(bet))
+    results = settle(*bet, *course)
+    if np.isnan(results).any():
+        if HALF_TIME_SCORE in needs(bet) and np.isnan(course.x_ht).any():
+            why = "needs the half-time score. Give home_goals_ht and away_goals_ht (--half-time)"
+        else:
+            why = "is decided, and the score does not show how. For the goals to come, ask for next_goal"
+        raise BayesDCError(f"At minute {state.moment}, {bet.market} {why}.")
+    return np.reshape([np.bincount(score, chance * (results == value)) for value in VALUES], (-1, size, size))
 
 
 def _result_table(bet: Bet, size: int, constants: GameState, state: State, split: int) -> Floats:
     """The chance of each result given the final score, as (n_results, size, size)."""
     x, y = np.indices((size, size))
-    if needs_half_time(bet) and state.moment < HALF_TIME:
+    if needs(bet):
         further = (x - state.home_goals).clip(0, split - 1), (y - state.away_goals).clip(0, split - 1)
-        return _over_half_time_scores(bet, constants, state, split)[:, *further]
-    if needs_half_time(bet) and state.half_time_score is None:
-        raise BayesDCError(
-            f"At minute {state.moment}, {bet.market} needs the half-time score. "
-            "Give home_goals_ht and away_goals_ht (--half-time)."
-        )
-    return 1.0 * (settle(*bet, x, y, *state.half_time_score or ()) == VALUES[:, None, None])
+        return _over_courses(bet, constants, state, split)[:, *further]
+    return 1.0 * (settle(*bet, x, y) == VALUES[:, None, None])
 
 
 class Payoffs:
@@ -111,7 +111,7 @@ _cached_payoffs = lru_cache(maxsize=64)(Payoffs)  # no more, as the tables of al
 def _payoffs(grids: ScoreGrids, bets: tuple[Bet, ...]) -> Payoffs:
     """The tables of some bets, large enough for these grids."""
     state, split = KICK_OFF, 0  # bets on the whole match have the same tables in every state
-    if any(map(needs_half_time, bets)):
+    if any(map(needs, bets)):
         state, split = grids.state, min(process.rounded_size(grids.goals_to_split() + 1), MOST_SPLIT)
     return _cached_payoffs(bets, process.rounded_size(max(grids.shape)), grids.constants, state, split)
 

@@ -14,6 +14,7 @@ from numpy.polynomial.polynomial import polyvander, polyvander2d
 
 from bayes_dc.maths.game_state import LEADS, GameState
 from bayes_dc.maths.implied import matching_rates
+from bayes_dc.maths.markets import HALF_TIME_SCORE, ORDER_OF_GOALS, Course, first_scorer
 from bayes_dc.maths.scores import Floats, Ints, goal_counts_needed, main_events, poisson_table
 from bayes_dc.maths.states import HALF_TIME, KICK_OFF, State
 
@@ -31,18 +32,20 @@ def rounded_size(size: int) -> int:
     return SIZE_STEP * math.ceil(size / SIZE_STEP)
 
 
-def _run_period(weights: Floats, home: Floats, away: Floats, restarts: float) -> Floats:
+def _run_period(weights: Floats, home: Floats, away: Floats, restarts: float, home_first: bool) -> Floats:
     """Play one period. `weights` is (2, n_starts, *shape): in play or waiting to restart, start, and further score.
 
     `home` and `away` are each side's factors at each score, and `restarts` is the period's length in restarts, or
     0 if they take no time. This sums the series of a matrix exponential, shifted so that no term is negative and
     small weights keep their digits. A weight is a probability times the factorials of its score, which is why a
-    goal multiplies it by the new count.
+    goal multiplies it by the new count. With `home_first`, a match is dropped if the away side scores next.
     """
     rows, columns = weights.shape[-2:]
     # Laid flat, a home goal moves a weight one row on, and an away goal one place. Nothing crosses an edge.
     home_count, away_count = (np.append(np.arange(1, size), 0) for size in (rows, columns))
     home_goal, away_goal = (home * home_count[:, None]).ravel()[:-columns], (away * away_count).ravel()[:-1]
+    if home_first:
+        away_goal[0] = 0
     leaving = np.array([AVERAGE_RATE * (home + away).ravel(), np.full(home.size, restarts)])
     staying, after_goal = leaving.max() - leaving, WAITING if restarts else PLAYING
     term = weights.reshape(2, -1)
@@ -58,7 +61,12 @@ def _run_period(weights: Floats, home: Floats, away: Floats, restarts: float) ->
 
 
 def _play(
-    constants: GameState, state: State, shares: tuple[float, ...], starts: Ints, shape: tuple[int, int]
+    constants: GameState,
+    state: State,
+    shares: tuple[float, ...],
+    starts: Ints,
+    shape: tuple[int, int],
+    home_first: bool = False,
 ) -> Floats:
     """The weights on further scores after these shares of `PERIODS`, as (n_starts, *shape), from each of `starts`."""
     x, y = starts.T[..., None, None] + np.indices(shape)[:, None]
@@ -72,15 +80,18 @@ def _play(
             away = share * pace * away_cards * np.take(constants.lead[period], -lead - LEADS[0])
             minutes = constants.restart_minutes
             restarts = share * MATCH_MINUTES / minutes if minutes >= SHORTEST_RESTART else 0
-            weights = _run_period(weights, home, away, restarts)
+            weights = _run_period(weights, home, away, restarts, home_first)
         if period == 0:  # the second half starts with a kick-off of its own
             weights[PLAYING], weights[WAITING] = weights.sum(axis=0), 0
     return weights.sum(axis=0)
 
 
 @lru_cache(maxsize=256)
-def _from_state(constants: GameState, state: State, shares: tuple[float, ...], shape: tuple[int, int]) -> Floats:
-    return _play(constants, state, shares, np.array([[state.home_goals, state.away_goals]]), shape).squeeze(0)
+def _from_state(
+    constants: GameState, state: State, shares: tuple[float, ...], shape: tuple[int, int], home_first: bool = False
+) -> Floats:
+    start = np.array([[state.home_goals, state.away_goals]])
+    return _play(constants, state, shares, start, shape, home_first).squeeze(0)
 
 
 def score_weights(constants: GameState, state: State, shape: tuple[int, int]) -> Floats:
@@ -139,8 +150,7 @@ def _second_halves(constants: GameState, state: State, shares: tuple[float, ...]
     return _play(constants, state, shares, starts.T, (size, size)), start_of
 
 
-@lru_cache(maxsize=4)
-def half_time_paths(constants: GameState, state: State, size: int) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+def _half_time_paths(constants: GameState, state: State, size: int) -> tuple[Ints, Ints, Ints, Ints, Floats]:
     """Every pair of half-time and final scores that a match in its first half can reach, as five flat arrays.
 
     They are each side's further goals by full time, fewer than `size`; the same by half-time; and the chance of that
@@ -161,3 +171,39 @@ def half_time_paths(constants: GameState, state: State, size: int) -> tuple[Ints
     )
     final = x * size + y
     return x, y, x_ht, y_ht, weight / np.bincount(final, weight)[final]
+
+
+def _home_scores_next(constants: GameState, state: State, shares: tuple[float, ...], size: int) -> Floats:
+    """The chance that the next goal is the home side's, given the further score after these shares of `PERIODS`."""
+    whole, part = (_from_state(constants, state, shares, (size, size), home_first) for home_first in (False, True))
+    return np.divide(part, whole, out=np.zeros_like(whole), where=whole > 0)
+
+
+@lru_cache(maxsize=16)
+def courses(constants: GameState, state: State, size: int, needs: frozenset[str]) -> tuple[Ints, Course, Floats]:
+    """The ways in which a match can go on, with fewer than `size` further goals a side, as flat arrays.
+
+    They are told apart by the final score, and by what some bets `needs` beside it. Each has the position of its
+    further score in a flattened grid, its `Course`, and its chance given that score.
+    """
+    home, away, half_time = state.home_goals, state.away_goals, state.half_time_score or (np.nan, np.nan)
+    first, *later = shares = state.shares_left(constants)
+    by_half = HALF_TIME_SCORE in needs and state.moment < HALF_TIME
+    if by_half:
+        x, y, x_ht, y_ht, chance = _half_time_paths(constants, state, size)
+        course = Course(home + x, away + y, home + x_ht, away + y_ht)
+    else:
+        x, y = np.indices((size, size)).reshape(2, -1)
+        course, chance = Course(home + x, away + y, *half_time), np.ones(len(x))
+    if ORDER_OF_GOALS not in needs:
+        return x * size + y, course, chance
+
+    if by_half:
+        before_break = _home_scores_next(constants, state, (first, 0, 0), size)[x_ht, y_ht]
+        share = np.where(x_ht + y_ht > 0, before_break, _home_scores_next(constants, state, (0, *later), size)[x, y])
+    else:
+        share = _home_scores_next(constants, state, shares, size)[x, y]
+    scorer = np.outer([1, -1], x + y > 0)  # each course is taken twice, once for each side
+    opener = first_scorer(home, away, *half_time) if home or away else scorer
+    both = np.broadcast_arrays(*course._replace(first_scorer=opener, next_scorer=scorer))
+    return np.tile(x * size + y, 2), Course(*map(np.ravel, both)), np.ravel([chance * share, chance * (1 - share)])

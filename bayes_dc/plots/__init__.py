@@ -1,6 +1,6 @@
 """Plots, as `dc.plots.<name>`. Each returns its Matplotlib figure, and takes a `width` in inches."""
 
-from bayes_dc.plots.backtests import calibration, profit
+from bayes_dc.plots.backtests import bankroll, calibration, profit
 from bayes_dc.plots.brackets import bracket
 from bayes_dc.plots.checks import predictive, prior_posterior, traces
 from bayes_dc.plots.match_course import in_play
@@ -11,6 +11,7 @@ from bayes_dc.plots.teams import attack_defence, ratings, ratings_over_time
 
 __all__ = [
     "attack_defence",
+    "bankroll",
     "bracket",
     "calibration",
     "canvas",

@@ -1,4 +1,4 @@
-"""Plots of a backtest."""
+"""Plots of a backtest, and of the bets that were taken."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 from bayes_dc import limits
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.views import RULE_NAMES
-from bayes_dc.betting.record import BANKROLL_RULES
+from bayes_dc.betting.record import BANKROLL_RULES, FIGURES, summarise
+from bayes_dc.betting.settlement import Settlement
+from bayes_dc.betting.staking import check_bankroll
 from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.bands import normal_reach
 from bayes_dc.plots.style import GREY, RED, WIDTH, add_key, as_dates, as_percent, canvas, draw_curve
@@ -51,26 +53,55 @@ def profit(backtest: Backtest, rule: str = "disagreement", model: str | None = N
     same bets at the closing price has far less luck in it.
     """
     backtest, name = _one_model(backtest, model)
-    bets, total = backtest.bets(rule), backtest.betting(rule=rule).iloc[0]
+    bets = backtest.bets(rule)
     if bets.empty:
         raise BayesDCError(f"The rule {rule!r} placed no bets, so there is no profit to plot.")
+    subtitle = f"{name}{len(bets):,} bets on {RULE_NAMES[rule]}"
+    unit = "Profit, in bankrolls" if rule in BANKROLL_RULES else "Profit, in stakes"
+    return _running_profit(
+        bets if rule == "anchored" else bets.assign(closing_line_value=np.nan), backtest.ci_prob, subtitle, unit, width
+    )
+
+
+def bankroll(settlement: Settlement, start: float | None = None, *, width: float = WIDTH) -> Figure:
+    """The bankroll from this `start`, or else the running profit, of the bets that were taken, as `profit` draws it.
+
+    A bet that states no promise counts as promising its value at the close, or else nothing.
+    """
+    expect(settlement, Settlement)
+    bets = settlement._settled().dropna(subset="date")
+    if bets.empty:
+        raise BayesDCError("No bet with a date is settled yet, so there is nothing to plot.")
+    if start is not None:
+        check_bankroll(start)
+    subtitle = f"{len(bets):,} settled bets"
+    if unstated := bets["promised"].isna().sum():
+        subtitle += f". For {unstated:,} the promise is the value at the close, or 0"
+    bets = bets.assign(promised=bets["promised"].fillna(bets["closing_line_value"]).fillna(0))
+    return _running_profit(bets, settlement.ci_prob, subtitle, "Bankroll" if start else "Profit", width, start or 0)
+
+
+def _running_profit(
+    bets: pd.DataFrame, ci_prob: float, subtitle: str, unit: str, width: float, start: float = 0
+) -> Figure:
+    total = dict(zip(FIGURES, summarise(bets, ci_prob), strict=True))
     returns = bets[["promised", "profit", "closing_line_value"]]
     sums = returns.mul(bets["stake"], axis=0).groupby([bets["date"], bets["fixture"]]).sum()
     # Bets on one match share their luck, so its variance is taken over matches.
     days = sums.assign(variance=(sums["profit"] - sums["promised"]) ** 2).groupby("date").sum().cumsum()
     days = days.reindex(days.index.insert(0, days.index[0] - pd.Timedelta(days=1)), fill_value=0)
-    luck = normal_reach(backtest.ci_prob) * np.sqrt(days["variance"])
-    days = days.assign(lower=days["promised"] - luck, upper=days["promised"] + luck)
+    luck = normal_reach(ci_prob) * np.sqrt(days.pop("variance"))
+    days = start + days.assign(lower=days["promised"] - luck, upper=days["promised"] + luck)
 
-    subtitle = f"{name}{len(bets):,} bets on {RULE_NAMES[rule]}. The {backtest.ci_prob:.0%} band is the room for luck"
+    subtitle += f". The {ci_prob:.0%} band is the room for luck"
     with canvas("Promised against realised profit", subtitle, width, 3.7) as (figure, (ax,)):
-        ax.axhline(0, color=GREY, linewidth=0.8)
+        ax.axhline(start, color=GREY, linewidth=0.8)
         draw_curve(ax, days, "promised", linestyle="--", label=f"Promised: {total['promised']:+.1%} a bet")
         ax.plot(days["profit"], color=RED, linewidth=1.8, label=f"Realised: {total['realised']:+.1%} a bet")
-        if rule == "anchored" and bets["closing_line_value"].notna().mean() >= MOSTLY:
+        if bets["closing_line_value"].notna().mean() >= MOSTLY:
             label = f"At the close: {total['closing_line_value']:+.1%} a bet"
             ax.plot(days["closing_line_value"], color=GREY, label=label)
-        ax.set_ylabel("Profit, in bankrolls" if rule in BANKROLL_RULES else "Profit, in stakes")
+        ax.set_ylabel(unit)
         as_dates(ax, days.index, width)
         add_key(figure)
     return figure

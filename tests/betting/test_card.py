@@ -74,6 +74,9 @@ def test_the_command_gives_a_table_a_csv_and_a_page(results, listed, record, tmp
     best = f"{table.home_team[0]} v {table.away_team[0]}"
     assert best in capsys.readouterr().out.splitlines()[3]
     assert best in page
+    assert "+0.0%" not in page  # the league that the record does not cover has no edge
+    assert main([*line.split()[:5], "--report", "card.html"]) == 0
+    page = (tmp_path / "card.html").read_text()
     assert "&lt;B&gt;" in page
     assert main([*line.split(), "--report", "fixtures.csv"]) == 1
     assert main([*line.split(), "--commission", "Soft=lots"]) == 1

@@ -9,7 +9,6 @@ import pytest
 from scipy.optimize import minimize
 
 import bayes_dc as dc
-from bayes_dc.betting import record as betting_record
 from bayes_dc.betting.staking import Staking
 from bayes_dc.bookmakers.earlier import sums_before
 
@@ -171,18 +170,6 @@ def test_outside_band_backs_only_prices_that_beat_the_whole_band(long_league):
     assert len(beyond) == (1 / liked.odds < liked.lower).sum()
     assert (1 / beyond.odds < beyond.lower).all()
     assert beyond.closing_line_value.mean() > liked.closing_line_value.mean()
-
-
-def test_a_bet_whose_line_moved_is_valued_at_the_closing_line():
-    def chance(home_rate, line):
-        return dc.Forecast.from_rates(home_rate, 1.0).prices(f"ah:{line}").probability[0]
-
-    rows = [("early", -0.5, chance(1.5, -0.5)), ("closing", -0.75, chance(1.75, -0.75))]
-    quotes = pd.DataFrame(rows, columns=["timing", "line", "market_probability"])
-    quotes = quotes.assign(model="model", fixture=0, market="asian_handicap", selection="home", doubtful=False)
-    quotes["probability"] = [chance(1.6, line) for line in quotes.line]
-    assert betting_record.closing_probabilities(quotes)[0] == pytest.approx(chance(1.75, -0.5), abs=0.01)
-    assert abs(quotes.market_probability[1] - chance(1.75, -0.5)) > 0.03  # the closing price itself would not do
 
 
 def test_bets_on_a_half_are_settled_by_the_half_time_score(long_league):

@@ -204,3 +204,14 @@ def test_meetings_says_how_often_teams_meet(run, folder):
     dc.fit(matches, method="laplace", draws=25).save("opening.nc")
     printed = run("simulate opening.nc league -n 50 --meetings 4 --show standings --format csv").out
     assert set(pd.read_csv(io.StringIO(printed))["matches"]) == {4 * 7}
+
+
+def test_to_qualify_is_priced_as_in_python(league_fit, tmp_path, capsys):
+    line = ["price", str(league_fit.save(tmp_path / "cup.nc")), "Corvane", "Eskholt", "-m", "to_qualify"]
+    forecast = league_fit.predict("Corvane", "Eskholt")
+    assert main([*line, "--first-leg", "1-2", "--away-goals", "-m", "1x2", "-o", str(tmp_path / "tie.csv")]) == 0
+    expected = forecast.to_qualify(first_leg={"Corvane": 1, "Eskholt": 2}, away_goals=True)
+    assert list(pd.read_csv(tmp_path / "tie.csv").probability[3:]) == pytest.approx(list(expected.probability))
+    assert main([*line, "--no-extra-time"]) == 0
+    assert f"{forecast.to_qualify(extra_time=False).probability[0]:.1%}" in capsys.readouterr().out
+    assert main([*line[:4], "--away-goals"]) == 1

@@ -73,7 +73,7 @@ def test_other_ways_to_give_a_half_or_a_side(write, headers, cells, side, market
     [
         ("market", "Corners 1X2"),
         ("market", "To qualify"),
-        ("market", "First team to score"),
+        ("market", "Last team to score"),
         ("market,period", "1X2,first 10 minutes"),
         ("market,period", "1X2,including extra time"),
         ("market,period", "1X2,pierwsza połowa"),

@@ -30,6 +30,7 @@ PLOTS = {
     "bracket": ("cup", False),
     "calibration": ("backtest", False),
     "profit": ("backtest", False),
+    "bankroll": ("settlement", False),
 }
 
 

@@ -90,6 +90,11 @@ PRICES = Shape(
     [TEAMS, ["match"], ["team"], ["selection", "odds"]],
     [*TEAMS, "date"],
 )
+BETS = Shape(
+    words.BET_WORDS,
+    [[*subject, "selection", "odds"] for subject in (TEAMS, ["match"], GOALS)],
+    [*MATCH, "selection", "odds", "stake"],
+)
 COVARIATES = Shape(words.COVARIATE_WORDS, [["team"]])
 STARTERS = Shape(words.STARTER_WORDS, [["date", "team", "player"], ["date", "team", "player_id"]])
 
@@ -186,7 +191,8 @@ def _sheet(grid: Grid, top: int, rows: Array, shapes: Sequence[Shape], reading: 
     sheet.set_aside = {
         at for at, title in enumerate(sheet.header) if sheet.keys[at] in renames or title.startswith("parent.")
     }
-    subject = [name for name in (*MATCH, "team", "match") if name in sheet] or [*fields][:1]
+    subject = [name for name in (*MATCH, "team", "match") if name in sheet]
+    subject = subject or ["selection" if "selection" in sheet else next(iter(fields))]  # "total" is a market too
     # Where a team or a match can fill a row's first cell alone, a lone cell is no heading.
     skip_remarks(sheet, subject, "date" in sheet and (shape is TEAM_LOGS or not {"team", "match"} & {*subject}))
     sheet.check_stray_cells()

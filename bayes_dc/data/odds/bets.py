@@ -2,15 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from math import nan
+from math import isnan, nan
 
 from bayes_dc.data.layouts.price_headers import MARKET_WORDS, SELECTIONS
 from bayes_dc.data.layouts.qualifiers import Qualifiers, split_qualifiers
 from bayes_dc.data.tables import cells
-from bayes_dc.maths.markets import MARKETS, SHORT_NAMES
+from bayes_dc.maths.markets import MARKETS, SHORT_NAMES, Bet, market_with_line
 
 MARKET_NAMES = MARKET_WORDS | SHORT_NAMES | {cells.key(name): name for name in MARKETS}
 MARKET_NAMES |= {"winner": "1x2", "score": "correct_score", "exactscore": "correct_score"}
+MARKET_NAMES |= {
+    word: market
+    for market, words in {
+        "odd_even": "oddoreven evenodd goalsoddeven totalgoalsoddeven",
+        "goal_range": "goalsrange goalbands multigoals multigoal exactgoals exacttotalgoals",
+        "win_either_half": "towineitherhalf",
+        "win_both_halves": "towinbothhalves",
+        "first_goal": "firstteamtoscore teamtoscorefirst toscorefirst",
+        "next_goal": "nextteamtoscore",
+    }.items()
+    for word in words.split()
+}
 
 # Bookmakers' names for outright events, as `cells.column_name` leaves them.
 _EVENTS = {
@@ -31,6 +43,8 @@ _TRAILING_LINE = re.compile(
     r"(.+?)(?:[ :] ?\(?|(?<=over)|(?<=under))([-+−–]?[\d¼½¾][-+\d.,/¼½¾ ]*?)\)?(?: goals)?", re.I
 )
 _SCORE = re.compile(r"0?(\d+) ?[-–:_] ?0?(\d+)(?::00)?(?: AM)?")  # a spreadsheet makes a time of 2:0
+_RANGE = re.compile(r"(\d+) ?(\+|or more|(?:-|–|to) ?\d+)?(?: goals?)?", re.I)
+_AND = re.compile(r" ?& ?| and | \+ ", re.I)
 
 
 def read_line(text: str) -> float:
@@ -77,12 +91,21 @@ def read_bet(
         event = market.removesuffix("_lay")
         return read_event(event) or None, aliases.get(selection, selection), nan, "back" if event == market else "lay"
 
+    markets, selections = _AND.split(market), re.split(f"({_AND.pattern})", selection, flags=re.I)
+    if len(markets) > 1 and len(selections) >= 2 * len(markets) - 1:
+        # A team's name may hold an "&" too. It belongs to the first leg.
+        later = selections[len(selections) - 2 * len(markets) + 3 :: 2]
+        named = ["".join(selections[: -2 * len(later)]), *later]
+        legs = [read_bet(aliases, *leg, home, away) for leg in zip(markets, named, strict=True)]
+        names = [market_with_line(Bet(str(name), pick, None if isnan(at) else at)) for name, pick, at, _ in legs]
+        return "&".join(names), "&".join(leg[1] for leg in legs), nan, legs[-1][3]
+
     def outcome(text: str) -> str | None:
         team = aliases.get(text, text)
         as_written, loosely = {home: "home", away: "away"}, {cells.key(home): "home", cells.key(away): "away"}
         return as_written.get(team) or loosely.get(cells.key(team)) or SELECTIONS.get(cells.key(text))
 
-    line = None
+    line, picked = None, selection
     if score := _SCORE.fullmatch(selection):
         name = f"{score[1]}-{score[2]}"
     else:
@@ -102,5 +125,9 @@ def read_bet(
 
     if market == "half_time_full_time":
         name = "/".join(outcome(part) or part for part in re.split(" ?/ ?| - ", selection))
+    elif market == "goal_range" and (goals := _RANGE.fullmatch(picked)):
+        name = goals[1] + re.sub("(?i)or more", "+", re.sub("(?i)(-|–|to) ?", "-", goals[2] or ""))
+    elif market in ("first_goal", "next_goal") and name in ("no_goal", "no_goals", "neither"):
+        name = "none"
     market = qualifiers.market(market) if market and not qualifiers.subject else written
     return market, name, nan if line is None else line, qualifiers.side

@@ -6,7 +6,7 @@ import pandas as pd
 from bayes_dc.data.columns import DATE_TYPE, MATCH
 from bayes_dc.data.odds.notation import AMERICAN, FRACTIONAL, LONG_SHOT, PERCENTAGE
 from bayes_dc.errors import warn
-from bayes_dc.maths.markets import MARKETS, has_selection, valid_lines
+from bayes_dc.maths.markets import MARKETS, is_bet, valid_lines
 from bayes_dc.maths.scores import Bools, Floats, Ints
 
 BET = [*MATCH, "bookmaker", "timing", "market", "selection", "line", "side"]
@@ -75,10 +75,9 @@ def check_bets(odds: pd.DataFrame) -> tuple[Bools, Bools]:
     known, settles = np.zeros((2, len(odds)), bool)
     (at_market, markets), (at_selection, selections) = pd.factorize(odds["market"]), pd.factorize(odds["selection"])
     for position, name in enumerate(markets):
-        if name in MARKETS:
-            rows = (at_market == position) & np.array([has_selection(name, text) for text in selections])[at_selection]
-            lines = odds["line"].to_numpy()[rows]
-            known[rows], settles[rows] = True, valid_lines(name, lines) if MARKETS[name].lines else np.isnan(lines)
+        rows = (at_market == position) & np.array([is_bet(name, text) for text in selections])[at_selection]
+        lines, has_lines = odds["line"].to_numpy()[rows], name in MARKETS and MARKETS[name].lines
+        known[rows], settles[rows] = True, valid_lines(name, lines) if has_lines else np.isnan(lines)
     return known, settles
 
 
@@ -97,8 +96,8 @@ def _check_formats(odds: pd.DataFrame) -> pd.DataFrame:
     def total(values: Floats | pd.Series) -> Floats:
         return np.bincount(book, values)[book]
 
-    # A list of correct scores can be all long shots, so it is never judged as a book.
-    size, inverses = total(~part["market"].str.endswith("correct_score")), total(1 / prices.clip(1e-9))
+    # A list of correct scores or combinations can be all long shots, so it is never judged as a book.
+    size, inverses = total(~part["market"].str.contains("correct_score|goal_range|&")), total(1 / prices.clip(1e-9))
     is_real = (inverses > A_REAL_BOOK[0]) & (inverses < A_REAL_BOOK[1])
     percentages = (size > 1) & ~is_real & (total(prices) >= WHOLE[0]) & (total(prices) <= WHOLE[1])
     if percentages.any():  # a bookmaker's other books go the same way as most of them

@@ -60,7 +60,7 @@ def find_prices(sheet: Sheet, odds_format: str, defaults: dict[str, str]) -> tup
     if not columns:
         return rows, None
     if not is_wide:
-        rows = rows.join(_bets_of_rows(sheet, rows))
+        rows = rows.join(bets_of_rows(sheet, rows))
     if "bookmaker" in sheet:
         rows["bookmaker"] = sheet.labels("bookmaker", lambda text: bookmaker_name(text) or None)
     if "timing" in sheet:
@@ -108,7 +108,7 @@ def _outright_columns(sheet: Sheet) -> PriceColumns:
     return columns
 
 
-def _bets_of_rows(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+def bets_of_rows(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """The market, selection, line and side that each row of a long table or an outright list gives."""
     names_teams = "team" in sheet and sheet.keys[sheet.fields["team"]] != "side" and rows["home_team"].isna().all()
     fields = {"market": "market", "selection": "team" if names_teams or "selection" not in sheet else "selection"}
@@ -166,6 +166,20 @@ def _melt(
     return pd.DataFrame(prices, row, copy=False)
 
 
+def apply_qualifiers(sheet: Sheet, prices: pd.DataFrame, columns: list[int]) -> list[int]:
+    """Change each price's market and side as these columns say, and return those that say nothing of the kind."""
+    unread = []
+    for at in columns:
+        if (read := qualifier_reader(sheet, at)) is None:
+            unread.append(at)
+            continue
+        for text in sheet.values(at):
+            rows, qualifiers = (sheet.written(at) == text)[prices.index], read(text)
+            prices.loc[rows, "market"] = [qualifiers.market(market) for market in prices.loc[rows, "market"]]
+            prices.loc[rows & qualifiers.lay, "side"] = "lay"
+    return unread
+
+
 def qualify(sheet: Sheet, prices: pd.DataFrame) -> None:
     """Apply the columns that say which half, side or subject each row is for.
 
@@ -175,15 +189,7 @@ def qualify(sheet: Sheet, prices: pd.DataFrame) -> None:
     if layout_of(sheet).unused == ALL:
         return
     unused_fields = {sheet.fields[name] for name in ("team", "market") if name in sheet} - sheet.set_aside
-    unread = []
-    for at in [*sheet.spare_columns(), *unused_fields]:
-        if (read := qualifier_reader(sheet, at)) is None:
-            unread.append(at)
-            continue
-        for text in sheet.values(at):
-            rows, qualifiers = (sheet.written(at) == text)[prices.index], read(text)
-            prices.loc[rows, "market"] = [qualifiers.market(market) for market in prices.loc[rows, "market"]]
-            prices.loc[rows & qualifiers.lay, "side"] = "lay"
+    unread = apply_qualifiers(sheet, prices, [*sheet.spare_columns(), *unused_fields])
     backwards = prices[::-1]  # so that the later row is the one that is named
     if not unread or not (changed := repeats(backwards) & ~repeats(backwards, "odds")).any():
         return
