@@ -50,6 +50,8 @@ from .model.families import Prior as Prior
 from .model.lineups import with_lineups as with_lineups
 from .model.priors import Priors as Priors
 from .model.spec import Model as Model
+from .publishing.updating import Update as Update
+from .publishing.updating import update as update
 from .reports.page import card_report as card_report
 from .reports.page import report as report
 

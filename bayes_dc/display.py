@@ -17,20 +17,27 @@ if TYPE_CHECKING:
 
 SUMMARY_ROWS = 24  # of each table, in `repr` and Jupyter
 PAGE_ROWS = 400  # of a table of fixtures or prices, in a report
+FORMULA = r"[=+\-@\t\r]"  # how one starts, in a spreadsheet
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_FIGURE = re.compile(r"[-+<>]?\d(?!x2)|(out|safe)?$")
+_FIGURE = re.compile(r"[-−+<>]?\d(?!x2)|(out|safe)?$")
 
 
 class Cell(NamedTuple):
     """A figure or a name. Its `detail`, such as a band, is bracketed in text and is small print on a page.
 
-    On a page, `shade` (from 0 to 1) tints its background, and `tone` is "faint", "pass", "note" or "alarm".
+    On a page, `shade` (from 0 to 1) tints its background, and `tone` is "faint", "pass", "note" or "alarm", or a
+    style of `page.css`. There it may also sort by a `value`, have a `band` drawn from 0 to 1, lead to a `link`, and
+    follow a `rank`.
     """
 
     text: str
     detail: str = ""
     shade: float = 0
     tone: str = ""
+    value: float | None = None
+    band: tuple[float, float] | None = None
+    link: str = ""
+    rank: str = ""
 
 
 type Columns = dict[str, Iterable[Cell | str]]
@@ -49,6 +56,8 @@ class CellTable(NamedTuple):
         Empty, or a heading for each row, which is shown wherever it changes.
     prominent
         Whether a page shows it unfolded, though it is long.
+    csv, minor
+        For a reader's table: the name of the file that holds its figures, and the columns to drop on a phone.
     """
 
     title: str
@@ -59,6 +68,8 @@ class CellTable(NamedTuple):
     total: int
     groups: Sequence[str]
     prominent: bool
+    csv: str = ""
+    minor: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -160,7 +171,7 @@ def printable(text: str, encoding: str) -> str:
 def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
     """CSV in which no text can be taken for a formula."""
     text = table.select_dtypes(["str", "object", "category"])
-    guarded = {name: text[name].astype("str").str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in text}
+    guarded = {name: text[name].astype("str").str.replace(f"^({FORMULA})", r"'\1", regex=True) for name in text}
     return str(table.assign(**guarded).to_csv(index=False, header=header, lineterminator="\n"))
 
 

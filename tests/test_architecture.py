@@ -10,7 +10,7 @@ import bayes_dc as dc
 
 PACKAGE = Path(dc.__file__).parent
 LAYERS = [
-    {"errors", "limits", "files", "runtime", "days", "display", "private_apis"},
+    {"errors", "limits", "files", "runtime", "days", "display", "private_apis", "toml_files"},
     {"maths"},
     {"data"},
     {"bookmakers"},
@@ -18,10 +18,10 @@ LAYERS = [
     {"inference"},
     {"forecasting"},
     {"fits"},
-    {"competitions", "diagnostics", "betting"},
+    {"competitions", "diagnostics", "betting", "settings"},
     {"backtesting"},
     {"game_state"},
-    {"plots", "reports", "cli", "__main__"},
+    {"plots", "reports", "publishing", "cli", "__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 MODULES = {

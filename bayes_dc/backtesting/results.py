@@ -5,22 +5,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from bayes_dc.backtesting import format_1, views
-from bayes_dc.backtesting.scorecard import match_scores, paired_differences
+from bayes_dc.backtesting.scorecard import calibration, match_scores, paired_differences
 from bayes_dc.betting import anchoring, pooling, record
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.support import RECENT_DAYS, BettingHistory
-from bayes_dc.data.columns import GOALS
 from bayes_dc.data.seasons import label
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, check_choice, listing
 from bayes_dc.files import PathLike
 from bayes_dc.fits import storage
-from bayes_dc.maths.bands import normal_reach
-from bayes_dc.maths.scoring_rules import RULES, outcome_1x2
+from bayes_dc.maths.scoring_rules import RULES
 
 _KEYS = ["model", "fixture"]
 GROUPINGS = ("market", "selection", "bookmaker", "competition", "league", "season", "derived")
@@ -103,17 +100,7 @@ class Backtest(BettingHistory, Summarised):
 
     def calibration(self, bins: int = 10) -> pd.DataFrame:
         """How often 1X2 outcomes happened, in equal bins of the probability that they were given."""
-        outcome = outcome_1x2(*self.predictions[GOALS].to_numpy(int).T)
-        cases = self.predictions.melt("model", ["p_home", "p_draw", "p_away"], value_name="forecast")
-        cases["observed"] = np.eye(3)[:, outcome].ravel()
-        groups = cases.groupby(["model", (cases["forecast"] * bins).astype(int).clip(upper=bins - 1).rename("bin")])
-        found = groups[["forecast", "observed"]].mean().assign(count=groups.size()).droplevel("bin").reset_index()
-        # Wilson's interval, which stays sensible in a bin of a few forecasts.
-        share, spread = found["observed"], normal_reach(self.ci_prob) ** 2 / found["count"]
-        reach = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-        return found.assign(
-            lower=(share + spread / 2 - reach) / (1 + spread), upper=(share + spread / 2 + reach) / (1 + spread)
-        )
+        return calibration(self.predictions, bins, self.ci_prob)
 
     def coverage(self) -> pd.DataFrame:
         """How often the band held the market's fair probability."""

@@ -32,6 +32,7 @@ from bayes_dc.maths.pricing import STAKE_COLUMNS
 from bayes_dc.model.spec import Model, as_model
 from bayes_dc.model.training import TrainingData
 from bayes_dc.runtime import choose_seed, progress_bar, single_threaded_blas
+from bayes_dc.settings.reading import is_settings, read_settings
 
 # From the matches to the predictions.
 CARRIED = (
@@ -75,6 +76,8 @@ def backtest(
 
     Parameters
     ----------
+    matches
+        Results, or a file of settings. That gives the odds and the model too, and each league is fitted on its own.
     model
         A model, or several by name to compare them on the same matches. In place of a model, a function
         `fitter(earlier_matches, as_of)` that returns a `Fit`: it is called at each refit, with the results before
@@ -99,6 +102,13 @@ def backtest(
         Any `concurrent.futures.Executor`. The result does not depend on it.
     """
     tails(ci_prob)
+    if is_settings(matches):
+        stated = read_settings(matches).tables()  # type: ignore[arg-type]
+        matches, model, by = stated.matches, model or stated.model, by or stated.by
+        odds, covariates = (
+            (stated.odds if odds is None else odds),
+            (stated.covariates if covariates is None else covariates),
+        )
     models: dict[str, Model | Fitter | None] = dict(model) if isinstance(model, Mapping) else {"model": model}
     if not models or "market" in models:
         raise BayesDCError("Give at least one model, under any name but 'market'.")

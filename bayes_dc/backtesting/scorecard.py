@@ -1,5 +1,6 @@
 """Scoring models and the market match by match, so that they can be compared in pairs."""
 
+import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import GOALS
@@ -45,3 +46,18 @@ def paired_differences(scores: pd.DataFrame, models: list[str], against: str, ci
     table = pd.DataFrame(rows, columns=["model", "against", "market", "score", "matches", "difference", "error"])
     reach = normal_reach(ci_prob) * table["error"].astype(float)
     return table.assign(lower=table["difference"] - reach, upper=table["difference"] + reach)
+
+
+def calibration(predictions: pd.DataFrame, bins: int, ci_prob: float) -> pd.DataFrame:
+    """For each `model`, how often 1X2 outcomes happened, in equal bins of the probability that they were given."""
+    outcome = outcome_1x2(*predictions[GOALS].to_numpy(int).T)
+    cases = predictions.melt("model", ["p_home", "p_draw", "p_away"], value_name="forecast")
+    cases["observed"] = np.eye(3)[:, outcome].ravel()
+    groups = cases.groupby(["model", (cases["forecast"] * bins).astype(int).clip(upper=bins - 1).rename("bin")])
+    found = groups[["forecast", "observed"]].mean().assign(count=groups.size()).droplevel("bin").reset_index()
+    # Wilson's interval, which stays sensible in a bin of a few forecasts.
+    share, spread = found["observed"], normal_reach(ci_prob) ** 2 / found["count"]
+    reach = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    return found.assign(
+        lower=(share + spread / 2 - reach) / (1 + spread), upper=(share + spread / 2 + reach) / (1 + spread)
+    )

@@ -15,7 +15,7 @@ from bayes_dc.betting.support import BettingHistory
 from bayes_dc.bookmakers.books import Names, join, with_kick_offs
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.data.matches import Source, as_fixtures, as_matches, part_teams
-from bayes_dc.data.odds import as_odds
+from bayes_dc.data.odds import as_odds, read_odds
 from bayes_dc.data.odds.taken import read_bets
 from bayes_dc.data.seasons import label, league_of_fixtures
 from bayes_dc.days import DateLike, to_date, to_day
@@ -26,6 +26,7 @@ from bayes_dc.forecasting.views import changes
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
 from bayes_dc.model.spec import Model
+from bayes_dc.settings.reading import is_settings, read_settings
 
 DAYS = 7
 RECENT = pd.Timedelta(days=60)  # the teams that played in this time before the last result make up a league
@@ -74,7 +75,7 @@ def card(
     Parameters
     ----------
     matches
-        Results. Each league is fitted on its own, by the Laplace approximation.
+        Results, or a file of settings. Each league is fitted on its own, by the Laplace approximation.
     fixtures
         The coming matches. Those of other leagues are left out.
     odds
@@ -97,6 +98,13 @@ def card(
     """
     tails(ci_prob)
     limits.check_count("days", days, 366)
+    if is_settings(matches):
+        stated = read_settings(matches).tables()  # type: ignore[arg-type]
+        if odds is None:
+            odds = with_listed_prices(stated.odds, read_odds(fixtures, aliases=stated.aliases))
+        matches, fixtures, model = stated.matches, as_fixtures(fixtures, aliases=stated.aliases), model or stated.model
+        covariates = stated.covariates if covariates is None else covariates
+        bets = None if bets is None else read_bets(bets, aliases=stated.aliases)
     results = as_matches(matches)
     listed = part_teams(as_fixtures(fixtures), known=set(results["home_team"])).drop_duplicates(MATCH)
     prices = with_kick_offs(as_odds(fixtures if odds is None else odds), results)
@@ -147,6 +155,13 @@ def card(
     unsorted = Card._of(quotes, settings, backtest, day, ci_prob, bank)
     table = best_first(unsorted._table)
     return replace(unsorted, _table=table.assign(reference=table["bookmaker"], reference_odds=table["odds"]))
+
+
+def with_listed_prices(others: pd.DataFrame | None, listed: pd.DataFrame) -> pd.DataFrame:
+    """The prices in a list of fixtures, and the other prices for any other match."""
+    if others is None:
+        return listed
+    return pd.concat([others.merge(listed[MATCH].drop_duplicates(), how="left_anti"), listed], ignore_index=True)
 
 
 def _bank(

@@ -121,9 +121,7 @@ def settle(
 
     if table["date"].isna().all():  # each bet has its own score
         matches = written
-        placed = table.assign(
-            fixture=table.index, status=matches[GOALS[0]].isna().map({True: "open"}), problem=None
-        )
+        placed = table.assign(fixture=table.index, status=matches[GOALS[0]].isna().map({True: "open"}), problem=None)
     elif results is None:
         raise BayesDCError("Give the results by which to settle these bets.")
     else:

@@ -33,6 +33,8 @@ COMMANDS = (
     "tune",
     "fetch",
     "report",
+    "init",
+    "update",
 )
 
 

@@ -45,25 +45,25 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _odds(args: Namespace) -> "pd.DataFrame":
     """The list's own prices, and the other files' for any other match."""
-    import pandas as pd
-
-    from bayes_dc.data.columns import MATCH
+    from bayes_dc.betting.card import with_listed_prices
 
     others = options.odds(args)
     try:
         listed = options.read_odds([args.fixtures], args)
     except NoOddsError:
-        if not args.odds:
+        if not args.odds and not options.stated(args):
             raise
         return others
-    if others is None:
-        return listed
-    return pd.concat([others.merge(listed[MATCH].drop_duplicates(), how="left_anti"), listed], ignore_index=True)
+    return with_listed_prices(others, listed)
 
 
 def _model(args: Namespace, backtest: "dc.Backtest | None") -> "dc.Model | None":
     """The model that the options describe, or else the backtest's, with any team news. None for imported draws."""
-    if backtest is None or options.given(args, "model", "evidence", "half_life_days"):
+    if (
+        backtest is None
+        or options.given(args, "model", "evidence", "half_life_days")
+        or getattr(options.stated(args), "model", None)
+    ):
         return team_news.model(args)
     tested = backtest.settings.models[backtest.models[0]]
     return team_news.in_model(dc.Model.from_dict(tested | options.structure(args)), args) if tested else None

@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--timing", choices=["early", "closing"], help="default: early, where there is a choice")
     options.add_neutral(parser)
     options.add_odds_format(parser)
-    team_news.add_arguments(parser, has_meetings=True)
+    team_news.add_arguments(parser, has_competition=True)
     betting_options.add_backtest(parser)
     betting_options.add_arguments(parser)
     options.add_table_output(parser)

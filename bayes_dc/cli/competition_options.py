@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+import bayes_dc as dc
 from bayes_dc.cli import options
 from bayes_dc.errors import BayesDCError
 
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser, fixtures_flag: str = "--competition-fi
     group.add_argument(fixtures_flag, dest="to_play", type=Path, metavar="FILE", help="matches to play, scores ignored")
     group.add_argument("--division", metavar="NAME", help="which of the fit's competitions, such as F2")
     group.add_argument("--meetings", type=int, metavar="N", help="how often each pair meets, if the data cannot tell")
+    options.add_deductions(group)
     group.add_argument("--start", metavar="DATE", help="the season's first day")
     group.add_argument("--drift", type=float, metavar="SD", help="how far strength moves in a year; 0 holds it still")
     group = parser.add_argument_group("the competition; each of these may be repeated")
@@ -60,8 +62,12 @@ def settings(args: Namespace) -> dict[str, Any]:
     chosen = options.given(args, "n", "division", "meetings", "start", "drift", "order")
     if args.team:
         chosen["teams"] = args.team
+    if args.deduct and args.deductions and not getattr(args, "motivation", None):
+        raise BayesDCError("Give the deductions either by --deduct or in the file of --deductions.")
     if args.deduct:
         chosen["deductions"] = _deductions(args.deduct)
+    elif args.deductions and args.competition:
+        chosen["deductions"] = dc.read_covariates(args.deductions, **options.reading(args))
     if args.event:
         chosen["events"] = {name: places.split(",") for name, places in options.pairs("--event", args.event).items()}
     if args.to_play:

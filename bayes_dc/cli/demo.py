@@ -1,4 +1,4 @@
-"""Show the whole product on an invented league, offline, and write a report.
+"""Show the whole product on an invented league, offline, and write a report and a site.
 
 example:
   bayes-dc demo -o demo.html
@@ -12,6 +12,18 @@ import bayes_dc as dc
 from bayes_dc.cli import options, output, price
 
 AS_OF, BACKTEST_FROM = "2026-01-01", "2024-08-01"
+REPLAYED = "2025-12-13"  # an earlier update, so that the record has something to score
+SETTINGS = """\
+title = "An invented league"
+
+[[competition]]
+name = "premier-league"
+title = "The Invented League"
+results = ["results.csv"]
+odds = ["odds.csv"]
+credit = "The clubs, their results and the odds are all invented."
+deductions = [{ team = "Ottersby", points = 4, date = 2025-11-14, reason = "for paying their players late" }]
+"""
 SHOWN = 6  # rows of a table
 
 
@@ -20,8 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_seed(parser)
 
 
-def _unused_name() -> Path:
-    names = chain([Path("demo-report.html")], (Path(f"demo-report-{number}.html") for number in count(2)))
+def _unused(path: Path) -> Path:
+    """This name, or if it is taken a numbered one."""
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
     return next(name for name in names if not name.exists(follow_symlinks=False))
 
 
@@ -41,7 +54,11 @@ def run(args: Namespace) -> None:
     )
     import pandas as pd
 
-    league, seed, path = dc.example_league(), options.given(args, "seed"), args.output or _unused_name()
+    league, seed, path = (
+        dc.example_league(),
+        options.given(args, "seed"),
+        args.output or _unused(Path("demo-report.html")),
+    )
 
     _heading("1. Fit, half way through the third season (dc.fit)")
     fit = dc.fit(league.matches, as_of=AS_OF, **seed)
@@ -87,5 +104,16 @@ def run(args: Namespace) -> None:
         title="An invented league",
         force=args.force,
     )
-    output.say(fit.diagnose().verdict, f"Wrote {path}. Open it in a browser.")
-    output.say("All of this works on a PyMC model of your own too: see dc.Model(structure=...).")
+    output.say(fit.diagnose().verdict, f"Wrote {path}.")
+
+    _heading("7. A site that publishes itself (dc.update)")
+    folder = _unused(path.with_name("demo-forecasts"))
+    folder.mkdir()
+    league.matches[[*played.columns[:5], "competition"]].to_csv(folder / "results.csv", index=False)
+    league.odds().query("market == '1x2' and timing == 'closing' and date >= @REPLAYED").to_csv(
+        folder / "odds.csv", index=False
+    )
+    (folder / "forecasts.toml").write_text(SETTINGS, "utf-8")
+    dc.update(folder / "forecasts.toml", REPLAYED)
+    output.show(dc.update(folder / "forecasts.toml", AS_OF)._view())
+    output.say("Open it in a browser. For real competitions, start with: bayes-dc init premier-league")

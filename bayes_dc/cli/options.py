@@ -13,6 +13,8 @@ from bayes_dc.errors import BayesDCError, NoOddsError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bayes_dc.settings.reading import Tables
+
 # Those of `maths.bands` and `data.odds`, which would load NumPy.
 CI_PROB, ODDS_FORMATS = 0.9, ("decimal", "fractional", "american")
 
@@ -87,6 +89,10 @@ def add_new_teams(parser: ArgumentParser) -> None:
     )
 
 
+def add_deductions(parser: Any) -> None:
+    parser.add_argument("--deductions", type=Path, metavar="FILE", help="a table of team, date and points taken away")
+
+
 def add_neutral(parser: ArgumentParser) -> None:
     parser.add_argument("--neutral", action="store_true", default=None, help="no home advantage")
 
@@ -141,11 +147,23 @@ def add_reading(parser: ArgumentParser) -> None:
     )
 
 
+def stated(args: Namespace) -> "Tables | None":
+    """What a file of settings gives, if that stands in for the files of results."""
+    files = getattr(args, "matches", [])
+    if "stated" not in args and any(path.suffix.lower() == ".toml" for path in files):
+        from bayes_dc.settings.reading import read_settings
+
+        if len(files) > 1:
+            raise BayesDCError("A file of settings names its own results, so give it alone.")
+        args.stated = read_settings(files[0]).tables()
+    return getattr(args, "stated", None)
+
+
 def reading(args: Namespace) -> dict[str, Any]:
     """The keywords that the options of `add_reading` give to every reader."""
     from bayes_dc.data.matches import read_aliases
 
-    listed = read_aliases(args.aliases and one_file(args.aliases))
+    listed = getattr(stated(args), "aliases", {}) | read_aliases(args.aliases and one_file(args.aliases))
     return given(args, "date_order", "decimal") | {
         "columns": {header: name or None for header, name in pairs("--column", args.column).items()} or None,
         "aliases": read_aliases(listed | pairs("--alias", args.alias)) or None,
@@ -165,6 +183,8 @@ def _match_reading(args: Namespace) -> dict[str, Any]:
 
 def matches(args: Namespace) -> "pd.DataFrame":
     """Read the files of results, and say what became of their rows."""
+    if tables := stated(args):
+        return tables.matches
     table = dc.read_matches(*args.matches, **_match_reading(args))
     output.note(dc.account(table))
     return table
@@ -192,7 +212,7 @@ def read_odds(files: list[Path], args: Namespace) -> "pd.DataFrame":
 
 def add_fitting(parser: ArgumentParser) -> None:
     """The results and the model, for a command that fits."""
-    parser.add_argument("matches", type=Path, nargs="+", help="files of results")
+    parser.add_argument("matches", type=Path, nargs="+", help="files of results, or a file of settings")
     parser.add_argument("--odds", type=Path, nargs="+", metavar="FILE", help="default: any odds in the results files")
     add_odds_format(parser)
     add_seed(parser)
@@ -209,12 +229,9 @@ def add_fitting(parser: ArgumentParser) -> None:
 
 def read_model(path: Path | None, **overrides: Any) -> "dc.Model":
     """The model in a TOML file, or the default one, with these settings changed."""
-    import tomllib
+    from bayes_dc.toml_files import read_toml
 
-    try:
-        settings = tomllib.loads(one_file(path).read_text("utf-8-sig")) if path else {}
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise BayesDCError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    settings = read_toml(one_file(path), path) if path else {}
     return dc.Model.from_dict(settings | overrides)
 
 
@@ -223,15 +240,21 @@ def model(args: Namespace) -> "dc.Model":
     overrides = given(args, "half_life_days") | structure(args)
     if args.evidence:
         overrides["evidence"] = args.evidence.lower().replace(",", " ").split()
+    if not args.model and (tables := stated(args)) and tables.model:
+        return dc.Model.from_dict(tables.model.to_dict() | overrides)
     return read_model(args.model, **overrides)
 
 
 def covariates(args: Namespace) -> "pd.DataFrame | None":
+    if not args.covariates and (tables := stated(args)):
+        return tables.covariates
     return args.covariates and dc.read_covariates(args.covariates, **reading(args) | {"columns": None})
 
 
 def odds(args: Namespace) -> "pd.DataFrame | None":
     """The odds that --odds names, or else any that stand beside the results."""
+    if not args.odds and (tables := stated(args)):
+        return tables.odds
     try:
         return read_odds(args.odds or args.matches, args)
     except NoOddsError:

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--title", help="default: the competition's name")
     options.add_ci_prob(parser)
     options.add_odds_format(parser)
-    team_news.add_arguments(parser, has_meetings=True)
+    team_news.add_arguments(parser, has_competition=True)
     betting_options.add_backtest(parser)
     group = parser.add_argument_group("further sections")
     group.add_argument(

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 OPTIONS = {"lineup": "starters", "motivation": "motivation"}  # by covariate
 
 
-def add_arguments(parser: ArgumentParser, has_meetings: bool = False) -> None:
+def add_arguments(parser: ArgumentParser, has_competition: bool = False) -> None:
     group = parser.add_argument_group("team news")
     group.add_argument(
         "--starters", type=Path, action="append", metavar="FILE", help="date, team and player, past and new; repeatable"
     )
     group.add_argument("--motivation", metavar="COMPETITION", help="what is at stake: premier-league, league, ...")
-    group.add_argument("--deductions", type=Path, metavar="FILE", help="for --motivation: team, date and points")
-    if not has_meetings:
+    if not has_competition:  # whose options include these two
+        options.add_deductions(group)
         group.add_argument("--meetings", type=int, metavar="N", help="for --motivation: how often each pair meets")
 
 

@@ -27,6 +27,8 @@ def settings(args: Namespace) -> Iterator[dict[str, Any]]:
     """The keywords that these options stand for. Their `executor`, if any, lasts as long as the context."""
     check_count("--jobs", args.jobs, JOBS)
     chosen = options.given(args, "start", "end", "every", "by", "seed") | {"covariates": options.covariates(args)}
+    if tables := options.stated(args):
+        chosen.setdefault("by", tables.by)
     if args.scheduler:
         try:
             from distributed import Client

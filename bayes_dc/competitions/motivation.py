@@ -17,15 +17,16 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from bayes_dc.competitions.deductions import Deductions, of_season, read_deductions
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.runs import Replay
 from bayes_dc.competitions.rules.schema import Rules, read_rules
 from bayes_dc.competitions.season.entrants import SETTLED
-from bayes_dc.competitions.season.finding import LONGEST_BREAK, Season, find_season
+from bayes_dc.competitions.season.finding import Season, find_season
 from bayes_dc.competitions.season.formats import is_known, with_meetings
 from bayes_dc.competitions.season.results import as_known
 from bayes_dc.data.columns import TEAMS
-from bayes_dc.data.matches import Source, as_matches, read_covariates
+from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.data.seasons import label
 from bayes_dc.data.seasons.teams import appearances, both_among, teams_in
@@ -42,7 +43,7 @@ RUNS, SEED = 2000, 1  # with one seed, the same table always gives the same valu
 
 
 def with_motivation(
-    matches: Source, competition: PathLike, *, meetings: int | None = None, deductions: Source | None = None
+    matches: Source, competition: PathLike, *, meetings: int | None = None, deductions: Deductions | None = None
 ) -> pd.DataFrame:
     """The matches with `home_motivation` and `away_motivation`, for `Model(match_covariates=("motivation",))`.
 
@@ -68,17 +69,19 @@ def with_motivation(
         raise BayesDCError(
             "Motivation comes from the table so far, and the matches have no results. Give those with the fixtures."
         )
-    penalties = _read_deductions(deductions, teams_in(table))
+    penalties = read_deductions(deductions, {})
+    if penalties["date"].hasnans:
+        raise BayesDCError("deductions needs the columns team, date and points, as motivation changes from day to day.")
+    for team in penalties["team"]:
+        check_choice("team", team, teams_in(table))
     known = as_known(table.assign(row=range(len(table)), given=False))
     values, faults = both_sides(table, "motivation"), ""
     for name, rows, so_far in _seasons(known, rules, every_league=competition == "league"):
         first_day = rows["date"].min()
-        # A deduction in the close season counts in the season that follows.
-        since = max(first_day - LONGEST_BREAK, so_far["date"][so_far["date"] < first_day].max())
         try:
             with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # they are about forecasts
                 season = _find(rules.in_season(first_day.year), so_far, is_plain=competition == "league")
-                _fill(values, season, penalties[penalties["date"] > since])
+                _fill(values, season, of_season(penalties, first_day, so_far["date"]))
         except BayesDCError as error:
             if rules.groups or appearances(rows).median() >= SETTLED:
                 faults += f"\n{name}: {_for_motivation(error)}"
@@ -96,17 +99,6 @@ def _for_motivation(error: BayesDCError) -> str:
     message = re.sub(r", or [^,]*\(--fixtures\)", "", str(error))
     sentences = re.split(r"(?<=\.) (?=[A-Z])", message)
     return " ".join(sentence for sentence in sentences if not re.search(r"\(--(start|team|fixtures)\)", sentence))
-
-
-def _read_deductions(deductions: Source | None, teams: list[str]) -> pd.DataFrame:
-    if deductions is None:
-        return pd.DataFrame(columns=["team", "date", "points"])
-    table = read_covariates(deductions)
-    if "date" not in table or "points" not in table or not table["points"].isin(range(1000)).all():
-        raise BayesDCError("deductions needs the columns team, date and points: a whole number, such as 8 to take 8.")
-    for team in table["team"]:
-        check_choice("team", team, teams)
-    return table
 
 
 def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:

@@ -1,11 +1,11 @@
 """From a fit and a competition's name to a `Simulation`, through the folders rules, season, play and questions."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 
 import pandas as pd
 
 from bayes_dc import limits
+from bayes_dc.competitions.deductions import Deductions, deduct, of_season, read_deductions
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.drift import Drift, choose_drift, match_days
 from bayes_dc.competitions.play.goal_rates import GoalRates
@@ -17,17 +17,13 @@ from bayes_dc.competitions.season.finding import BREAK, find_season
 from bayes_dc.competitions.season.formats import with_meetings
 from bayes_dc.competitions.season.results import known_matches
 from bayes_dc.data.matches import Aliases, Source, read_aliases
-from bayes_dc.data.seasons.teams import teams_in
+from bayes_dc.data.seasons.teams import either_among, teams_in
 from bayes_dc.days import DateLike, to_date, to_day
-from bayes_dc.errors import BayesDCError, check_choice, did_you_mean, listing, warn
+from bayes_dc.errors import BayesDCError, did_you_mean, listing, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.fixture_checks import team_names
 from bayes_dc.runtime import choose_seed
-
-type Deductions = Mapping[str, int | Mapping[str, int]]
-
-MOST_DEDUCTED = 1000
 
 
 def simulate(
@@ -74,7 +70,8 @@ def simulate(
         How often each pair of teams meets, for a league whose data cannot show it.
     deductions
         Points taken from each team, in its first table. For a later one, name the stage, as in
-        {"LASK": {"split": 4}}.
+        {"LASK": {"split": 4}}. Or a list, table or file of `team`, `points`, `date` and perhaps `stage`, of which
+        each counts from its date to the end of its season.
     order
         Teams, best first, for ties that scores cannot break. Otherwise those go to lots.
     events
@@ -112,19 +109,21 @@ def simulate(
     limits.check_limit("teams in a competition", len(named), limits.COMPETITION_TEAMS)
 
     # 2. The season that is meant: its teams and its known matches.
-    matches = known_matches(fit, results, fixtures, renamed)
+    known = known_matches(fit, results, fixtures, renamed)
     # A promoted club is in the fit's own fixtures before it has any result.
     allowed = [*new, *teams_in(fit.fixtures)]
     fit._check_teams(named, allowed)
-    season = find_season(rules, matches, fit.as_of, named, division)
+    season = find_season(rules, known, fit.as_of, named, division)
     matches = season.matches
     rules = season.rules if events is None else _with_events(season.rules, events)
 
     # 3. Play: fit the known matches into the stages, and ask the fit for the goal rates of the rest.
     edition = Competition(rules, season.groups, renamed if rules.groups else {}, season.division)
     fit._check_teams([*edition.teams, *teams_in(matches[matches["given"] & matches["played"]])], allowed)
-    if deductions is not None:
-        _deduct(edition, deductions, renamed)
+    opening = min(matches["date"].dropna().tolist(), default=first_day or fit.as_of)
+    taken = of_season(read_deductions(deductions, renamed), opening, known["date"][either_among(known, edition.teams)])
+    taken = taken[~(taken["date"] > fit.as_of)]
+    deduct(edition, taken)
     ranked = edition.numbers(_spelt(order, renamed), "order")
     for table in edition.tables:
         table.priority[ranked] = range(len(ranked), 0, -1)
@@ -141,7 +140,7 @@ def simulate(
         notes.append("The rules have no start, so none of the fit's own results count as played.")
     notes += [*season.notes, *_assumptions(edition, listed, drift), *_newcomers(fit, edition.teams, new), *fit._notes]
     simulator, adjusted = Simulator(edition, rates, n, seed, progress), list(fit._shifts.teams)
-    return Simulation(simulator, listed, fit.as_of, first_day, last_day, fit.adjustments, adjusted, notes)
+    return Simulation(simulator, listed, fit.as_of, first_day, last_day, fit.adjustments, adjusted, notes, taken)
 
 
 def _day_of_edition(rules: Rules, as_of: pd.Timestamp) -> pd.Timestamp:
@@ -163,26 +162,6 @@ def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rul
         raise BayesDCError(f"events must give each event its places, such as {{'promoted': '1..2'}}; got {events!r}.")
     stated = {name: [places] if isinstance(places, str) else places for name, places in events.items()}
     return rules.changed("the events given", events=rules.events | stated)
-
-
-def _deduct(edition: Competition, deductions: Deductions, aliases: Mapping[str, str]) -> None:
-    refusal = BayesDCError(
-        f"deductions must give each team the points that it loses, from 0 to {MOST_DEDUCTED}, such as "
-        f"{{'Everton': 8}}, or by stage, such as {{'LASK': {{'split': 4}}}}; got {deductions!r}."
-    )
-    if not isinstance(deductions, Mapping):
-        raise refusal
-    tables = {table.name: table for table in edition.tables}
-    if deductions and not tables:
-        raise BayesDCError(f"{edition.rules.name} has no table, so there are no points to deduct.")
-    teams = edition.numbers(_spelt(deductions, aliases), "deductions")
-    for team, taken in zip(teams, deductions.values(), strict=True):
-        by_stage = taken if isinstance(taken, Mapping) else {edition.tables[0].name: taken}
-        for name, points in by_stage.items():
-            check_choice("table", name, tables)
-            if not (isinstance(points, Integral) and 0 <= points <= MOST_DEDUCTED):
-                raise refusal
-            tables[name].deducted[team] = points
 
 
 def _warn_if_over(edition: Competition, matches: pd.DataFrame, as_of: pd.Timestamp) -> None:

@@ -1,7 +1,7 @@
 """A competition's chances as they stood after each round."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -62,11 +62,7 @@ class Timeline(Summarised):
 
     def _leaders(self, event: str, top: int) -> list[str]:
         """The teams whose chance of an event was ever highest, in the order in which they stand today."""
-        table = self.table().query("event == @event")
-        by_team = table.groupby("team")["probability"].agg(["max", "last"])
-        # Whoever leads today is shown, though others may once have been likelier.
-        chosen = (by_team["max"] + by_team["last"]).nlargest(top).index
-        return list(by_team.loc[chosen].sort_values(["last", "max"], ascending=False).index)
+        return views.contenders(self.table().query("event == @event"), top)
 
     def _view(self, event: str | None = None, teams: Sequence[str] = ()) -> View:
         event = event or self._main_event
@@ -99,37 +95,59 @@ def chances_over_time(
         For a model of your own: `fitter(earlier_matches, as_of)` returns a `Fit`, as in `backtest`.
     options
         Any other keywords of `simulate`. A row of `results` counts after its date, and an undated one on the last day.
+        A deduction counts from its date, and an undated one on every day.
     """
-    settings: dict[str, Any] = {"n": n, "seed": choose_seed(seed), "progress": False}
-    latest = simulate(fit, competition, **settings, **options)
-    model, data = fitter or fit._model_to_refit(), fit._training_data
-    played = latest.matches().dropna(subset=["date", "home_goals"]).query("date < @fit.as_of")
-    days = after_each_round(played) if dates is None else sorted({to_date(to_day(day, "dates")) for day in dates})
-    if dates is not None and days and days[-1] > fit.as_of:
-        raise BayesDCError(f"dates must not be later than the fit's own day, {fit.as_of:%Y-%m-%d}.")
-    # Unless the user chose the days, the fit itself stands for the day after the last result.
-    before = fit.as_of if dates is not None or played.empty else played["date"].max() + DAY
-    days = [day for day in days if to_date(data.history.day[0]) < day < before]
-    limits.check_limit("days", len(days), MOST_DAYS)
-
-    results = options.pop("results", None)
-    given = None if results is None else read_given(results, read_aliases(options.get("aliases")))
-    same_season = options | _same_season(latest, played)
+    options |= {"n": n, "seed": choose_seed(seed), "progress": False}
+    latest = simulate(fit, competition, **options)
+    if dates is None:
+        days = earlier_rounds(latest)
+    else:
+        days = sorted({to_date(to_day(day, "dates")) for day in dates} - {fit.as_of})
+        if days and days[-1] > fit.as_of:
+            raise BayesDCError(f"dates must not be later than the fit's own day, {fit.as_of:%Y-%m-%d}.")
     simulations = []
     with warnings.catch_warnings(), progress_bar("Refitting", len(days), progress) as show:
         warnings.simplefilter("ignore", BayesDCWarning)  # nothing can be done about an earlier day
-        sampler = Sampler("laplace", DRAWS, chains=1, seed=fit.posterior.seed)
-        for earlier in walk_forward(model, data, map(to_day, days), sampler):
-            known = None if given is None else given[pd.to_datetime(given["date"]) < earlier.as_of]
-            simulations.append(simulate(earlier, latest.rules, known, **settings, **same_season))
+        for _, earlier in simulate_earlier(fit, latest, days, options, fitter):
+            simulations.append(earlier)
             show(len(simulations))
 
-    notes = [f"{len(days) + 1} days, each with its own fit of earlier results and {n:,} runs."]
-    if options.get("deductions"):
-        notes.append("Deductions apply on every day, including those before they were made.")
+    notes = [f"{len(simulations) + 1} days, each with its own fit of earlier results and {n:,} runs."]
+    if latest._deductions["date"].hasnans:
+        notes.append("Deductions with no date apply on every day, including those before they were made.")
     notes += fit._notes
     notes += [f"{sentence} That holds on the last day only." for sentence in fit.adjustments]
     return Timeline([*simulations, latest], notes)
+
+
+def _played(simulation: Simulation) -> pd.DataFrame:
+    played = simulation.matches().dropna(subset=["date", "home_goals"])
+    return played[played["date"] < simulation.as_of]
+
+
+def earlier_rounds(latest: Simulation) -> list[pd.Timestamp]:
+    """A season's first day, and the day after each round but the last, for which the simulation itself stands."""
+    return after_each_round(_played(latest))[:-1]
+
+
+def refit_earlier(fit: Fit, days: Iterable[pd.Timestamp], fitter: Fitter | None = None) -> Iterator[Fit]:
+    """A quick fit as of each of these days that has a result before it."""
+    model, data = fitter or fit._model_to_refit(), fit._training_data
+    numbers = [day for day in map(to_day, days) if day > data.history.day[0]]
+    limits.check_limit("days", len(numbers), MOST_DAYS)
+    return walk_forward(model, data, numbers, Sampler("laplace", DRAWS, chains=1, seed=fit.posterior.seed))
+
+
+def simulate_earlier(
+    fit: Fit, latest: Simulation, days: list[pd.Timestamp], options: dict[str, Any], fitter: Fitter | None = None
+) -> Iterator[tuple[Fit, Simulation]]:
+    """The fit and the simulation of the `latest` season on some earlier days. `options` go to `simulate`."""
+    options = options | _same_season(latest, _played(latest))
+    results = options.pop("results", None)
+    given = None if results is None else read_given(results, read_aliases(options.get("aliases")))
+    for earlier in refit_earlier(fit, days, fitter):
+        known = None if given is None else given[pd.to_datetime(given["date"]) < earlier.as_of]
+        yield earlier, simulate(earlier, latest.rules, known, **options)
 
 
 def _same_season(latest: Simulation, played: pd.DataFrame) -> dict[str, Any]:

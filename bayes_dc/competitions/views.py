@@ -140,19 +140,28 @@ def matches(table: pd.DataFrame) -> CellTable:
     """From `Simulation.matches`."""
     columns: Columns = {
         "Match": match_cells(table),
-        "Result": map(_result, table.itertuples()),
+        "Result": map(result, table.itertuples()),
         "Stage": map(event_name, table["stage"]) if table["stage"].nunique() > 1 else [],
     }
     return CellTable.of("", "", columns)
 
 
-def _result(match: Any) -> Cell:
+def result(match: Any) -> Cell:
+    """The score of a row of `Simulation.matches`."""
     given = "given" if match.supposed else ""
     if pd.isna(match.home_goals):
         return Cell("" if pd.isna(match.winner) else "Draw" if match.winner == "draw" else f"{match.winner} win", given)
     decided_later = match.home_goals == match.away_goals and pd.notna(match.winner) and match.winner != "draw"
     details = [f"{match.winner} go through" if decided_later else "", given]
     return Cell(f"{match.home_goals:.0f}-{match.away_goals:.0f}", ", ".join(filter(None, details)))
+
+
+def contenders(history: pd.DataFrame, top: int) -> list[str]:
+    """The teams whose chance was ever highest, in today's order, from one event's rows of `Timeline.table`."""
+    by_team = history.groupby("team")["probability"].agg(["max", "last"])
+    # Whoever leads today is shown, though others may once have been likelier.
+    chosen = (by_team["max"] + by_team["last"]).nlargest(top).index
+    return list(by_team.loc[chosen].sort_values(["last", "max"], ascending=False).index)
 
 
 def over_time(table: pd.DataFrame, event: str, teams: Sequence[str]) -> CellTable:

@@ -1,5 +1,7 @@
 """The sections that every report has: ratings, checks, and the data and settings used."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from bayes_dc import plots
@@ -8,14 +10,15 @@ from bayes_dc.errors import DataError
 from bayes_dc.fits import views
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.posterior import IMPORTED
-from bayes_dc.reports.pictures import WIDTH, Section, picture
+from bayes_dc.reports.pictures import WIDTH, picture
+from bayes_dc.reports.sections import Section
 
 FEWEST_MATCH_DAYS = 20  # for ratings over time to be worth drawing
 DAYS_REFITTED = 12
 MOST_TEAMS = 36  # in the plot of ratings, which takes the strongest
 
 
-def ratings(fit: Fit, truth: pd.DataFrame | None, ci_prob: float, teams: list[str]) -> Section:
+def ratings(fit: Fit, truth: pd.DataFrame | None, ci_prob: float, teams: list[str], over_time: bool) -> Section:
     """Who is strong, at what, and since when: of those among `teams` that have a rating, or if none has, of all."""
     table = fit.ratings(ci_prob)
     if table["team"].isin(teams).any():
@@ -36,7 +39,7 @@ def ratings(fit: Fit, truth: pd.DataFrame | None, ci_prob: float, teams: list[st
     notes = [*fit._notes]
     if fit._recipe is None:
         notes.append("Strength over time is left out, because imported draws cannot be fitted again.")
-    elif fit.matches["date"].nunique() >= FEWEST_MATCH_DAYS:
+    elif over_time and fit.matches["date"].nunique() >= FEWEST_MATCH_DAYS:
         caption = "How this model rates today's four strongest teams on earlier days."
         try:
             figure = plots.ratings_over_time(fit, names[:4], points=DAYS_REFITTED, ci_prob=ci_prob, width=WIDTH)
@@ -75,8 +78,8 @@ def checks(fit: Fit) -> Section:
     return Section("Checks", diagnosis._view(), pictures)
 
 
-def settings(fit: Fit, ci_prob: float) -> Section:
-    """All that is needed to repeat the fit."""
+def settings(fit: Fit, ci_prob: float, notes: Sequence[str]) -> Section:
+    """All that is needed to repeat the fit, and any further notes."""
     chosen: dict[str, object] = {
         "as_of": fit.as_of.date(),
         "method": fit.method,
@@ -94,4 +97,4 @@ def settings(fit: Fit, ci_prob: float) -> Section:
         views.effects(fit.effects(ci_prob)),
         CellTable.of("Settings", caption, {"Setting": chosen, "Value": map(str, chosen.values())}),
     ]
-    return Section("Data and settings", View("", fit.describe(), tables))
+    return Section("Data and settings", View("", list(dict.fromkeys([*fit.describe(), *notes])), tables))

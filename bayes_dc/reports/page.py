@@ -25,7 +25,9 @@ from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.plots.subjects import expect
 from bayes_dc.reports import competition_sections, fit_sections, price_sections
-from bayes_dc.reports.pictures import Section
+from bayes_dc.reports.sections import Section
+
+MISSING_GLYPH = "Glyph .* missing from font"  # the browser draws the text, in its own fonts
 
 
 def report(
@@ -52,11 +54,11 @@ def report(
     Parameters
     ----------
     simulation
-        Makes the page that competition's forecast: its chances, bracket, coming matches and results come first.
+        Makes the page that competition's forecast: the sections of a site come first, and its bracket.
     timeline, questions
         Add to it the chances over time, and answers from `Simulation.chance`.
     forecast, backtest
-        Each adds its section. With a simulation, the forecast is by default that of its coming matches.
+        Each adds its section.
     odds
         Match prices to hold the forecast against, which is by default that of the fit's own fixtures; and
         outright prices for the simulation. Or what `compare` returns.
@@ -80,30 +82,46 @@ def report(
     if not all(simulation and isinstance(table, pd.DataFrame) and "question" in table for table in questions):
         raise BayesDCError("questions takes a list of answers from simulation.chance(...), and needs simulation= too.")
     terms = {"reference": reference, "offered": offered, "commission": commission, "ci_prob": ci_prob}
-    subtitles = [
-        f"Rated on {len(fit.matches):,} results of {len(fit.teams)} teams, as of {fit.as_of:%Y-%m-%d}. "
-        f"Every band holds {ci_prob:.0%} unless it says otherwise."
-    ]
-
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the browser draws the text, in its own fonts
-        markets = _markets(fit, forecast, odds, simulation, backtest, event, terms)
-        leading: list[Section] = []
-        rest = [fit_sections.ratings(fit, truth, ci_prob, simulation.teams if simulation else [])]
-        if simulation:
-            subtitles.insert(0, competition_sections.headline(simulation))
-            leading += competition_sections.sections(fit, simulation, timeline, questions, forecast, ci_prob)
-        elif forecast:
-            rest.append(price_sections.matches(forecast, ci_prob))
-        rest += markets
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        further = _markets(fit, forecast, odds, simulation, backtest, event, terms)
+        if forecast:
+            further.insert(0, price_sections.matches(forecast, ci_prob))
         if backtest:
-            rest.append(price_sections.record(backtest))
-        rest += [fit_sections.checks(fit), fit_sections.settings(fit, ci_prob)]
+            further.append(price_sections.record(backtest))
+        leading = (
+            list(competition_sections.sections(fit, simulation, timeline, questions, ci_prob)) if simulation else []
+        )
+    notes = [*(simulation.notes() if simulation else []), *(timeline.notes() if timeline else [])]
+    title = title or (simulation.name if simulation else "Dixon-Coles report")
+    return write_atomically(path, analysts_page(fit, simulation, title, notes, leading, further, truth, ci_prob))
+
+
+def analysts_page(
+    fit: Fit,
+    simulation: Simulation | None,
+    title: str,
+    notes: Sequence[str],
+    leading: Sequence[Section] = (),
+    further: Sequence[Section] = (),
+    truth: pd.DataFrame | None = None,
+    ci_prob: float = CI_PROB,
+    over_time: bool = True,
+) -> bytes:
+    """The verdict, ratings, checks and settings, with sections before the ratings and `further` ones after them."""
+    subtitles = [
+        *([competition_sections.headline(simulation)] if simulation else []),
+        f"Rated on {len(fit.matches):,} results of {len(fit.teams)} teams, as of {fit.as_of:%Y-%m-%d}. "
+        f"Every band holds {ci_prob:.0%} unless it says otherwise.",
+    ]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        ratings = fit_sections.ratings(fit, truth, ci_prob, simulation.teams if simulation else [], over_time)
+        sections = [*leading, ratings, *further, fit_sections.checks(fit), fit_sections.settings(fit, ci_prob, notes)]
     diagnosis = fit.diagnose()
-    return _write(
-        path,
-        title or (simulation.name if simulation else "Dixon-Coles report"),
-        [*leading, *rest],
+    return _render(
+        title,
+        sections,
         subtitles=subtitles,
         adjustments=fit.adjustments,
         diagnosis=diagnosis,
@@ -116,14 +134,12 @@ def card_report(card: Comparison, path: PathLike = "card.html", *, force: bool =
     """Write a card as one HTML file that works offline."""
     expect(card, Comparison)
     check_replaceable(path, "report", force)
-    return _write(path, "The card", [Section("Offers", card._view())])
+    return write_atomically(path, _render("The card", [Section("Offers", card._view())]))
 
 
-def _write(path: PathLike, title: str, sections: Sequence[Section], **about_fit: object) -> Path:
+def _render(title: str, sections: Sequence[Section], **about_fit: object) -> bytes:
     template = templates().get_template("reports/page.html.jinja")
-    return write_atomically(
-        path, template.render(about_fit, title=title, sections=sections, version=__version__).encode()
-    )
+    return template.render(about_fit, title=title, sections=sections, version=__version__).encode()
 
 
 def _markets(

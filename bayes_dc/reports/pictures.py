@@ -1,34 +1,16 @@
-"""A plot as a page holds it, and a section of a page: a view with its plots."""
+"""A plot as a page holds it."""
 
 import io
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import matplotlib
 from markupsafe import Markup
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from bayes_dc.display import View
+from bayes_dc.reports.sections import Picture
 
 WIDTH = 4.5  # inches: legible on a phone as it is, and two to a row on a desk
-
-
-class Picture(NamedTuple):
-    """A plot, and a sentence on how to read it. A `wide` one has a row to itself, and scrolls on a phone."""
-
-    svg: Markup
-    caption: str
-    wide: bool
-
-
-class Section(NamedTuple):
-    """A view under a heading, with plots between its notes and its tables."""
-
-    heading: str
-    view: View
-    pictures: Sequence[Picture] = ()
 
 
 def picture(figure: Figure, caption: str, wide: bool = False) -> Picture:

@@ -6,7 +6,8 @@ from bayes_dc.betting.comparison import Comparison
 from bayes_dc.display import PAGE_ROWS
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.plots.matches import plottable_markets
-from bayes_dc.reports.pictures import WIDTH, Section, picture
+from bayes_dc.reports.pictures import WIDTH, picture
+from bayes_dc.reports.sections import Section
 
 # The betting rules whose profit is drawn, if they placed a bet.
 PROFIT_CAPTIONS = {

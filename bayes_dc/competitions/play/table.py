@@ -150,7 +150,8 @@ class TableStage(Stage):
         if self.teams is None:
             return
         self.group_of = dict(zip(self.teams, np.take(self.groups, self.group), strict=True))
-        self.points = self._standings(replay, replay.slots[self.teams], []).points[:, 0]
+        self._so_far = self._standings(replay, replay.slots[self.teams], []).take(np.zeros(1, np.intp))
+        self.points = self._so_far.points[:, 0]
         finished = ~np.isin(self.group, self.group[self.sides[0]])
         if finished.any():
             self.play(replay)
@@ -218,6 +219,20 @@ class TableStage(Stage):
         """How many matches each row has played, and how many it has to come."""
         count = partial(np.bincount, minlength=len(self.sources))
         return count(self._played.sides.ravel()), count(self.sides[0].ravel())
+
+    def positions(self) -> Ints:
+        """Each row's position by the results so far: in its group, or after a split in the whole league.
+
+        Head-to-head results count only among teams that have no more matches against each other.
+        """
+        overall = [name for name in self.rules.tie_breaks if not name.startswith("h2h_")]
+        in_full, without, by_points = (
+            self._so_far.rank(names, self.rules.reapply_h2h, self.edges)[:, 0]
+            for names in (self.rules.tie_breaks, overall, [])
+        )
+        home, away = by_points[self.sides[0]]
+        rank = np.where(np.isin(by_points, home[home == away]), without, in_full)
+        return 1 + (rank if self.rules.split else rank - self.edges[self.group])
 
     def points_range(self) -> range:
         """Every total of points that a team might have once this stage is over."""

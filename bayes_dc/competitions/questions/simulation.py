@@ -11,11 +11,13 @@ import pandas as pd
 
 from bayes_dc.competitions import views
 from bayes_dc.competitions.play.simulator import Simulator
+from bayes_dc.competitions.play.table import TableStage
 from bayes_dc.competitions.questions import conditions as questions
 from bayes_dc.competitions.questions import fixtures
 from bayes_dc.competitions.questions.chances import Chances, with_bands
 from bayes_dc.competitions.questions.conditions import Condition, all_hold, read_conditions
 from bayes_dc.competitions.questions.final_table import FinalTable
+from bayes_dc.competitions.questions.league_table import league_table
 from bayes_dc.competitions.questions.tally import Tally
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, check_choice, check_switches
@@ -57,6 +59,7 @@ class Simulation(Summarised):
     adjustments: list[str]
     _adjusted_teams: list[str]
     _notes: list[str]
+    _deductions: pd.DataFrame  # those in force, as `read_deductions` lists them
     _conditions: Sequence[Condition] = ()
 
     def __post_init__(self) -> None:
@@ -111,6 +114,14 @@ class Simulation(Summarised):
         table that not all teams reach, the figures are those of a team if it does.
         """
         return self._final_table(stage).standings(ci_prob)
+
+    def league_table(self) -> pd.DataFrame:
+        """The table as it stands: each team's `position`, record, goals, points and `form` in five matches.
+
+        `points` are the official ones, after those `deducted`. Teams that only lots could part share a position.
+        """
+        standings = self.standings()
+        return league_table(self._league_stages, self.teams, standings, self._matches)
 
     def positions(self, stage: str | None = None) -> pd.DataFrame:
         """The chance of each final position in the table, or in the team's group. `stage` is as in `standings`."""
@@ -262,12 +273,18 @@ class Simulation(Summarised):
         position = self._final_table(None).expected_position if self.has_table else np.zeros(len(self.teams))
         return np.lexsort([position, *np.negative(hits)])  # the last key counts first
 
+    @property
+    def _league_stages(self) -> list[TableStage]:
+        """The first table, and any splits that follow it."""
+        first, *later = self._competition.tables
+        return [first, *takewhile(lambda table: table.rules.split, later)]
+
     def _final_table(self, stage: str | None) -> FinalTable:
         if not self.has_table:
             raise BayesDCError(f"{self.name} has no table, so there are no positions or points.")
         tables = self._competition.tables
         if stage is None:
-            chosen = [tables[0], *takewhile(lambda table: table.rules.split, tables[1:])][-1]
+            chosen = self._league_stages[-1]
         else:
             check_choice("table", stage, self.tables)
             chosen = tables[self.tables.index(stage)]

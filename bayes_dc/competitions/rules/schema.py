@@ -1,16 +1,15 @@
 """A competition's rules, as its TOML file states them. docs/rules.md describes every key."""
 
-import tomllib
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
-from bayes_dc import limits
 from bayes_dc.data.matches import clean_name
-from bayes_dc.errors import BayesDCError, DataError, check_choice, did_you_mean, listing
+from bayes_dc.errors import BayesDCError, check_choice, did_you_mean
 from bayes_dc.files import PathLike
+from bayes_dc.toml_files import Section, read_toml, validate
 
 BUILT_IN = Path(__file__).with_name("built_in")
 TEMPLATES = Path(__file__).with_name("templates")
@@ -38,19 +37,7 @@ def _among(what: str, choices: list[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}{did_you_mean(key, cls.model_fields)}")
-        return given
-
-
-class BestRules(_Section):
+class BestRules(Section):
     """The best of the teams that finish in one place of their groups, such as the best thirds."""
 
     place: int = Field(ge=1)
@@ -59,7 +46,7 @@ class BestRules(_Section):
     allocation: list[str] = []
 
 
-class StageRules(_Section):
+class StageRules(Section):
     """What tables and knockout rounds share: a venue, and the draws that fill their slots."""
 
     name: str
@@ -174,11 +161,14 @@ type AnyStage = Annotated[
 ]
 
 
-class Rules(_Section):
+class Rules(Section):
     """A whole competition. Its stages are `table`, then each `stage`, then each `knockout`."""
 
     name: str
     known_as: list[str] = []
+    open_data: list[str] = []
+    time_zone: str = "UTC"
+    unconfirmed: str = ""
     start: date | None = None
     end: date | None = None
     first_season: int | None = None
@@ -320,12 +310,7 @@ def read_rules(competition: PathLike) -> Rules:
             f"{name!r} is neither a file nor a built-in competition{did_you_mean(name, built_in())}. "
             f"Built in: {', '.join(built_in())}."
         )
-    limits.check_limit(f"bytes in {name}", path.stat().st_size, limits.RULES_BYTES)
-    try:
-        stated = _cleaned(tomllib.loads(path.read_text("utf-8-sig")))
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"{name} is not valid TOML in UTF-8: {error}.") from None
-    return _validate({"name": path.stem, **stated}, name)
+    return _validate({"name": path.stem, **_cleaned(read_toml(path, name))}, name)
 
 
 def _cleaned(value: Any) -> Any:
@@ -338,17 +323,10 @@ def _cleaned(value: Any) -> Any:
 
 
 def _validate(stated: dict[str, Any], source: str) -> Rules:
-    try:
-        return Rules.model_validate(stated)
-    except ValidationError as error:
-        raise DataError(f"In {source}: {listing([_describe(fault) for fault in error.errors()])}.") from None
+    return validate(Rules, stated, source, _advice)
 
 
-def _describe(fault: Any) -> str:
-    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-    what = fault["msg"].removeprefix("Value error, ").removesuffix(".")
-    worth_quoting = fault["type"] != "value_error" and not isinstance(fault["input"], dict | list)
-    found = f" (got {fault['input']!r})" if worth_quoting else ""
-    if "knockout" in fault["loc"] and (what.startswith("unknown key") or fault["loc"][-1] in LEVEL_TIE_KEYS):
-        found += '. A level tie goes by away_goals, extra_time, and decider = "shoot_out" or decider = "better_placed"'
-    return f"{where.removeprefix('.')}: {what}{found}".removeprefix(": ")
+def _advice(fault: Any) -> str:
+    if "knockout" in fault["loc"] and ("unknown key" in fault["msg"] or fault["loc"][-1] in LEVEL_TIE_KEYS):
+        return '. A level tie goes by away_goals, extra_time, and decider = "shoot_out" or decider = "better_placed"'
+    return ""

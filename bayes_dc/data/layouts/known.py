@@ -38,8 +38,8 @@ class SourceLayout:
         Whether the goals include those in extra time, and the kicks of a shoot-out.
     tournament, hosts
         What every match belongs to, and who hosted it in the years that have no built-in rules.
-    caveat
-        What the account must say of this source.
+    caveat, credit
+        What the account must say of this source, and what a site does.
     list_labels
         In JSON, the paths that tell apart the items of a list, such as the two teams. Several may be needed together.
     digests
@@ -63,6 +63,7 @@ class SourceLayout:
     tournament: str = ""
     hosts: Mapping[str, list[str]] = field(default_factory=dict)
     caveat: str = ""
+    credit: str = ""
     list_labels: Sequence[str] = ()
     digests: Sequence[str] = ()
     inner_lists: Sequence[str] = ()

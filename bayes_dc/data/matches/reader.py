@@ -39,6 +39,7 @@ TYPES = (
     | dict.fromkeys(TEAMS, "str")
     | dict.fromkeys(["neutral", *FLAGS], "bool")
 )
+CREDITS = "credits"  # in a table's attrs: those that its sources are known to ask for
 ROWS_READ = "rows_read"  # in a table's attrs. The schedules of one that has not grown since are not checked again.
 
 
@@ -99,6 +100,7 @@ def read_matches(
         coded = CodedMatches.of(table)
     check_schedules(table, coded, from_logs)
     table.attrs = {ACCOUNT: account_of_matches(table, sheets, n_rows - len(table), notes), ROWS_READ: len(table)}
+    table.attrs[CREDITS] = sorted({layout_of(sheet).credit for sheet in sheets} - {""})
     return table
 
 

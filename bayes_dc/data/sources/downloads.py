@@ -25,6 +25,10 @@ ADDRESS = "https://raw.githubusercontent.com/{}/master"
 CUPS = {"champions-league": "cl", "europa-league": "el", "conference-league": "conf"}
 
 
+class NotFoundError(DataError):
+    """A data set has no such file."""
+
+
 def short_name(data_set: str, league: str | None = None, season: str | int | None = None) -> str:
     """The name by which every reader finds a download, such as "openfootball/2025-26/en.1"."""
     check_choice("data set", data_set, CREDITS)
@@ -135,9 +139,11 @@ def _download(url: str, shape: Shape, timeout: float, progress: bool) -> bytes:
         response = requests.get(url, headers={"User-Agent": f"bayes-dc/{__version__}"}, stream=True, timeout=timeout)
         size = int(response.headers.get("Content-Length", 0))
         with response, progress_bar(Path(url).name, size, progress) as advance:
+            answer = f"the server said {response.status_code} {response.reason}"
+            if response.status_code == 404:
+                raise NotFoundError(f"Could not download {url}: {answer}. Check the name, and for a league its season.")
             if not response.ok:
-                hint = ". Check the name, and for a league its season" if response.status_code == 404 else ""
-                raise OSError(f"the server said {response.status_code} {response.reason}{hint}")
+                raise OSError(answer)
             if not size and "Transfer-Encoding" not in response.headers:
                 raise OSError("the server gave no length, so a cut could not be noticed")
             for piece in response.iter_content(4096):

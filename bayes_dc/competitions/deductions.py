@@ -1,0 +1,69 @@
+"""Points deductions, and which of them count on a day."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from bayes_dc.competitions.play.competition import Competition
+from bayes_dc.competitions.season.finding import LONGEST_BREAK
+from bayes_dc.data.columns import DATE_TYPE
+from bayes_dc.data.matches import Source, clean_name, read_covariates
+from bayes_dc.errors import BayesDCError, check_choice
+
+type Deductions = Mapping[str, int | Mapping[str, int]] | Sequence[Mapping[str, Any]] | Source
+
+MOST_DEDUCTED = 1000
+TYPES = {"team": "str", "points": int, "date": DATE_TYPE, "stage": "str", "reason": "str"}
+
+
+def read_deductions(given: Deductions | None, aliases: Mapping[str, str]) -> pd.DataFrame:
+    """A row for each deduction, with the columns in `TYPES`. Negative points are given back, as on appeal."""
+    if isinstance(given, list | tuple) and all(isinstance(row, Mapping) for row in given):
+        given = pd.DataFrame(given) if given else None
+    if given is None or isinstance(given, Mapping):
+        rows = [
+            {"team": clean_name(str(team)), "stage": stage, "points": points}
+            for team, taken in (given or {}).items()
+            for stage, points in (taken if isinstance(taken, Mapping) else {None: taken}).items()
+        ]
+        if not all(isinstance(row["points"], Integral) and 0 <= int(row["points"]) <= MOST_DEDUCTED for row in rows):
+            raise BayesDCError(
+                f"deductions must give each team the points that it loses, from 0 to {MOST_DEDUCTED}, such as "
+                f"{{'Everton': 8}}, or by stage, such as {{'LASK': {{'split': 4}}}}; got {given!r}."
+            )
+        table = pd.DataFrame(rows)
+    else:
+        table = read_covariates(given)
+        if "date" not in table or "points" not in table or not table["points"].abs().isin(range(MOST_DEDUCTED)).all():
+            raise BayesDCError(
+                "deductions needs the columns team, date and points: a whole number, such as 8 to take 8."
+            )
+        if (table.sort_values("date").groupby("team")["points"].cumsum() < 0).any():
+            raise BayesDCError("deductions gives back points that were never taken. To take 8, write 8 and not -8.")
+    table = table.reindex(columns=list(TYPES)).astype(TYPES)
+    return table.assign(team=table["team"].replace(aliases))
+
+
+def of_season(deductions: pd.DataFrame, first_day: pd.Timestamp, dates: pd.Series) -> pd.DataFrame:
+    """Those that do not belong to an earlier season, given the `dates` of its teams' matches.
+
+    A deduction in the close season counts in the season that follows.
+    """
+    since = max(first_day - LONGEST_BREAK, dates[dates < first_day].max())
+    return deductions[~(deductions["date"] <= since)]
+
+
+def deduct(edition: Competition, deductions: pd.DataFrame) -> None:
+    """Take the points from the teams, in the stage that each names or else in the first table."""
+    tables = {table.name: table for table in edition.tables}
+    if len(deductions) and not tables:
+        raise BayesDCError(f"{edition.rules.name} has no table, so there are no points to deduct.")
+    teams = edition.numbers(deductions["team"].tolist(), "deductions")
+    for team, stage, points in zip(teams, deductions["stage"], deductions["points"], strict=True):
+        name = edition.tables[0].name if pd.isna(stage) else stage
+        check_choice("table", name, tables)
+        tables[name].deducted[team] += points
+    if any((table.deducted < 0).any() for table in edition.tables):
+        raise BayesDCError("deductions gives back points that were not taken in this season and stage.")

@@ -1,0 +1,200 @@
+"""Bringing a site and its record up to date."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from bayes_dc import __version__
+from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.display import Summarised, View
+from bayes_dc.errors import BayesDCError, BayesDCWarning, listing, warn
+from bayes_dc.files import PathLike
+from bayes_dc.publishing import pages
+from bayes_dc.publishing.folder import SiteFolder
+from bayes_dc.publishing.pages import Files, Published
+from bayes_dc.publishing.record import COLUMNS, Record
+from bayes_dc.settings.open_data import Downloads
+from bayes_dc.settings.reading import CompetitionSettings, Settings, read_settings
+
+STATE = "state.json"
+
+
+class State(BaseModel):
+    """What a site remembers of itself. `record` is a checksum of all that the record's page was made from."""
+
+    competitions: dict[str, Published] = {}
+    record: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Update(Summarised):
+    """What `update` returns.
+
+    Attributes
+    ----------
+    site, record
+        The two folders.
+    notes
+        A sentence on what was done for each competition.
+    """
+
+    site: Path
+    record: Path
+    notes: list[str]
+
+    def _view(self) -> View:
+        return View(f"The site is at {self.site / 'index.html'}", self.notes)
+
+
+def update(settings: PathLike = "forecasts.toml", as_of: DateLike | None = None) -> Update:
+    """Refresh the data, forecast each competition that has anything new, add to the record, and write the site.
+
+    Parameters
+    ----------
+    settings
+        A TOML file, such as `bayes-dc init` writes.
+    as_of
+        Only results from earlier days count. By default, today.
+
+    Raises
+    ------
+    BayesDCError
+        If a competition failed. By then the others are published, and its last pages are marked as old.
+    """
+    stated = read_settings(settings)
+    day = to_date(to_day(pd.Timestamp.today() if as_of is None else as_of))
+    site, record = stated.folder(stated.keys.site), stated.folder(stated.keys.record)
+    if record.is_relative_to(site) or stated.path.resolve().is_relative_to(site) or site.is_file():
+        raise BayesDCError(
+            f"The site, {site}, is replaced whole, so it must be a folder without the settings and the record."
+        )
+    site.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(site.with_name(f".{site.name}.lock"), blocking=False):
+            notes, failed = _Updater(stated, day, SiteFolder(site), Record(record)).run()
+    except Timeout:
+        raise BayesDCError(f"Another update of {site} is running.") from None
+    done = Update(site, record, notes)
+    if failed:
+        raise BayesDCError(f"{listing(list(failed))} could not be updated.\n{done}") from next(iter(failed.values()))
+    return done
+
+
+def _checksum(parts: Iterable[object]) -> str:
+    total = hashlib.sha256(__version__.encode())
+    for part in parts:
+        total.update(part if isinstance(part, bytes) else json.dumps(part, default=str).encode())
+    return total.hexdigest()[:16]
+
+
+class _Updater:
+    """One update. It gathers the new site's files, and writes them at the very end."""
+
+    def __init__(self, settings: Settings, day: pd.Timestamp, folder: SiteFolder, kept: Record) -> None:
+        self.settings, self.day, self.folder, self.kept = settings, day, folder, kept
+        self.title, self.downloads = settings.keys.title, Downloads(day, must_be_current=True)
+        self.before, self.after = State(), State()
+        with suppress(ValidationError):  # it is then all made again
+            self.before = State.model_validate_json(folder.files.get(STATE, b"{}"))
+
+    def run(self) -> tuple[list[str], dict[str, Exception]]:
+        """A note on each competition, and by its title the error of each that failed."""
+        self.folder.check_replaceable(["index.html", "record.html", "about.html", STATE])
+        files: Files = {}
+        notes, unavailable, failed, statuses = [], [], {}, {}
+        for competition in self.settings.competitions:
+            slug = competition.slug
+            own, published = self._old_files(f"{slug}/"), self.before.competitions.get(slug)
+            title, has_failed = (
+                competition.keys.title or (published.title if published else competition.keys.name),
+                False,
+            )
+            try:
+                own, published, note = self._competition(competition, own, published)
+                title = published.title
+            except Exception as error:  # whatever it is, the others must go on
+                failed[title], has_failed = error, True
+                note = "failed, so its last pages stay, marked as old." if published else "failed."
+                note += f" {error}" if isinstance(error, BayesDCError | OSError) else f" {error!r}"
+            notes.append(f"{title}: {note}")
+            if published:
+                self.after.competitions[slug] = published
+                statuses[slug] = pages.status(published, self.day, has_failed)
+                files |= pages.with_status(own, statuses[slug])
+            else:
+                unavailable.append(title)
+
+        competitions = self.after.competitions
+        credits = list(dict.fromkeys(chain(*(each.credits for each in competitions.values()))))
+        shared: dict[str, Any] = {"competitions": competitions, "credits": credits, "runs": self.settings.keys.runs}
+        files |= pages.render(
+            "index", "index.html", self.title, self.title, statuses=statuses, unavailable=unavailable, **shared
+        )
+        files |= pages.render("about", "about.html", self.title, "How it works", **shared)
+        files |= self._record_page(credits)
+        self.folder.replace(files | {STATE: self.after.model_dump_json(indent=1).encode()})
+        return notes, failed
+
+    def _old_files(self, *starts: str) -> Files:
+        return {name: content for name, content in self.folder.files.items() if name.startswith(starts)}
+
+    def _is_whole(self, *starts: str) -> bool:
+        return not any(name.startswith(starts) for name in self.folder.missing)
+
+    def _competition(
+        self, competition: CompetitionSettings, old: Files, published: Published | None
+    ) -> tuple[Files, Published, str]:
+        """Its files, which are the old ones if nothing is new; what to remember of it; and what was done."""
+        files = competition.files(self.downloads)
+        stated = [
+            self.title,
+            self.settings.keys.runs,
+            competition.keys.model_dump(),
+            competition.aliases,
+            competition.model_keys,
+            competition.rules.model_dump(),
+        ]
+        sources = _checksum([stated, *(path.read_bytes() for path in chain(*files))])
+        if (
+            published
+            and published.sources == sources
+            and published.as_of <= f"{self.day:%Y-%m-%d}" <= published.valid_until
+            and published.inputs.encode() in self.kept.content("seasons")
+            and self._is_whole(f"{competition.slug}/")
+        ):
+            return old, published, f"nothing is new since {published.as_of}."
+
+        # These load the model and the plots, which an update with nothing new should not wait for.
+        from bayes_dc.publishing.competition_pages import publish
+        from bayes_dc.publishing.forecasting import Forecaster
+
+        try:
+            with warnings.catch_warnings(record=True, action="always", category=BayesDCWarning) as caught:
+                forecaster = Forecaster.of(competition, files, self.day, self.settings.keys.runs)
+                added = forecaster.add_to(self.kept)
+                own, published = publish(forecaster, self.kept, old, self.title, sources)
+        finally:
+            for message in dict.fromkeys(str(each.message) for each in caught):
+                warn(f"{competition.slug}: {message}")
+        note = f"forecast from the results to {published.last_result}, with {added:,} new rows in the record."
+        return own, published, note + f" These checks failed: {listing(published.alarms)}." * bool(published.alarms)
+
+    def _record_page(self, credits: list[str]) -> Files:
+        titles = {slug: published.title for slug, published in self.after.competitions.items()}
+        self.after.record = _checksum([self.title, titles, credits, *map(self.kept.content, COLUMNS)])
+        if self.after.record == self.before.record and self._is_whole("record.html", "record/"):
+            return self._old_files("record.html", "record/")
+
+        from bayes_dc.publishing.record_page import record_files
+
+        return record_files(self.kept, self.title, titles, credits)

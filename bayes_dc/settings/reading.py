@@ -1,0 +1,227 @@
+"""From a file of settings to each competition's rules, model and tables."""
+
+import os
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from bayes_dc.competitions.rules.schema import Rules, built_in, read_rules
+from bayes_dc.data.columns import MATCH
+from bayes_dc.data.matches import read_aliases, read_covariates, read_matches
+from bayes_dc.data.odds import read_odds
+from bayes_dc.data.tables import cells
+from bayes_dc.data.tables.opening import expand, locate
+from bayes_dc.errors import BayesDCError, DataError, NoOddsError, warn
+from bayes_dc.files import PathLike
+from bayes_dc.model.spec import Model
+from bayes_dc.settings.open_data import OPEN_SET, Downloads, with_open_names
+from bayes_dc.settings.schema import Aliases, CompetitionKeys, SettingsKeys
+from bayes_dc.toml_files import read_toml, validate
+
+LONGEST_SLUG = 60
+_RESERVED = re.compile(r"|record|con|prn|aux|nul|(com|lpt)\d")  # our own folder, and Windows' devices
+
+
+def slugs(names: Iterable[str]) -> dict[str, str]:
+    """A safe file name for each name, such as "man-city". A checksum tells apart those that are alike."""
+    plain = {name: "-".join(re.findall("[a-z0-9]+", cells.words(name)))[:LONGEST_SLUG] for name in names}
+    uses = Counter(plain.values())
+    return {
+        name: f"{slug}-{zlib.crc32(name.encode()):08x}".strip("-")
+        if uses[slug] > 1 or _RESERVED.fullmatch(slug)
+        else slug
+        for name, slug in plain.items()
+    }
+
+
+class Files(NamedTuple):
+    """A competition's files, by the key that names them."""
+
+    results: list[Path]
+    fixtures: list[Path]
+    odds: list[Path]
+    starters: list[Path]
+    covariates: list[Path]
+
+
+@dataclass(frozen=True)
+class CompetitionSettings:
+    """One competition, with the file's own `aliases` and `model` merged in. `slug` is its name in the record."""
+
+    keys: CompetitionKeys
+    slug: str
+    folder: Path
+    aliases: dict[str, str]
+    model_keys: dict[str, Any]
+    model: Model
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The rules, as their file states them."""
+        path = self.folder / self.keys.name
+        return read_rules(path if self.keys.name not in built_in() and path.is_file() else self.keys.name)
+
+    @property
+    def time_zone(self) -> str:
+        """That of the kick-offs, once they are read. Only the open sets give local times."""
+        is_open = all(map(OPEN_SET.fullmatch, self.keys.results + self.keys.fixtures))
+        return self.keys.time_zone or (self.rules.time_zone if is_open else "UTC")
+
+    def files(self, downloads: Downloads) -> Files:
+        """Find the files, and bring those of the open sets up to date."""
+        stated = {key: getattr(self.keys, key) for key in Files._fields}
+        stated["results"] = self.keys.results or self.rules.open_data
+        if not stated["results"]:
+            raise DataError(
+                f'There is no open data for {self.keys.name}, so name its files, as in results = ["*.csv"].'
+            )
+        found = {}
+        for key, names in stated.items():
+            open_sets = [name for name in names if OPEN_SET.fullmatch(name)]
+            own = [self.folder / Path(name).expanduser() for name in names if name not in open_sets]
+            paths = downloads.files(open_sets, self.keys.seasons) + [
+                locate(path) for name in own for path in expand(name)
+            ]
+            found[key] = list(dict.fromkeys(paths))
+        return Files(**found)
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {"aliases": self.aliases, "date_order": self.keys.date_order, "decimal": self.keys.decimal}
+
+    @property
+    def _columns(self) -> dict[str, str | None]:
+        return {header: name or None for header, name in self.keys.columns.items()}
+
+    def matches(self, files: Files) -> pd.DataFrame:
+        """The results and fixtures, with any line-ups or motivation that the model takes."""
+        table = read_matches(
+            *files.results, *files.fixtures, columns=self._columns, statuses=self.keys.statuses, **self._reading
+        )
+        if files.starters:
+            from bayes_dc.model.lineups import with_lineups
+
+            table = with_lineups(table, files.starters, **self._reading)
+        if "motivation" in self.model.match_covariates and "home_motivation" not in table:
+            from bayes_dc.competitions.motivation import with_motivation
+
+            rules = self.keys.name if self.keys.name in built_in() else self.folder / self.keys.name
+            table = with_motivation(table, rules, meetings=self.keys.meetings, deductions=self.deductions)
+        return table
+
+    def odds(self, files: Files) -> pd.DataFrame | None:
+        """The odds that are named, or else any that stand beside the results."""
+        if files.odds:
+            return read_odds(*files.odds, **self._reading)
+        try:
+            return read_odds(*files.results, columns=self._columns, **self._reading)
+        except NoOddsError:
+            return None
+
+    def covariates(self, files: Files) -> pd.DataFrame | None:
+        """The team covariates, if there are any."""
+        return read_covariates(*files.covariates, **self._reading) if files.covariates else None
+
+    @property
+    def deductions(self) -> list[dict[str, Any]]:
+        """As `simulate` takes them."""
+        rows = [each.model_dump(mode="json", exclude_none=True) for each in self.keys.deductions]
+        return [row | {"team": self.aliases.get(row["team"], row["team"])} for row in rows]
+
+
+class Tables(NamedTuple):
+    """All the competitions' data together, for a command that fits each league on its own."""
+
+    matches: pd.DataFrame
+    odds: pd.DataFrame | None
+    covariates: pd.DataFrame | None
+    model: Model | None  # None where the file states none
+    aliases: dict[str, str]
+
+    @property
+    def by(self) -> str | None:
+        """The column that tells the leagues apart."""
+        return "competition" if "competition" in self.matches else None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A file of settings, checked."""
+
+    path: Path
+    keys: SettingsKeys
+    competitions: list[CompetitionSettings]
+
+    def folder(self, name: str) -> Path:
+        """A path from this file."""
+        return (self.path.parent / Path(name).expanduser()).resolve()
+
+    def tables(self) -> Tables:
+        """Read every competition's data as it is today."""
+        first, downloads = self.competitions[0], Downloads(pd.Timestamp.today(), must_be_current=False)
+        if any(each.model_keys != first.model_keys for each in self.competitions):
+            raise BayesDCError(f"The competitions in {self.path} have different models, and this needs one for all.")
+        if any(each.keys.adjustments for each in self.competitions):
+            warn("Adjustments are for the site alone, as no backtest can show what they are worth. They are left out.")
+        files = [(each, each.files(downloads)) for each in self.competitions]
+        tables = [each.matches(own) for each, own in files]
+        if len(tables) > 1:
+            tables = [
+                table if "competition" in table else table.assign(competition=each.slug)
+                for table, (each, _) in zip(tables, files, strict=True)
+            ]
+        matches = _joined(tables, MATCH)
+        odds = _joined([each.odds(own) for each, own in files])
+        covariates = _joined([each.covariates(own) for each, own in files])
+        aliases = {alias: team for each in self.competitions for alias, team in each.aliases.items()}
+        return Tables(matches, odds, covariates, first.model if first.model_keys else None, aliases)
+
+
+def _joined(tables: Sequence[pd.DataFrame | None], keys: list[str] | None = None) -> Any:
+    """Some tables as one. Two competitions may share a file, whose rows count once."""
+    if not (known := [table for table in tables if table is not None]):
+        return None
+    return known[0] if len(known) == 1 else pd.concat(known).drop_duplicates(keys, ignore_index=True)
+
+
+def is_settings(source: object) -> bool:
+    """Whether a source of matches is a file of settings."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
+
+
+def read_settings(path: PathLike) -> Settings:
+    """Read and check a file of settings. No data is read yet."""
+    file = Path(path).expanduser().absolute()
+    keys = validate(SettingsKeys, read_toml(file, path), path)
+
+    def aliases(stated: Aliases) -> dict[str, str]:
+        return read_aliases(file.parent / stated if isinstance(stated, str) else stated)
+
+    # The record knows a competition by the name of its rules. Several can share the plain ones, so those go by title.
+    stems = [Path(each.name).stem for each in keys.competition]
+    names = [
+        each.title if each.title and (stem == "league" or stem in stems[:at]) else stem
+        for at, (each, stem) in enumerate(zip(keys.competition, stems, strict=True))
+    ]
+    if len(slug_of := slugs(names)) < len(names):
+        raise DataError(f"In {path}: two competitions have the same name. Give each a title of its own.")
+    competitions = []
+    for each, name in zip(keys.competition, names, strict=True):
+        model_keys = keys.model | each.model
+        if each.starters:
+            model_keys["match_covariates"] = [*Model.from_dict(model_keys).match_covariates, "lineup"]
+        merged = aliases(keys.aliases) | aliases(each.aliases)
+        if any(name.startswith("openfootball/") for name in each.results) or not each.results:
+            merged = with_open_names(merged)
+        merged = read_aliases(merged)
+        competitions.append(
+            CompetitionSettings(each, slug_of[name], file.parent, merged, model_keys, Model.from_dict(model_keys))
+        )
+    return Settings(file, keys, competitions)
