@@ -53,11 +53,12 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     return f" (did you mean {' or '.join(map(repr, close))}?)" if close else ""
 
 
-def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
-    """Refuse a value that is not among the choices, and list them."""
+def check_choice(what: str, value: object, choices: Iterable[str], suggest: bool = False) -> None:
+    """Refuse a value that is not among the choices, and list them. In a long list, `suggest` the nearest."""
     choices = list(choices)
     if value not in choices:
-        raise BayesDCError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
+        close = did_you_mean(str(value), choices) if suggest else ""
+        raise BayesDCError(f"Unknown {what} {value!r}{close}. Choose from: {', '.join(choices)}.")
 
 
 def check_switches(**switches: object) -> None:
@@ -65,6 +66,11 @@ def check_switches(**switches: object) -> None:
     for name, value in switches.items():
         if value not in (True, False):
             raise BayesDCError(f"{name} must be True or False; got {value!r}.")
+
+
+def count(number: int, noun: str) -> str:
+    """A count such as "1 row" or "2,000 matches"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}{'es' if noun.endswith('ch') else 's'}"
 
 
 def listing(items: Sequence[object], most: int = 8) -> str:

@@ -224,10 +224,8 @@ class Backtest(BettingHistory, Summarised):
         lines = [f"The anchored rule placed {views.in_words(totals.iloc[0])}."]
         if totals["bets"][0] > totals["bets"][1]:
             lines.append(f"In the last year it placed {views.in_words(totals.iloc[1])}.")
-        offers = self.quotes[["date", "offered_by"]].rename(columns={"offered_by": "bookmaker"})
-        last_seen = (
-            pd.concat([self.bookmakers, self.quotes[["date", "bookmaker"]], offers]).groupby("bookmaker")["date"].max()
-        )
+        last_seen = pd.concat([self.bookmakers, self.quotes[["date", "bookmaker"]]]).groupby("bookmaker")["date"].max()
+        last_seen = pd.concat([last_seen, self.quotes.groupby("offered_by")["date"].max()]).groupby(level=0).max()
         present = last_seen.index[(end - last_seen).dt.days <= GONE_DAYS]
         lines += record.absent_bookmakers(bets, present, f"in its last {GONE_DAYS} days")
         for name, share in self.quotes["bookmaker"].value_counts(normalize=True).items():

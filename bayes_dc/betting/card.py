@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.betting import support, views
 from bayes_dc.betting.comparison import Comparison, best_first
-from bayes_dc.betting.quotes import add_forecast, on_matches
+from bayes_dc.betting.open_bets import bank_for
+from bayes_dc.betting.quotes import add_forecast, on_matches, priceable
 from bayes_dc.betting.settings import BettingSettings, Commission
-from bayes_dc.betting.settlement import find_matches, name_problems
-from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL, Bank, check_bankroll
+from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL
 from bayes_dc.betting.support import BettingHistory
-from bayes_dc.bookmakers.books import Names, join, with_kick_offs
+from bayes_dc.bookmakers.books import Names, with_kick_offs
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.data.matches import Source, as_fixtures, as_matches, part_teams
 from bayes_dc.data.odds import as_odds, read_odds
@@ -39,8 +40,8 @@ A_YEAR = pd.Timedelta(weeks=52)
 class Card(Comparison):
     """What `card` returns: a `Comparison` of several leagues. Its table has `competition`, and the best first.
 
-    `reference` and `reference_odds` repeat `bookmaker` and `odds`, so that `settle` can tell when those have been typed
-    over with the bet that was taken.
+    `odds_taken` is for the user to fill in. `reference` and `reference_odds` repeat `bookmaker` and `odds`, so that
+    `settle` can tell when those have been typed over instead.
     """
 
     def _view(self, top: int = PAGE_ROWS) -> View:
@@ -119,7 +120,7 @@ def card(
             )
         model = Model.from_dict(tested)
     coming, day, notes = _coming(listed, results, as_of, days)
-    bank, on_open_bets = _bank(bankroll, bets, results, coming, day)
+    bank, on_open_bets = bank_for(coming, day, bankroll, bets, results)
     quotes = on_matches(coming, prices.dropna(subset="date"), settings, None, day, backtest)
     earlier_prices = prices[prices["date"] < day]
     due = pd.concat([listed[~marked(listed, "cancelled")], earlier_prices[MATCH].drop_duplicates()])
@@ -145,7 +146,8 @@ def card(
             about.append(f"The backtest supports no stake in {league}. {objection}")
         elif backtest is not None:
             supported = backtest.models[0]
-        notes.append(f"{league}: {' '.join(about)}")
+        rows, left_out = priceable(rows, forecast)
+        notes.append(f"{league}: {' '.join(about + left_out)}")
         part = add_forecast(rows.assign(fixture=own.index.get_indexer(rows["fixture"])), forecast, ci_prob)
         part.insert(0, "competition", league)
         parts.append(part.assign(fixture=rows["fixture"], model=pd.Series(supported, rows.index, "str")))
@@ -154,7 +156,9 @@ def card(
     quotes = quotes._replace(table=pd.concat(parts), notes=quotes.notes + notes)
     unsorted = Card._of(quotes, settings, backtest, day, ci_prob, bank)
     table = best_first(unsorted._table)
-    return replace(unsorted, _table=table.assign(reference=table["bookmaker"], reference_odds=table["odds"]))
+    return replace(
+        unsorted, _table=table.assign(reference=table["bookmaker"], reference_odds=table["odds"], odds_taken=np.nan)
+    )
 
 
 def with_listed_prices(others: pd.DataFrame | None, listed: pd.DataFrame) -> pd.DataFrame:
@@ -162,30 +166,6 @@ def with_listed_prices(others: pd.DataFrame | None, listed: pd.DataFrame) -> pd.
     if others is None:
         return listed
     return pd.concat([others.merge(listed[MATCH].drop_duplicates(), how="left_anti"), listed], ignore_index=True)
-
-
-def _bank(
-    bankroll: float | None, bets: Source | None, results: pd.DataFrame, coming: pd.DataFrame, day: pd.Timestamp
-) -> tuple[Bank, list[str]]:
-    """What there is to stake from, given the bets that were still open at the start of `day`, and notes on those."""
-    if bankroll is not None:
-        check_bankroll(bankroll)
-    if bets is None:
-        return Bank(bankroll), []
-    taken = read_bets(bets)
-    if bankroll is None and (taken["stake"] >= 1).any():
-        raise BayesDCError("These bets' stakes are money, so give the bankroll that they come from (--bankroll).")
-    is_to_come = (taken["date"] - day).dt.days >= 0
-    taken = find_matches(taken, results[results["date"] < day].reset_index(drop=True))
-    # A coming bet is open whatever its match is, unless it is the one that was played a day earlier.
-    still_open = taken[(taken["status"] == "open") | (is_to_come & taken["fixture"].isna())]
-    on_card = join(coming, still_open.drop(columns="fixture"), one_listing=False).odds["fixture"].unique()
-    bank = Bank(bankroll, still_open["stake"].sum(), on_card)
-    note = (
-        f"{len(still_open)} open bets risk {bank.at_risk:{bank.style}}, which counts towards the cap. "
-        f"{len(on_card)} matches here have one, and get no second."
-    )
-    return bank, [note, *name_problems(taken[taken["status"] == "unmatched"])]
 
 
 def _coming(

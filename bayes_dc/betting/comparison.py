@@ -8,28 +8,27 @@ import pandas as pd
 
 from bayes_dc.betting import anchoring, record, support, views
 from bayes_dc.betting.outrights import on_outrights
-from bayes_dc.betting.quotes import Quotes, add_forecast, on_matches
+from bayes_dc.betting.quotes import Quotes, add_forecast, on_matches, priceable
 from bayes_dc.betting.settings import BettingSettings, Commission, uncharged_exchanges
 from bayes_dc.betting.slopes import LEAST_MATCHES
 from bayes_dc.betting.staking import KELLY_FRACTION, LEAST_EDGE, MAX_STAKE, MAX_TOTAL, Bank, add_lay_amounts
 from bayes_dc.betting.support import BettingHistory
-from bayes_dc.bookmakers.books import Names, as_bets
+from bayes_dc.bookmakers.books import Names
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
 from bayes_dc.display import PAGE_ROWS, Summarised, View
-from bayes_dc.errors import BayesDCError, listing, warn
+from bayes_dc.errors import BayesDCError, count, listing, warn
 from bayes_dc.forecasting.forecast import Forecast
-from bayes_dc.forecasting.tabulated import HALVES_LEFT_OUT
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
-from bayes_dc.maths.markets import is_bet
 
 NO_RECORD = (
     "No stake is suggested without a backtest, and each edge is the reference's alone. To get one, run "
     "dc.backtest on these leagues' earlier results and odds (bayes-dc backtest RESULTS --by competition -o record.nc), "
     "and pass it as backtest= (--backtest)."
 )
+LATELY_DAYS = 60
 _LAST = [*anchoring.COLUMNS, "minimum_odds", "commission", "stake", "liability", "backers_stake", "problem"]
 _WORKING = ["model", "fixture", "won", "lost", "net_odds", "doubtful", "without_total"]
 
@@ -81,7 +80,7 @@ class Comparison(Summarised):
         notes += _derived_offers(table) + _uncharged_exchanges(table, settings) + quotes.notes
 
         used = table.value_counts(["bookmaker", "timing"])
-        sources = listing([f"{bookmaker} {timing} ({count})" for (bookmaker, timing), count in used.items()])
+        sources = listing([f"{bookmaker} {timing} ({rows})" for (bookmaker, timing), rows in used.items()])
         method = settings.margin_method
         reference = f"Reference: {sources}, {quotes.chosen_by}, with the margin removed by the {method} method."
         table["commission"] = table["offered_by"].map(settings.commission).astype(float)
@@ -116,8 +115,13 @@ class Comparison(Summarised):
             lines.append("There is no offer. An average or a maximum is one only if named in offered= (--offered).")
         if "stake" in table:
             total = f"{table['stake'].sum():{self._bank.style}}{'' if self._bank.bankroll else ' of a bankroll'}"
+            stakes = (
+                count((table["stake"] > 0).sum(), "stake") + f", {total} in all"
+                if table["stake"].any()
+                else "no stakes"
+            )
             lines += [
-                f"The backtest supports {(table['stake'] > 0).sum() or 'no'} stakes, {total} in all. "
+                f"The backtest supports {stakes}{' beside the open bets' if self._bank.at_risk else ''}. "
                 f"A stake needs an edge of {LEAST_EDGE:.1%}.",
                 record.UNSEEN,
             ]
@@ -191,20 +195,19 @@ def compare(
         raise BayesDCError("event is for outright prices, so compare them with a simulation.")
 
     quotes = on_matches(forecast.fixtures, prices, settings, timing, forecast.as_of, backtest)
-    table, notes = quotes.table, quotes.notes + forecast.notes()
-    can_price = np.array([not is_bet(*bet[:2]) or forecast._scores.can_price(bet) for bet in as_bets(table)])
-    if can_price.any() and not can_price.all():  # with nothing else to compare, they are refused
-        table = table[can_price].reset_index(drop=True)
-        notes.append(HALVES_LEFT_OUT)
-    table = add_forecast(table, forecast, ci_prob)
+    table, left_out = priceable(quotes.table, forecast)
+    table, notes = (
+        add_forecast(table.reset_index(drop=True), forecast, ci_prob),
+        quotes.notes + forecast.notes() + left_out,
+    )
     if forecast.states:
         notes.append("The forecast is of matches in play. Make sure that the prices are from the same moment.")
     if backtest is not None:
         stale = support.is_stale(forecast, table["date"]) | table["date"].isna()
         table["model"] = pd.Series(backtest.models[0], table.index).mask(stale)
-        if count := table.loc[stale, "fixture"].nunique():
+        if late := table.loc[stale, "fixture"].nunique():
             notes.append(
-                f"{count} fixtures have no date, or one over {support.STALE_DAYS} days after the fit, and get no stake."
+                f"{late} fixtures have no date, or one over {support.STALE_DAYS} days after the fit, and get no stake."
             )
     return Comparison._of(
         quotes._replace(table=table, notes=notes), settings, backtest, forecast.as_of, ci_prob, Bank()
@@ -237,7 +240,11 @@ def _limits_of_record(
     notes = record.absent_bookmakers(
         record.place_bets(past, "anchored", 0, None, settings), listed["bookmaker"].unique(), "here"
     )
-    usual = past["bookmaker"].mode()[0]
+    # The reference of its last weeks, unless the one that most of it rests on has gone altogether.
+    lately = past[(past["date"].max() - past["date"]).dt.days < LATELY_DAYS]
+    mostly, usual = past["bookmaker"].mode()[0], lately["bookmaker"].mode()[0]
+    if usual in listed["bookmaker"].array and mostly not in listed["bookmaker"].array and not table["stake"].any():
+        usual = mostly
     without = ~table["fixture"].isin(listed.loc[listed["bookmaker"] == usual, "fixture"])
     unproven = (table["raw_edge"] > 0) & (table["edge"] == 0) & table["model"].notna()
     if without.all() or (without & unproven).any():
@@ -261,7 +268,7 @@ def _derived_offers(table: pd.DataFrame) -> list[str]:
     if len(derived):
         shrunk = "by the record of derived edges in its market" if "stake" in table else "to a third"
         notes.append(
-            f"{len(derived)} edges are derived: the reference has no price for them, so its score grid gives one. Part "
+            f"Derived edges: {len(derived)}. The reference has no price for those, so its score grid gives one. Part "
             f"of such an edge is the grid's error, so each is shrunk {shrunk}."
         )
     if guessed := derived["without_total"].sum():

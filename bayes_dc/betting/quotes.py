@@ -15,8 +15,9 @@ from bayes_dc.data.odds.problems import check_bets, kick_offs
 from bayes_dc.display import match_names
 from bayes_dc.errors import BayesDCError, DataError, listing, warn
 from bayes_dc.forecasting.forecast import Forecast
+from bayes_dc.forecasting.tabulated import HALVES_LEFT_OUT
 from bayes_dc.maths.bands import band
-from bayes_dc.maths.markets import MARKETS
+from bayes_dc.maths.markets import MARKETS, is_bet
 from bayes_dc.maths.pricing import STAKE_COLUMNS, Stakes
 from bayes_dc.maths.scores import Floats
 
@@ -142,6 +143,14 @@ def among_draws(draws: Stakes, prices: Floats, ci_prob: float) -> Floats:
     percentile = np.where(np.isnan(fair), np.nan, draws.probability() < fair).mean(axis=1)
     p_positive = np.where(np.isnan(odds), np.nan, returns > 0).mean(axis=1)
     return np.column_stack([percentile, returns.mean(axis=1), *band(returns, ci_prob), p_positive])
+
+
+def priceable(table: pd.DataFrame, forecast: Forecast) -> tuple[pd.DataFrame, list[str]]:
+    """The quotes without any that the forecast's scores cannot price, and a note if there are such."""
+    can_price = np.array([not is_bet(*bet[:2]) or forecast._scores.can_price(bet) for bet in books.as_bets(table)])
+    if can_price.all() or not can_price.any():  # with nothing else to compare, they are refused later
+        return table, []
+    return table[can_price], [HALVES_LEFT_OUT]
 
 
 def add_forecast(table: pd.DataFrame, forecast: Forecast, ci_prob: float) -> pd.DataFrame:

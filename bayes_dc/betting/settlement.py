@@ -9,23 +9,27 @@ import pandas as pd
 
 from bayes_dc.betting import outcomes, record, views
 from bayes_dc.betting.offers import choose_reference, winnings
+from bayes_dc.betting.open_bets import find_matches, name_problems, own_results
 from bayes_dc.betting.settings import BettingSettings, Commission, uncharged_exchanges
 from bayes_dc.bookmakers import books, sharpness
 from bayes_dc.bookmakers.books import Names
-from bayes_dc.data.columns import GOALS, MATCH, TEAMS, has_90_minute_score, marked
+from bayes_dc.bookmakers.fair_prices import first_problem
+from bayes_dc.data.columns import GOALS, HALF_TIME_GOALS, has_90_minute_score
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
-from bayes_dc.data.odds.taken import COLUMNS, read_bets
-from bayes_dc.display import PAGE_ROWS, Summarised, View, match_headings
-from bayes_dc.errors import BayesDCError, check_choice, did_you_mean, listing, warn
+from bayes_dc.data.odds.problems import check_bets
+from bayes_dc.data.odds.taken import COLUMNS, OWN_RESULT, read_bets
+from bayes_dc.display import PAGE_ROWS, Summarised, View
+from bayes_dc.errors import BayesDCError, check_choice, count, listing, warn
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
 
 OUTCOMES = {1.0: "won", 0.5: "half won", 0.0: "push", -0.5: "half lost", -1.0: "lost"}
-MOVED_DAYS = (4, 270)  # a match this much later than its bet was put off. A nearer one is likelier a slip in the date
 GROUPINGS = ("market", "bookmaker", "side")
 LAYS = "A lay's stake is taken to be its liability, which is what it can lose, and not the backer's stake."
 NO_SCORE = "the results lack its 90-minute score, its half-time score or the minutes of its goals"
+NO_MARKET = "it is not on a market and selection that we know"
+_SHOWN = ["status", "profit", "closing_line_value", "problem"]
 _WORKING = ["fixture", "result", "unit_profit", *outcomes.CLOSING]
 
 
@@ -42,8 +46,8 @@ class Settlement(Summarised):
         """The bets in their own order, with their `status`, `profit` and `closing_line_value`.
 
         The status is won, half won, push, half lost, lost, void, open, unsettled or unmatched, and `problem` explains
-        a bet that is void, unsettled or unmatched. `profit` is in the stake's units, after commission. `promised` and
-        `closing_line_value` are returns on a stake of 1.
+        one that is void, unsettled, unmatched or in doubt. `profit` is in the stake's units, after commission.
+        `promised` and `closing_line_value` are returns on a stake of 1.
         """
         ours = self._table.drop(columns=_WORKING)
         return ours.join(self._own_columns.drop(columns=ours.columns, errors="ignore"))
@@ -63,16 +67,21 @@ class Settlement(Summarised):
     def describe(self) -> list[str]:
         """What the bets made, which are still open, and which could not be settled."""
         table, total = self._table, self.totals().iloc[0]
-        lines = [f"{total['bets']:,.0f} settled bets staked {total['staked']:,.2f}, and made {total['profit']:+,.2f}."]
+        style = views.money_style(table)
+        bets = count(int(total["bets"]), "settled bet")
+        lines = [f"{bets} staked {total['staked']:{style}}, and made {total['profit']:+z{style}}."]
         if 0 < self._settled()["fixture"].nunique() < record.FEWEST_MATCHES:
             lines.append(f"That is mostly luck: it takes bets on {record.FEWEST_MATCHES} matches to give an interval.")
         if len(still_open := table[table["status"] == "open"]):
-            lines.append(f"{len(still_open):,} bets are open, with {still_open['stake'].sum():,.2f} at risk.")
+            lines.append(f"{still_open['stake'].sum():{style}} is at risk on {count(len(still_open), 'open bet')}.")
         return [*lines, *name_problems(table), *record.derived_closes(self._settled()), *self._notes]
 
     def _view(self, rows: int = PAGE_ROWS) -> View:
-        tables = [views.settled(self._table[-rows:])._replace(total=0)]
-        tables += [views.totals(self.totals(by or ()).query("bets > 0"), by) for by in ("", "market", "bookmaker")]
+        style = views.money_style(self._table)
+        tables = [views.settled(self._table[-rows:], style)._replace(total=0)]
+        tables += [
+            views.totals(self.totals(by or ()).query("bets > 0"), by, style) for by in ("", "market", "bookmaker")
+        ]
         shown = f"The last {rows} of {len(self._table):,} bets" if len(self._table) > rows else "The bets"
         return View(shown, self.describe(), tables)
 
@@ -119,7 +128,7 @@ def settle(
     written["commission"] = written["bookmaker"].map(settings.commission).astype(float).fillna(written["commission"])
     table = written[COLUMNS]
 
-    if table["date"].isna().all():  # each bet has its own score
+    if GOALS[0] in written and table["date"].isna().all():  # each bet has its own score
         matches = written
         placed = table.assign(fixture=table.index, status=matches[GOALS[0]].isna().map({True: "open"}), problem=None)
     elif results is None:
@@ -127,77 +136,60 @@ def settle(
     else:
         matches = as_matches(results).reset_index(drop=True)
         placed = find_matches(written, matches)
-    played = placed[placed["status"].isna()].astype({"fixture": int})
-    played["result"] = np.where(
-        has_90_minute_score(matches)[played["fixture"]], outcomes.results_of(played, matches), np.nan
-    )
-    played = played.join(_closing_prices(played, matches, prices, settings))
-    net_odds = 1 + (1 - played["commission"].fillna(0)) * winnings(played["odds"], played["side"])
-    played = outcomes.settle_at(played, net_odds, played["side"] == "lay").rename(columns={"profit": "unit_profit"})
+    settled = _with_outcomes(placed, matches, prices, settings)
+    table = _with_doubts(table.join(settled[[*_SHOWN, *_WORKING]]), own_results(written))
 
-    status = placed["status"].fillna(played["result"].map(OUTCOMES)).fillna("unsettled")
-    table = table.assign(
-        status=status.astype("str"),
-        profit=(played["unit_profit"] * played["stake"]).reindex(table.index).mask(status == "void", 0),
-        closing_line_value=played["closing_line_value"].where(played["result"].notna()),
-        problem=placed["problem"].mask(placed["status"].isna() & (status == "unsettled"), NO_SCORE).astype("str"),
-        **played[_WORKING],
-    )
-    for note in name_problems(table[status.isin(["unmatched", "unsettled"])]):
+    for note in name_problems(table):
         warn(note)
     notes = uncharged_exchanges(table[table["commission"].isna()], "bookmaker")
     if (table["side"] == "lay").any():
         notes.append(LAYS)
+    own = written.drop(columns=COLUMNS)
+    if unread := [name for name in own if not OWN_RESULT.fullmatch(name) and name not in (*GOALS, *HALF_TIME_GOALS)]:
+        notes.append(
+            f"These columns are kept, and play no part: {listing(unread)}. To use one, name it in columns= (--column)."
+        )
     if unvalued := (table["result"].notna() & table["closing_line_value"].isna()).sum():
         why = "no odds were given" if prices is None else "the odds lack the reference's closing prices for them"
-        notes.append(f"{unvalued:,} settled bets have no closing-line value, as {why}.")
-    return Settlement(table, written.drop(columns=COLUMNS), ci_prob, notes)
+        notes.append(f"There is no closing-line value for {count(unvalued, 'settled bet')}, as {why}.")
+    return Settlement(table, own, ci_prob, notes)
 
 
-def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
-    """The bets with their `fixture` among the matches, and for one that has no score its `status` and `problem`.
+def _with_outcomes(
+    placed: pd.DataFrame, matches: pd.DataFrame, odds: pd.DataFrame | None, settings: BettingSettings
+) -> pd.DataFrame:
+    """Settle the bets that have no `status` yet, as their `fixture` has a score."""
+    is_ours = check_bets(placed)[1]
+    played = placed[placed["status"].isna() & is_ours].astype({"fixture": int})
+    results = outcomes.results_of(played, matches)
+    played["result"] = np.where(has_90_minute_score(matches)[played["fixture"]], results, np.nan)
+    played = played.dropna(subset="result")
+    played = played.join(_closing_prices(played, matches, odds, settings))
+    net_odds = 1 + (1 - played["commission"].fillna(0)) * winnings(played["odds"], played["side"])
+    played = outcomes.settle_at(played, net_odds, played["side"] == "lay").rename(columns={"profit": "unit_profit"})
 
-    A bet is written the way round that its match is. It is open until one of its teams has a later result. From then
-    on a match with no score was called off, and one that is listed for a later day was put off. Either is void.
-    """
-    said = bets.filter(regex="^(bet_)?(status|result|outcome)$").astype("str").fillna("").sum(axis=1).astype("str")
-    bets = bets[COLUMNS]
-    found = books.join(matches, bets.reset_index(names="row"), one_listing=False).odds.set_index("row")
-    bets = found.reindex(bets.index).fillna(bets)
-    is_listed, fixture = bets["fixture"].notna(), bets["fixture"].fillna(0).astype(int)
-    scored = matches[matches["home_goals"].notna()]
-    last_result = scored.melt("date", TEAMS).groupby("value")["date"].max()
-    played_since = pd.concat([bets[side].map(last_result) > bets["date"] for side in TEAMS], axis=1).any(axis=1)
-    teams = set(matches[TEAMS].to_numpy().flat)
-
-    meetings = bets[MATCH].reset_index(names="row").merge(matches[MATCH], on=TEAMS, suffixes=("", "_listed"))
-    meetings["days_later"] = (meetings["date_listed"] - meetings["date"]).dt.days
-    meetings = meetings.sort_values("days_later", key=abs).drop_duplicates("row").set_index("row").reindex(bets.index)
-    listed_on = meetings["date_listed"].dt.strftime("%Y-%m-%d")
-    strangers = bets[TEAMS].map(lambda team: "" if team in teams else f"they lack {team!r}{did_you_mean(team, teams)}")
-    stranger = strangers["home_team"].where(strangers["home_team"] != "", strangers["away_team"])
-
-    cases = [  # the first that holds decides
-        (said.str.contains("void|cancel|refund", case=False), "void", "its own row says so"),
-        (said.str.contains("cash", case=False), "unsettled", "it was cashed out"),
-        (is_listed & marked(matches, "awarded")[fixture], "void", "the result was awarded"),
-        (is_listed & matches["home_goals"].notna().to_numpy()[fixture], None, None),
-        (is_listed & (marked(matches, "cancelled")[fixture] | played_since), "void", "the match was called off"),
-        (is_listed, "open", None),
-        (stranger != "", "unmatched", "no match in the results fits, as " + stranger),
-        (meetings["days_later"].between(*MOVED_DAYS), "void", "the match was put off to " + listed_on),
-        (meetings["days_later"].abs() < MOVED_DAYS[0], "unmatched", "the results have this match on " + listed_on),
-        (played_since, "unmatched", "the results have no such match, so check the date, or list it as postponed"),
-    ]
-    holds, statuses, problems = zip(*cases, strict=True)
-    return bets.assign(status=np.select(holds, statuses, "open"), problem=np.select(holds, problems, np.array(None)))
+    status = placed["status"].fillna(played["result"].map(OUTCOMES))
+    return (
+        played[[*_WORKING, "closing_line_value"]]
+        .reindex(placed.index)
+        .assign(
+            status=status.fillna("unsettled").astype("str"),
+            profit=(played["unit_profit"] * played["stake"]).reindex(placed.index).mask(status == "void", 0),
+            problem=placed["problem"].mask(status.isna(), np.where(is_ours, NO_SCORE, NO_MARKET)).astype("str"),
+        )
+    )
 
 
-def name_problems(bets: pd.DataFrame) -> list[str]:
-    """A sentence for each status that has a `problem`, which names those bets."""
-    named = bets.dropna(subset="problem")
-    named = (match_headings(named) + " (" + named["problem"] + ")").groupby(named["status"])
-    return [f"{len(group)} bets are {status}: {listing(list(group.unique()))}." for status, group in named]
+def _with_doubts(table: pd.DataFrame, said: pd.Series) -> pd.DataFrame:
+    """Give a `problem` to each settled bet that looks wrongly written. `said` is the user's own word on each."""
+    initial = said.str.extract(r"^(?:half )?(w|l|p)(?:on|in|ost|ose|oss|ush)?$")[0]
+    theirs = initial.map({"w": 1, "l": -1, "p": 0}).astype(float)
+    doubts = {
+        "its own row gives another result": (theirs - np.sign(table["result"])).abs() > 0,
+        "its price is over twice the closing one, so it may be mistyped": table["closing_line_value"] > 1,
+        "it is listed more than once, and each counts": table.duplicated(COLUMNS) & table["date"].notna(),
+    }
+    return table.assign(problem=table["problem"].fillna(first_problem(doubts, table.index)))
 
 
 def _closing_prices(

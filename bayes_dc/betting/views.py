@@ -80,15 +80,20 @@ def offers(table: pd.DataFrame, top: int, bank: Bank) -> CellTable:
     return CellTable.of("Best offers", caption, columns, prominent=True)
 
 
-def settled(table: pd.DataFrame) -> CellTable:
+def money_style(bets: pd.DataFrame) -> str:
+    """How to format some bets' amounts. Stakes that are all under 1 may be shares of a bankroll."""
+    return ".4f" if bets["stake"].max() < 1 else ",.2f"
+
+
+def settled(table: pd.DataFrame, style: str) -> CellTable:
     """From `Settlement.table`."""
     columns: Columns = {
         "Match": match_cells(table),
         "Bet": _sided_bets(table),
         "Odds": map(Cell, figures(table["odds"], ".2f"), figures(table["bookmaker"])),
-        "Stake": figures(table["stake"], ",.2f"),
+        "Stake": figures(table["stake"], style),
         "Status": table["status"],
-        "Profit": figures(table["profit"], "+z,.2f"),
+        "Profit": figures(table["profit"], f"+z{style}"),
         "At the close": figures(table["closing_line_value"], "+z.1%"),
     }
     return CellTable.of("The bets", "", columns)
@@ -105,7 +110,7 @@ def record(title: str, labels: Columns, totals: pd.DataFrame, further: Columns, 
     return CellTable.of(title, caption, labels, columns, further)
 
 
-def totals(table: pd.DataFrame, by: str) -> CellTable:
+def totals(table: pd.DataFrame, by: str, style: str) -> CellTable:
     """From `Settlement.totals`, split `by` a column or not at all."""
-    money: Columns = {"Staked": figures(table["staked"], ",.2f"), "Profit": figures(table["profit"], "+z,.2f")}
+    money: Columns = {"Staked": figures(table["staked"], style), "Profit": figures(table["profit"], f"+z{style}")}
     return record(f"By {by}" if by else "In all", {by.capitalize(): table[by]} if by else {}, table, money)

@@ -27,9 +27,9 @@ def no_record() -> pd.DataFrame:
 
 
 def track_record(books: pd.DataFrame) -> pd.DataFrame:
-    """Each bookmaker's number of `books` and their total `cost` and `margin`, by `date`."""
+    """Each bookmaker's number of `books` and their total `cost` and `margin`, for each `date` that it priced."""
     whole = (books["market"] == "1x2") & books["market_probability"].notna() & (books["bookmaker"] != NOT_ONE_BOOK)
-    books = books[whole]
+    listed, books = books[["date", "bookmaker"]].drop_duplicates(), books[whole]
     fair, outcome = books["market_probability"], number_groups(books, *MATCH, "selection")
     closing = fair.where(books["timing"] == "closing").groupby(outcome).transform("mean")
     target = closing.fillna(fair.groupby(outcome).transform("mean"))
@@ -37,7 +37,7 @@ def track_record(books: pd.DataFrame) -> pd.DataFrame:
 
     excess = distance - distance.groupby(books["slot"]).transform("median")
     costs = books.assign(books=1.0, cost=excess + MARGIN_CHARGE * books["margin"].abs()).drop_duplicates("book")
-    return costs.groupby(["date", "bookmaker"], as_index=False)[TOTALS].sum()
+    return pd.concat([costs, listed]).groupby(["date", "bookmaker"], as_index=False)[TOTALS].sum()
 
 
 def recent_cost(books: pd.DataFrame, record: pd.DataFrame) -> pd.Series:

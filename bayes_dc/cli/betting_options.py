@@ -25,7 +25,9 @@ def backtest(args: Namespace) -> "dc.Backtest | None":
 def bets(args: Namespace) -> "pd.DataFrame | None":
     from bayes_dc.data.odds.taken import read_bets
 
-    return args.bets and read_bets(args.bets, **options.reading(args), **options.given(args, "odds_format"))
+    return args.bets and read_bets(
+        args.bets, **options.reading(args), **options.given(args, "odds_format", "date_order")
+    )
 
 
 def add_bookmakers(parser: ArgumentParser, offered: bool = True) -> _ArgumentGroup:

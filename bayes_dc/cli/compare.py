@@ -29,7 +29,7 @@ HEADER = (
     "(?P<record>past_bets,past_promised,past_realised,past_lower,past_upper,)?"
     "weight,pooled_probability,pooled_lower,pooled_upper,pooled_return,offered_by,offered_odds,side,raw_edge,edge,"
     "(?(new)minimum_odds,commission,)(?(record)stake,(liability,backers_stake,)?)problem"
-    "(,reference,reference_odds)?(?(new),checksum)"
+    "(,reference,reference_odds,odds_taken)?(?(new),checksum)"
 )
 
 

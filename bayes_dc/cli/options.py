@@ -164,7 +164,8 @@ def reading(args: Namespace) -> dict[str, Any]:
     from bayes_dc.data.matches import read_aliases
 
     listed = getattr(stated(args), "aliases", {}) | read_aliases(args.aliases and one_file(args.aliases))
-    return given(args, "date_order", "decimal") | {
+    # A spreadsheet may have turned the dates of a file of bets, and not those of the results beside it.
+    return given(args, *["date_order"] * (not getattr(args, "bets", None)), "decimal") | {
         "columns": {header: name or None for header, name in pairs("--column", args.column).items()} or None,
         "aliases": read_aliases(listed | pairs("--alias", args.alias)) or None,
     }

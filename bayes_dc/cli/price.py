@@ -51,7 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--half-time", metavar="H-A", help="the half-time score, for the markets of halves")
     group.add_argument("--added-minutes", metavar="N", help="the added time announced for this half")
     group = parser.add_argument_group("for --market to_qualify")
-    group.add_argument("--legs", type=int, choices=[1, 2], help="2 if the fixtures hold both legs of each tie")
+    group.add_argument("--legs", type=int, choices=[1, 2], help="2 if both are to play; two teams name the second")
     group.add_argument(
         "--first-leg", metavar="H-A", help="its goals, with this leg's home side first; one for each tie"
     )
@@ -125,7 +125,10 @@ def run(args: Namespace) -> None:
     if len(args.fixtures) > 2:
         raise BayesDCError('Give two teams or one file. Put a name with spaces in quotes, as in "Man City".')
     if len(args.fixtures) == 2:
-        source = pd.DataFrame([args.fixtures], columns=["home_team", "away_team"])
+        has_both_legs = args.legs == 2 and not args.first_leg  # the match that is named is the second
+        source = pd.DataFrame(
+            [args.fixtures[::-1]] * has_both_legs + [args.fixtures], columns=["home_team", "away_team"]
+        )
     else:
         source = args.fixtures = list(map(Path, args.fixtures))  # as paths, they are guarded as inputs
     output.check_table_output(args, HEADER)

@@ -5,11 +5,12 @@ examples:
   bayes-dc settle card.csv 2526/*.csv --commission "Betfair Exchange=2%" --bankroll 1000 --plot bankroll.png
 
 The bets need date, home_team, away_team, market, selection, line, odds and stake. A card is such a file.
-It is only read.
+It is only read. --odds-format and --date-order are of the bets alone.
 """
 
 import re
 from argparse import ArgumentParser, Namespace
+from itertools import takewhile
 from pathlib import Path
 
 import bayes_dc as dc
@@ -19,7 +20,7 @@ SHOWN = 40  # bets
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("bets", type=Path, help="a file of bets, or a pattern that names several")
+    parser.add_argument("bets", type=Path, help="one or more files of bets")
     parser.add_argument("matches", type=Path, nargs="*", help="files of results, or a file of settings")
     parser.add_argument("--odds", type=Path, nargs="+", metavar="FILE", help="default: any odds in the results files")
     parser.add_argument("--odds-format", choices=options.ODDS_FORMATS, help="of the bets (default decimal)")
@@ -31,9 +32,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from bayes_dc.data.odds.taken import holds_bets
+
+    # A shell turns cards/*.csv into several names, which come before the results.
+    further = list(takewhile(holds_bets, args.matches))
+    args.bets, args.matches = [args.bets, *further], args.matches[len(further) :]
     output.check_output(args, None)
     output.check_plot(args)
-    reading = options.reading(args) | options.given(args, "odds_format")
+    reading = options.reading(args) | options.given(args, "odds_format", "date_order")
     args.odds_format = None  # that of the bets says nothing of the bookmakers' files
     settlement = dc.settle(
         args.bets,

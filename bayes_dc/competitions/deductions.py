@@ -41,7 +41,9 @@ def read_deductions(given: Deductions | None, aliases: Mapping[str, str]) -> pd.
                 "deductions needs the columns team, date and points: a whole number, such as 8 to take 8."
             )
         if (table.sort_values("date").groupby("team")["points"].cumsum() < 0).any():
-            raise BayesDCError("deductions gives back points that were never taken. To take 8, write 8 and not -8.")
+            raise BayesDCError(
+                "deductions gives back points that were never taken. Write a whole number, such as 8 to take 8."
+            )
     table = table.reindex(columns=list(TYPES)).astype(TYPES)
     return table.assign(team=table["team"].replace(aliases))
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import SIDES
 from bayes_dc.display import Cell, CellTable, Columns, as_chance, banded, event_name, figures, match_cells
 
 LEAST_SWING = 0.01  # in a chance, for a match to be listed as one that matters
@@ -98,6 +98,11 @@ def by_side(importance: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def status_after(table: pd.DataFrame, result: str) -> pd.Series:
+    """For rows of `by_side`, the status once the team "Wins" or "Loses". Only a knockout tie is known to settle it."""
+    return table[result].where(table["Draws"].isna()).map({0: "out", 1: "certain"}).fillna("open")
+
+
 def most_at_stake(importance: pd.DataFrame) -> pd.DataFrame:
     """The row of `Simulation.importance` with each side's largest swing.
 
@@ -111,15 +116,14 @@ def most_at_stake(importance: pd.DataFrame) -> pd.DataFrame:
 def importance(table: pd.DataFrame) -> CellTable:
     """From `Simulation.importance`, without the swings that are too small to matter."""
     table = by_side(table[table["swing"] >= LEAST_SWING])
-    knocked_out = table["Draws"].isna() & (table["Loses"] == 0)
     matches = ("v " + table["opponent"] + " " + figures(table["date"], "%Y-%m-%d")).str.rstrip()
     columns: Columns = {
         "Team": map(Cell, table["team"], matches),
         "Event": map(event_name, table["event"]),
         "Today": map(_chance, table["probability"]),
-        "Wins": map(_chance, table["Wins"]),
+        "Wins": map(_chance, table["Wins"], status_after(table, "Wins")),
         "Draws": map(_chance, table["Draws"]),
-        "Loses": map(_chance, table["Loses"], np.where(knocked_out, "out", "open"), table["event"]),
+        "Loses": map(_chance, table["Loses"], status_after(table, "Loses"), table["event"]),
     }
     caption = (
         "These are conditional chances, taken from the runs with each result, so a win also says that the team is "
@@ -147,13 +151,19 @@ def matches(table: pd.DataFrame) -> CellTable:
 
 
 def result(match: Any) -> Cell:
-    """The score of a row of `Simulation.matches`."""
+    """The score of a row of `Simulation.matches`, and how the tie was settled if that took longer."""
     given = "given" if match.supposed else ""
     if pd.isna(match.home_goals):
         return Cell("" if pd.isna(match.winner) else "Draw" if match.winner == "draw" else f"{match.winner} win", given)
-    decided_later = match.home_goals == match.away_goals and pd.notna(match.winner) and match.winner != "draw"
-    details = [f"{match.winner} go through" if decided_later else "", given]
-    return Cell(f"{match.home_goals:.0f}-{match.away_goals:.0f}", ", ".join(filter(None, details)))
+    details = ["after extra time"] if getattr(match, "after_extra_time", False) is True else []
+    for name, when in {"goals_aet": "after extra time", "pens": "on penalties"}.items():
+        home, away = (getattr(match, f"{side}_{name}", None) for side in SIDES)
+        if pd.notna(home) and pd.notna(away):
+            details.append(f"{home:.0f}-{away:.0f} {when}")
+    is_level = match.home_goals == match.away_goals
+    if is_level and not details and pd.notna(match.winner) and match.winner != "draw":
+        details.append(f"{match.winner} won the tie")
+    return Cell(f"{match.home_goals:.0f}-{match.away_goals:.0f}", ", ".join(filter(None, [*details, given])))
 
 
 def contenders(history: pd.DataFrame, top: int) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
-from bayes_dc.errors import warn
+from bayes_dc.errors import count, warn
 from bayes_dc.fits.hindsight import without_later_motivation
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model.evidence import Evidence
@@ -86,9 +86,9 @@ class FittedData:
         return self.left_over[_is_settled(self.left_over)].reset_index(drop=True)
 
     @cached_property
-    def postponed(self) -> pd.Series:
-        """The dates of the fixtures from before `as_of` that have no score, and were not cancelled."""
-        return self.left_over["date"][~_is_settled(self.left_over)]
+    def postponed(self) -> pd.DataFrame:
+        """The fixtures from before `as_of` that have no score, and were not cancelled."""
+        return self.left_over[~_is_settled(self.left_over)]
 
     @property
     def last_result(self) -> pd.Timestamp:
@@ -118,22 +118,23 @@ class FittedData:
 
     def overdue(self) -> list[str]:
         """A sentence on the fixtures since the last result whose day has passed, if there are any."""
-        count = (self.postponed > self.last_result).sum()
+        missed = (self.postponed["date"] > self.last_result).sum()
         if self.follows_today:
             passed = self.fixtures["date"] < pd.Timestamp.today().normalize()
-            count += (passed & ~marked(self.fixtures, "cancelled")).sum()
-        if not count:
+            missed += (passed & ~marked(self.fixtures, "cancelled")).sum()
+        if not missed:
             return []
         return [
-            f"{count:,} {'fixture has' if count == 1 else 'fixtures have'} no score since {self.last_result:%Y-%m-%d}, "
-            "so the results look out of date. Bring them up to date, and fit again."
+            f"{count(missed, 'fixture')} {'has' if missed == 1 else 'have'} no score since "
+            f"{self.last_result:%Y-%m-%d}, so the results look out of date. Bring them up to date, and fit again."
         ]
 
     def warn_of_missing_scores(self) -> None:
         """Warn of fixtures whose day has passed without a score."""
         if not self.table["home_goals"].hasnans:
             return
-        if count := len(self.postponed):
-            warn(f"{count:,} matches before {self.as_of:%Y-%m-%d} have no score, and are left out.")
+        if missed := len(self.postponed):
+            what = "has no score, and is" if missed == 1 else "have no score, and are"
+            warn(f"{count(missed, 'match')} before {self.as_of:%Y-%m-%d} {what} left out.")
         for sentence in self.overdue():
             warn(sentence)

@@ -286,7 +286,7 @@ def needs(bet: Bet) -> frozenset[str]:
 
 def mirror(bet: Bet) -> Bet:
     """The same bet, in a listing that names the two teams the other way round."""
-    if "&" in bet.market:
+    if "&" in bet.market and is_bet(bet.market, bet.selection):
         return combine([[mirror(leg)] for leg in legs(bet)])[0]
     other = {"home": "away", "away": "home"}
     market, selection = (re.sub("home|away", lambda side: other[side[0]], name) for name in bet[:2])

@@ -108,7 +108,7 @@ class Priors:
         if not isinstance(settings, Mapping):
             raise BayesDCError(f"priors must be a table of settings, such as [priors] in TOML; got {settings!r}.")
         for name in settings:
-            check_choice("prior", name, cls.__dataclass_fields__)
+            check_choice("prior", name, cls.__dataclass_fields__, suggest=True)
         families = {name: Prior.from_dict(value) for name, value in settings.items() if isinstance(value, Mapping)}
         return cls(**{**settings, **families})
 

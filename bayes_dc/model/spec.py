@@ -199,7 +199,7 @@ class Model:
     def from_dict(cls, settings: dict[str, Any]) -> Self:
         """The model that `to_dict` describes. Settings that are left out keep their defaults."""
         for name in settings:
-            check_choice("model setting", name, SETTINGS)
+            check_choice("model setting", name, SETTINGS, suggest=True)
         return cls(**{**settings, "priors": Priors.from_dict(settings.get("priors", {}))})
 
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import MATCH, TEAMS
-from bayes_dc.data.matches.reader import CREDITS
+from bayes_dc.data.columns import MATCH
 from bayes_dc.display import as_chance, csv_text, event_name
 from bayes_dc.publishing import record, scoring
 from bayes_dc.publishing.forecasting import Forecaster
@@ -35,7 +34,8 @@ def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, s
     published = _summary(forecaster, outlook, sources)
 
     given = scoring.last_forecasts(history["matches"], forecaster.results)[[*MATCH, *RESULTS, "live"]]
-    results = outlook.results.merge(pd.concat([given, _turned(given)]).drop_duplicates(MATCH), how="left")
+    either_way = pd.concat([given, scoring.turned(given)])  # a simulation lists a host first, where its source may not
+    results = outlook.results.merge(either_way.drop_duplicates(MATCH), how="left")
     ratings = history["ratings"].drop_duplicates(["as_of", "team"], keep="last")[
         ["as_of", "team", "rating", "lower", "upper"]
     ]
@@ -88,13 +88,6 @@ def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, s
     return files, published
 
 
-def _turned(given: pd.DataFrame) -> pd.DataFrame:
-    """A simulation lists a host first, where its source may not."""
-    return given.rename(
-        columns=dict(zip([*TEAMS, "p_home", "p_away"], [*TEAMS[::-1], "p_away", "p_home"], strict=True))
-    )
-
-
 def _summary(forecaster: Forecaster, outlook: Outlook, sources: str) -> Published:
     simulation, keys, slug = forecaster.simulation, forecaster.settings.keys, forecaster.settings.slug
     leaders = {}
@@ -129,7 +122,7 @@ def _summary(forecaster: Forecaster, outlook: Outlook, sources: str) -> Publishe
         progress=progress,
         leaders=leaders,
         alarms=[check.title for check in forecaster.fit.diagnose().alarms],
-        credits=[keys.credit] if keys.credit else forecaster.matches.attrs.get(CREDITS, []),
+        credits=forecaster.settings.credits(forecaster.matches),
     )
 
 

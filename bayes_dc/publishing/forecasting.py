@@ -19,7 +19,7 @@ from bayes_dc.competitions.simulating import simulate
 from bayes_dc.competitions.timeline import earlier_rounds, refit_earlier, simulate_earlier
 from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, TEAMS, has_90_minute_score
 from bayes_dc.data.matches import clean_name
-from bayes_dc.errors import BayesDCWarning, DataError
+from bayes_dc.errors import BayesDCError, BayesDCWarning, DataError, warn
 from bayes_dc.fits.estimation import fit as fit_model
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.bands import band
@@ -32,6 +32,7 @@ from bayes_dc.settings.schema import Adjustment
 EARLIER_RUNS = 10_000
 MONTHS_BEFORE = 12  # of ratings, before a season begins
 DAY = pd.Timedelta(days=1)
+ODDS_AWAITED = 30 * DAY  # after a result
 
 
 def now() -> pd.Timestamp:
@@ -52,6 +53,21 @@ def goal_ratings(fit: Fit, teams: list[str]) -> pd.DataFrame:
     margin = goals * (np.exp(attack) - np.exp(-defence))
     lower, upper = band(margin)
     return pd.DataFrame({"team": rated, "rating": margin.mean(axis=1), "lower": lower, "upper": upper})
+
+
+def _drawn_ties(matches: pd.DataFrame, fit: Fit, simulation: Simulation) -> pd.DataFrame:
+    """The competition's fixtures that a simulation has left out, as they would give away how a knockout draw falls.
+
+    That is no secret while the data is of the forecast's own day. Data with a later result is not, and gives none.
+    """
+    is_current = not (matches["home_goals"].notna() & (matches["date"] > fit.as_of)).any()
+    fixtures = fit.fixtures[fit.fixtures[TEAMS].isin(simulation.teams).all(axis=1)]
+    if not (is_current and any(stage.pots for stage in simulation._competition.rounds)):
+        return fixtures[:0]
+    if "competition" in fixtures:
+        fixtures = fixtures[fixtures["competition"].isin(simulation._matches["competition"])]
+    listed = set(map(frozenset, simulation.fixtures()[TEAMS].to_numpy()))
+    return fixtures.loc[[frozenset(teams) not in listed for teams in fixtures[TEAMS].to_numpy()]]
 
 
 @dataclass(frozen=True)
@@ -88,7 +104,22 @@ class Forecaster:
             fit = fit.adjust(
                 *shifts, until=each.until, new_teams=[*keys.new_teams, *fit.fixtures[TEAMS].stack().unique()]
             )
-        return cls(settings, files, matches, odds, fit, simulate(fit, settings.rules, **options), options, adjustments)
+        simulation = simulate(fit, settings.rules, **options)
+        if len(ties := _drawn_ties(matches, fit, simulation)):
+            simulation = simulate(fit, settings.rules, fixtures=ties, **options)
+        if any(each.until for each in adjustments) and simulation.fixtures()["date"].isna().any():
+            warn("Some matches have no date, so it is a guess which of them an adjustment's until covers.")
+        return cls(settings, files, matches, odds, fit, simulation, options, adjustments)
+
+    @cached_property
+    def played_days(self) -> pd.Series:
+        """The day of each match that the season has had."""
+        return self.simulation.matches().dropna(subset="home_goals")["date"]
+
+    @property
+    def first_day(self) -> pd.Timestamp:
+        """That of the season's first result, or of the forecast if there is none."""
+        return min(self.played_days.dropna(), default=self.fit.as_of)
 
     @cached_property
     def coming(self) -> pd.DataFrame:
@@ -143,9 +174,10 @@ class Forecaster:
         return table.astype({"written_at": DATE_TYPE, "as_of": DATE_TYPE})
 
     def _rows(self, fit: Fit, simulation: Simulation, coming: pd.DataFrame, inputs: str) -> Tables:
+        chances = simulation.table().merge(simulation.status())
         tables = {
             "matches": self._in_utc(coming[coming["is_next"]]),
-            "seasons": simulation.table().assign(played=simulation.matches()["home_goals"].count()),
+            "seasons": chances.assign(played=simulation.matches()["home_goals"].count()),
             "ratings": goal_ratings(fit, simulation.teams),
         }
         tables = {name: self._stamped(table, fit, inputs) for name, table in tables.items()}
@@ -166,19 +198,28 @@ class Forecaster:
     def add_to(self, kept: Record) -> int:
         """Add the day's forecasts to the record, and the results of earlier ones. Returns the forecasts added."""
         added, slug = kept.add_forecast(self.today), self.settings.slug
-        forecast = scoring.last_forecasts(kept.read("matches", slug), self.results)[[*record.MATCH, *GOALS]]
-        known = kept.read("results", slug).drop_duplicates(MATCH, keep="last")[[*MATCH, *GOALS, "market_rps"]]
-        # Odds may come a little later than the result.
-        wanted = forecast.astype(dict.fromkeys(GOALS, int)).merge(
-            known.assign(is_known=True).astype(dict.fromkeys(GOALS, int)), how="left"
-        )
-        is_recent = wanted["date"] >= self.fit.as_of - 30 * DAY
-        wanted = wanted[wanted["is_known"].isna() | (wanted["market_rps"].isna() & is_recent)]
+        known = scoring.standing(kept.read("results", slug))
+        forecast = scoring.last_forecasts(kept.read("matches", slug), self.results)
+        for rows in (self._withdrawn(known), self._new_results(forecast[[*record.MATCH, *GOALS]], known)):
+            kept.append("results", rows.assign(competition=slug, written_at=now()).astype({"written_at": DATE_TYPE}))
+        return added
+
+    def _withdrawn(self, known: pd.DataFrame) -> pd.DataFrame:
+        """The season's recorded results that the data no longer has on their days, with their scores left out."""
+        own = known[known["date"].between(self.first_day, self.fit.as_of, inclusive="left")]
+        stands = pd.MultiIndex.from_frame(own[MATCH]).isin(pd.MultiIndex.from_frame(self.results[MATCH]))
+        return own.loc[~stands, record.MATCH].reindex(columns=record.COLUMNS["results"])
+
+    def _new_results(self, results: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+        """Those that the record lacks, or has with another score or without the odds that have since come."""
+        as_counts = dict.fromkeys(GOALS, int)
+        known = known[[*MATCH, *GOALS, "market_rps"]].astype(as_counts).assign(is_known=True)
+        results = results.astype(as_counts).merge(known, how="left")
+        awaits_odds = results["market_rps"].isna() & (results["date"] >= self.fit.as_of - ODDS_AWAITED)
+        wanted = results[results["is_known"].isna() | awaits_odds]
         odds = self.odds if self.odds is not None or wanted.empty else self.settings.odds(self.files)
         rows = scoring.with_benchmarks(wanted, self.matches, odds)
-        rows = rows[rows["is_known"].isna() | rows["market_rps"].notna()]
-        kept.append("results", rows.assign(competition=slug, written_at=now()).astype({"written_at": DATE_TYPE}))
-        return added
+        return rows[rows["is_known"].isna() | rows["market_rps"].notna()]
 
     # The days before
 
@@ -188,13 +229,10 @@ class Forecaster:
         Each comes from a quick fit of the results before its day. Those in the `saved` files of an earlier update serve
         while their inputs are unchanged.
         """
-        played = self.simulation.matches().dropna(subset="home_goals")["date"]
-        first_day = min(played.dropna(), default=self.fit.as_of)
-        published = kept.read("seasons", self.settings.slug).query("@first_day <= as_of <= @self.fit.as_of")
-        rounds = [
-            day for day in earlier_rounds(self.simulation) if (played < day).sum() not in set(published["played"])
-        ]
-        months = pd.date_range(end=first_day - DAY, periods=MONTHS_BEFORE, freq="MS")
+        recorded = kept.read("seasons", self.settings.slug)
+        published = set(recorded.loc[recorded["as_of"].between(self.first_day, self.fit.as_of), "played"])
+        rounds = [day for day in earlier_rounds(self.simulation) if (self.played_days < day).sum() not in published]
+        months = pd.date_range(end=self.first_day - DAY, periods=MONTHS_BEFORE, freq="MS")
         inputs = {day: self._inputs(day) for day in [*months, *rounds]}
 
         parts: dict[str, list[pd.DataFrame]] = {name: [self.today[name][:0]] for name in FORECASTS}
@@ -204,7 +242,7 @@ class Forecaster:
                 parts[name].append(table[table["as_of"].map(inputs).astype("str") == table["inputs"]])
         done = set(pd.concat([*parts["seasons"], *parts["ratings"]])["as_of"])
         # Nothing can be done about an earlier day, and one that cannot be fitted only shortens the charts.
-        with warnings.catch_warnings(action="ignore", category=BayesDCWarning), suppress(DataError):
+        with warnings.catch_warnings(action="ignore", category=BayesDCWarning), suppress(BayesDCError):
             options = self.options | {"n": min(EARLIER_RUNS, self.simulation.n)}
             for fit, season in simulate_earlier(
                 self.fit, self.simulation, [day for day in rounds if day not in done], options
@@ -220,11 +258,10 @@ class Forecaster:
 
     def history(self, kept: Record, worked_out: Tables) -> Tables:
         """The season's rows up to the day, from the record or else as worked out, and a year more of ratings."""
-        first_day = min(self.simulation.matches().dropna(subset="home_goals")["date"].dropna(), default=self.fit.as_of)
         since = {
-            "matches": first_day - 120 * DAY,
-            "seasons": first_day,
-            "ratings": first_day - 31 * MONTHS_BEFORE * DAY,
+            "matches": self.first_day - 120 * DAY,  # a first match may be forecast early in the close season
+            "seasons": self.first_day,
+            "ratings": self.first_day - 31 * MONTHS_BEFORE * DAY,
         }
         tables = {}
         for name in FORECASTS:

@@ -2,11 +2,12 @@
 
 import csv
 import io
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from bayes_dc.data.columns import DATE_TYPE
+from bayes_dc.data.columns import DATE_TYPE, TEAMS
 from bayes_dc.display import FORMULA, csv_text
 from bayes_dc.errors import DataError
 from bayes_dc.files import write_atomically
@@ -17,13 +18,13 @@ STAMP = ["format", "written_at", "competition", "as_of", "late", "model", "input
 MATCH = ["date", "kick_off", "home_team", "away_team", "neutral"]
 COLUMNS = {
     "matches": [*STAMP, *MATCH, "p_home", "p_draw", "p_away"],
-    "seasons": [*STAMP, "played", "team", "event", "probability", "lower", "upper"],
+    "seasons": [*STAMP, "played", "team", "event", "status", "probability", "lower", "upper"],
     "ratings": [*STAMP, "team", "rating", "lower", "upper"],
     "results": [*STAMP[:3], *MATCH, "home_goals", "away_goals", "base_home", "base_draw", "base_away", "market_rps"],
 }
 FORECASTS = ("matches", "seasons", "ratings")
 DAYS, MOMENTS = ("as_of", "date"), ("written_at", "kick_off")  # moments are in UTC
-TEXTS = ("competition", "model", "inputs", "home_team", "away_team", "team", "event")
+TEXTS = ("competition", "model", "inputs", "home_team", "away_team", "team", "event", "status")
 COUNTS = ("format", "played", "home_goals", "away_goals")
 TYPES = (
     dict.fromkeys([*DAYS, *MOMENTS, *TEXTS], "str")
@@ -72,10 +73,10 @@ def parse(name: str, content: bytes, source: object) -> pd.DataFrame:
 
 
 class Record:
-    """The files in one folder."""
+    """The files in one folder. Teams are read under today's names, by each competition's `aliases`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, aliases: Mapping[str, Mapping[str, str]] | None = None) -> None:
+        self.folder, self.aliases = folder, aliases or {}
         self._tables: Tables = {}
 
     def path(self, name: str) -> Path:
@@ -89,7 +90,10 @@ class Record:
     def read(self, name: str, competition: str | None = None) -> pd.DataFrame:
         """A file's rows, or those of one competition, in the order in which they were written."""
         if name not in self._tables:
-            self._tables[name] = parse(name, self.content(name), self.path(name))
+            table = self._tables[name] = parse(name, self.content(name), self.path(name))
+            for slug, aliases in self.aliases.items():
+                own = table.loc[table["competition"] == slug].filter(["team", *TEAMS])
+                table.update(own.map(aliases.get))
         table = self._tables[name]
         return table if competition is None else table[table["competition"] == competition]
 

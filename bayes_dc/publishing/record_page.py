@@ -120,7 +120,7 @@ def _section(heading: str, kind: str, scored: pd.DataFrame, means: pd.DataFrame,
         "Forecasts": [words.number(n, ",.0f") for n in bins["count"]],
     }
     tables = [
-        for_readers("", caption, f"{kind}-scores", columns),
+        for_readers("", caption, f"{kind}-scores", columns, minor=["Matches"]),
         for_readers("What we said and what happened, in figures", "", f"{kind}-calibration", figures)._replace(
             prominent=False
         ),

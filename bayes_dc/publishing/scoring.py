@@ -16,18 +16,26 @@ def deadline(matches: pd.DataFrame) -> pd.Series:
     return matches["kick_off"].fillna(matches["date"])
 
 
+def turned(matches: pd.DataFrame) -> pd.DataFrame:
+    """Some matches with the two sides changed over, and their chances of winning too."""
+    return turn(matches, np.ones(len(matches), bool)).assign(p_home=matches["p_away"], p_away=matches["p_home"])
+
+
+def standing(results: pd.DataFrame) -> pd.DataFrame:
+    """The record's results that still stand. A later row corrects one, adds its odds, or with no score withdraws it."""
+    return results.drop_duplicates(["competition", *MATCH], keep="last").dropna(subset=GOALS)
+
+
 def last_forecasts(forecasts: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """The results that were forecast, each with the `RESULTS` of its last forecast, and whether that was `live`.
 
     A forecast is of its teams' next meeting at that ground, from its `as_of` on, so it follows a postponed match. It is
     live if it was written before the kick-off. A live forecast comes before any other, however late that is.
     """
-    turned = turn(forecasts, np.ones(len(forecasts), bool)).assign(
-        p_home=forecasts["p_away"], p_away=forecasts["p_home"]
-    )
-    forecasts = (
-        pd.concat([turned[turned["neutral"]], forecasts]).sort_index(kind="stable").sort_values("as_of", kind="stable")
-    )
+    # Arrow's text cannot be joined on while both tables are empty.
+    forecasts, results = (table.astype(dict.fromkeys(TEAMS, object)) for table in (forecasts, results))
+    either_way = pd.concat([turned(forecasts[forecasts["neutral"]]), forecasts])
+    forecasts = either_way.sort_index(kind="stable").sort_values("as_of", kind="stable")
     pairs = pd.merge_asof(
         forecasts[["as_of", "written_at", "late", *TEAMS, *RESULTS]],
         results.sort_values("date"),
@@ -35,7 +43,8 @@ def last_forecasts(forecasts: pd.DataFrame, results: pd.DataFrame) -> pd.DataFra
         right_on="date",
         by=TEAMS,
         direction="forward",
-    ).dropna(subset="date")
+    )
+    pairs = pairs.dropna(subset="date").astype(dict.fromkeys(TEAMS, "str"))
     pairs["live"] = ~pairs["late"] & (pairs["written_at"] < deadline(pairs))
     return (
         pairs.sort_values("live", kind="stable")
@@ -70,8 +79,7 @@ def with_benchmarks(results: pd.DataFrame, matches: pd.DataFrame, odds: pd.DataF
 
 def scores(forecasts: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """`last_forecasts` of each competition in a record, with their `rps` and the `baseline_rps`."""
-    # A result that was corrected, or that got its odds later, has a later row.
-    results = results.drop_duplicates(["competition", *MATCH], keep="last").drop(columns=["written_at", "format"])
+    results = standing(results).drop(columns=["written_at", "format"])
     parts = [
         last_forecasts(forecasts[forecasts["competition"] == name], own) for name, own in results.groupby("competition")
     ]

@@ -7,12 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from bayes_dc.competitions import views
-from bayes_dc.data.columns import turn
 from bayes_dc.display import Cell, CellTable, Columns, View, event_name
+from bayes_dc.publishing.scoring import turned
 from bayes_dc.reports import newspaper as words
 from bayes_dc.reports.charts import bar_chart, line_chart
-from bayes_dc.reports.outlook import RESULTS, Outlook, chances_chart, final_points, for_readers
+from bayes_dc.reports.outlook import RESULTS, Outlook, chances_chart, final_points, for_readers, score
 from bayes_dc.reports.sections import Section
 
 OUTCOMES = {"Win": 1, "Draw": 0, "Loss": -1}
@@ -23,10 +22,7 @@ MOST_COMING = 8  # matches, beyond which the rest are folded away
 
 def _by_team(matches: pd.DataFrame) -> pd.DataFrame:
     """Each match twice, in the same order, with either team in the home side's columns and its own `venue`."""
-    away = turn(matches, np.ones(len(matches), bool)).assign(
-        p_home=matches["p_away"], p_away=matches["p_home"], venue="away"
-    )
-    sides = pd.concat([matches.assign(venue="at home"), away]).sort_index(kind="stable")
+    sides = pd.concat([matches.assign(venue="at home"), turned(matches).assign(venue="away")]).sort_index(kind="stable")
     return sides.assign(venue=sides["venue"].mask(sides["neutral"].astype(bool), "on neutral ground"))
 
 
@@ -70,11 +66,10 @@ class TeamPages:
         coming, played = (sides[sides["home_team"] == team] for sides in self._sides)
         if len(coming):
             caption = "The chances are of the result after 90 minutes."
+            soon = MOST_COMING if coming["date"].notna().any() else len(coming)  # without dates, none is later
             tables = [
-                for_readers("", caption, "coming", self._matches(coming[:MOST_COMING])),
-                for_readers("Later matches", "", "coming", self._matches(coming[MOST_COMING:]))._replace(
-                    prominent=False
-                ),
+                for_readers("", caption, "coming", self._matches(coming[:soon])),
+                _folded("Later matches", "coming", self._matches(coming[soon:])),
             ]
             yield Section("Coming matches", View("", tables=tables))
         if len(played):
@@ -94,17 +89,20 @@ class TeamPages:
         # One chart, of the event that has been most in doubt.
         if len(own := history[history["event"] == doubt.idxmax()]) > 1 and doubt.max() > LEAST_DOUBT:
             chart = chances_chart(event_name(doubt.idxmax()), SHADING, own.assign(name=team))
-            figures: Columns = {"Day": _days(own["as_of"][::-1]), "Chance": map(words.chance, own["probability"][::-1])}
+            figures: Columns = {"Day": _days(own["as_of"][::-1]), "Chance": words.chances(own[::-1])}
             yield Section(
                 "Over time", View("", tables=[_folded("In figures", "chances-over-time", figures)]), charts=[chart]
             )
 
     def _positions(self, own: pd.DataFrame) -> Section:
-        places, cells = list(map(words.ordinal, own["position"])), list(map(words.chance, own["probability"]))
+        places = list(map(words.ordinal, own["position"]))
+        # A place that no run gave may be out of reach, which "<1%" would deny.
+        cells = [words.chance(share) if share else Cell("–", tone="faint", value=0) for share in own["probability"]]
         title = f"The chance of each place{' in the group' * ('group' in own)}"
         chart = bar_chart(title, "", own["probability"].set_axis(places), [cell.text for cell in cells], words.percent)
         columns: Columns = {"Place": [Cell(place, value=at) for at, place in enumerate(places)], "Chance": cells}
-        return Section("Final position", View("", tables=[_folded("In figures", "positions", columns)]), charts=[chart])
+        table = _folded("In figures", "positions", columns)._replace(caption="A dash is a place that never came up.")
+        return Section("Final position", View("", tables=[table]), charts=[chart])
 
     def _rating(self, own: pd.DataFrame) -> Section:
         texts = [words.signed(rating, "+z.1f") for rating in own["rating"]]
@@ -145,10 +143,8 @@ class TeamPages:
         leads = np.sign((sides["home_goals"] - sides["away_goals"]).to_numpy(float, na_value=0)).astype(int)
         is_later = sides["live"].eq(False)
         scores = [
-            cell._replace(
-                text=f"{('Drew', 'Won', 'Lost')[lead]} {cell.text.replace('-', '–')}{' †' * later}", value=lead
-            )
-            for cell, lead, later in zip(map(views.result, sides.itertuples()), leads, is_later, strict=True)
+            cell._replace(text=f"{('Drew', 'Won', 'Lost')[lead]} {cell.text}{' †' * later}", value=lead)
+            for cell, lead, later in zip(map(score, sides.itertuples()), leads, is_later, strict=True)
         ]
         caption = "These are the chances that we gave beforehand, with a box around what happened."
         if is_later.any():

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -30,9 +31,14 @@ STATE = "state.json"
 
 
 class State(BaseModel):
-    """What a site remembers of itself. `record` is a checksum of all that the record's page was made from."""
+    """What a site remembers of itself.
+
+    `titles` are those of every competition that it has had, and `record` is a checksum of all that the record's page
+    was made from.
+    """
 
     competitions: dict[str, Published] = {}
+    titles: dict[str, str] = {}
     record: str = ""
 
 
@@ -79,9 +85,10 @@ def update(settings: PathLike = "forecasts.toml", as_of: DateLike | None = None)
             f"The site, {site}, is replaced whole, so it must be a folder without the settings and the record."
         )
     site.parent.mkdir(parents=True, exist_ok=True)
+    kept = Record(record, {each.slug: each.aliases for each in stated.competitions})
     try:
         with FileLock(site.with_name(f".{site.name}.lock"), blocking=False):
-            notes, failed = _Updater(stated, day, SiteFolder(site), Record(record)).run()
+            notes, failed = _Updater(stated, day, SiteFolder(site), kept).run()
     except Timeout:
         raise BayesDCError(f"Another update of {site} is running.") from None
     done = Update(site, record, notes)
@@ -95,6 +102,11 @@ def _checksum(parts: Iterable[object]) -> str:
     for part in parts:
         total.update(part if isinstance(part, bytes) else json.dumps(part, default=str).encode())
     return total.hexdigest()[:16]
+
+
+def _without_flags(message: object) -> str:
+    """A message that advises "start= (--start)" names a key of the settings, and a flag that an update lacks."""
+    return re.sub(r" \(--[^)]*\)", "", str(message))
 
 
 class _Updater:
@@ -115,17 +127,16 @@ class _Updater:
         for competition in self.settings.competitions:
             slug = competition.slug
             own, published = self._old_files(f"{slug}/"), self.before.competitions.get(slug)
-            title, has_failed = (
-                competition.keys.title or (published.title if published else competition.keys.name),
-                False,
-            )
+            title, has_failed = published.title if published else competition.keys.title or competition.keys.name, False
             try:
+                if not published:
+                    title = competition.keys.title or competition.rules.name
                 own, published, note = self._competition(competition, own, published)
                 title = published.title
             except Exception as error:  # whatever it is, the others must go on
                 failed[title], has_failed = error, True
                 note = "failed, so its last pages stay, marked as old." if published else "failed."
-                note += f" {error}" if isinstance(error, BayesDCError | OSError) else f" {error!r}"
+                note += f" {_without_flags(error)}" if isinstance(error, BayesDCError | OSError) else f" {error!r}"
             notes.append(f"{title}: {note}")
             if published:
                 self.after.competitions[slug] = published
@@ -185,13 +196,18 @@ class _Updater:
                 own, published = publish(forecaster, self.kept, old, self.title, sources)
         finally:
             for message in dict.fromkeys(str(each.message) for each in caught):
-                warn(f"{competition.slug}: {message}")
+                warn(f"{competition.slug}: {_without_flags(message)}")
         note = f"forecast from the results to {published.last_result}, with {added:,} new rows in the record."
-        return own, published, note + f" These checks failed: {listing(published.alarms)}." * bool(published.alarms)
+        if published.alarms:
+            note += f" These checks failed: {listing(published.alarms)}."
+        return own, published, note
 
     def _record_page(self, credits: list[str]) -> Files:
-        titles = {slug: published.title for slug, published in self.after.competitions.items()}
-        self.after.record = _checksum([self.title, titles, credits, *map(self.kept.content, COLUMNS)])
+        titles = self.before.titles | {slug: published.title for slug, published in self.after.competitions.items()}
+        self.after.titles = titles
+        self.after.record = _checksum(
+            [self.title, titles, credits, self.kept.aliases, *map(self.kept.content, COLUMNS)]
+        )
         if self.after.record == self.before.record and self._is_whole("record.html", "record/"):
             return self._old_files("record.html", "record/")
 

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from bayes_dc.display import Cell, as_chance
+from bayes_dc.errors import count as count
 
 
 def signed(value: float, style: str = "+z.0f") -> str:
@@ -16,11 +17,6 @@ def signed(value: float, style: str = "+z.0f") -> str:
 def percent(share: float) -> str:
     """A round share, as on an axis."""
     return f"{round(100 * share, 6):g}%"
-
-
-def count(number: int, thing: str) -> str:
-    """Such as "1 point" or "3 matches"."""
-    return f"{number:,} {thing}{'' if number == 1 else 'es' if thing.endswith('ch') else 's'}"
 
 
 def ordinal(number: int) -> str:
@@ -49,6 +45,11 @@ def chance(probability: float, status: str = "open", event: str = "") -> Cell:
         return Cell("")
     text = as_chance(probability, status, event, decimals=0)
     return Cell(text, shade=probability, tone="faint" if status == "out" or text == "<1%" else "", value=probability)
+
+
+def chances(table: pd.DataFrame) -> list[Cell]:
+    """The `chance` in each row, from its `probability`, `status` and `event`."""
+    return list(map(chance, table["probability"], table["status"], table["event"]))
 
 
 def number(value: float, style: str = "z.0f", detail: str = "") -> Cell:

@@ -1,5 +1,6 @@
 """A competition's forecast for a reader. A report and a site are both made of these sections."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ WEEK, NEXT_DAYS = pd.Timedelta(days=7), pd.Timedelta(days=8)
 MAIN_EVENTS = ("champion", "promoted", "relegated", "last")
 ON_A_PHONE = 3  # events
 MOST_THAT_MATTER, LEAST_SWING = 6, 0.03
+MOST_RESULTS = 1000  # more than any real season has, and few enough for a light page
 LEAST_CONTENDER = 0.05  # the chance that a team must once have had, for a line in a chart
 LONGEST_SEASON_GROUP = 10  # matches; any more make a season, whose final points are worth showing
 
@@ -34,12 +36,17 @@ def match_chances(fit: Fit, simulation: Simulation) -> pd.DataFrame:
 
     `is_next` marks those in the next eight days, each team's next, and any that is overdue or has no date.
     """
-    fixtures = simulation.fixtures().sort_values("date", kind="stable", ignore_index=True)
+    fixtures = simulation.fixtures()
     table = fixtures.reindex(columns=[*MATCH, "kick_off", "neutral", *RESULTS])
     if len(fixtures):
         with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # the simulation has warned
             prices = fit.predict(fixtures, new_teams=simulation.teams).prices()
         table[RESULTS] = prices["probability"].to_numpy().reshape(-1, 3)
+    # A simulation gives no date to a match whose day has passed, but a reader should be told when it was due.
+    missed = fit._data.postponed
+    due = missed[missed["date"] >= simulation.matches()["date"].min() - WEEK].groupby(TEAMS)["date"].max()
+    was_due = table[TEAMS].join(due, on=TEAMS)["date"].where(~table.duplicated(MATCH))
+    table = table.assign(date=table["date"].fillna(was_due)).sort_values("date", kind="stable", ignore_index=True)
     sides = table.loc[table["date"] >= fit.as_of, TEAMS].stack()
     is_first = table.index.isin(sides.drop_duplicates().index.get_level_values(0))
     return table.assign(is_next=is_first | ~(table["date"] >= fit.as_of + NEXT_DAYS))
@@ -54,7 +61,8 @@ class Outlook:
     coming
         From `match_chances`.
     earlier
-        `Simulation.table` on some earlier days, with their `as_of` and perhaps whether they were worked out `late`.
+        `Simulation.table` on some earlier days, with their `as_of`, and perhaps their `status` and whether they were
+        worked out `late`.
     links
         The address of each team's page, if it has one.
     """
@@ -68,11 +76,15 @@ class Outlook:
     # The tidy tables
 
     @cached_property
+    def _today(self) -> pd.DataFrame:
+        return self.simulation.table(self.ci_prob).merge(self.simulation.status())
+
+    @cached_property
     def history(self) -> pd.DataFrame:
         """The chances on each day, up to the simulation's own."""
-        today = self.simulation.table(self.ci_prob).assign(as_of=self.simulation.as_of)
-        columns = ["as_of", "team", "event", "probability", "lower", "upper"]
-        return pd.concat([self.earlier, today], ignore_index=True)[columns].drop_duplicates(columns[:3], keep="last")
+        columns = ["as_of", "team", "event", "status", "probability", "lower", "upper"]
+        table = pd.concat([self.earlier, self._today.assign(as_of=self.simulation.as_of)], ignore_index=True)
+        return table[columns].fillna({"status": "open"}).drop_duplicates(columns[:3], keep="last")
 
     @cached_property
     def last_week(self) -> pd.Timestamp:
@@ -84,10 +96,8 @@ class Outlook:
     def chances(self) -> pd.DataFrame:
         """`Simulation.table`, with each chance's `status` and its `change` since last week."""
         before = self.history[self.history["as_of"] == self.last_week].set_index(["team", "event"])["probability"]
-        table = self.simulation.table(self.ci_prob).merge(self.simulation.status())
-        return table.assign(
-            change=table["probability"] - table.join(before.rename("then"), on=["team", "event"])["then"]
-        )
+        then = self._today.join(before.rename("then"), on=["team", "event"])["then"]
+        return self._today.assign(change=self._today["probability"] - then)
 
     @cached_property
     def table(self) -> pd.DataFrame | None:
@@ -130,7 +140,10 @@ class Outlook:
         yield Section("Chances", View("", list(notes), [self._chances()]))
         if self.table is not None and (self.table["played"].any() or self.table["deducted"].any()):
             groups = self.table.groupby("group") if "group" in self.table else [("", self.table)]
-            yield Section("Table", View("", self.deductions(), [self._table(*group) for group in groups]))
+            explained = self.deductions()
+            if any(stage.teams is not None for stage in self.simulation._league_stages[1:]):
+                explained.append("The league has split, and a team stays in its own part whatever points it wins.")
+            yield Section("Table", View("", explained, [self._table(*group) for group in groups]))
         if len(self.coming):
             yield Section("Coming matches", View("", tables=list(self._coming())))
         if len(swings := self.swings[self.swings["swing"] >= LEAST_SWING][:MOST_THAT_MATTER]):
@@ -147,7 +160,7 @@ class Outlook:
                 "Chances over time", View("", notes, list(map(self._race_in_figures, self.main_events))), charts=charts
             )
         if len(self.results):
-            yield Section("Results", View("", tables=[self._results()]).head(PAGE_ROWS))
+            yield Section("Results", View("", tables=[self._results()]).head(MOST_RESULTS))
 
     def key(self) -> str:
         """How to read a table of chances."""
@@ -206,7 +219,7 @@ class Outlook:
         )
 
     def _table(self, group: str, table: pd.DataFrame) -> CellTable:
-        deducted = [words.signed(-points) + " deducted" if points else "" for points in table["deducted"]]
+        deducted = [f"{words.count(points, 'point')} deducted" if points else "" for points in table["deducted"]]
         teams = zip(table["team"], deducted, table["position"], strict=True)
         counts = {
             "Played": "played",
@@ -235,36 +248,35 @@ class Outlook:
     def _coming(self) -> Iterator[CellTable]:
         table = self.coming[self.coming["is_next"]]
         is_dated = table["date"] >= self.simulation.as_of
-        caption = "The home team is named first. The chances are of the result after 90 minutes."
+        headings, caption = ("Home win", "Draw", "Away win"), "The home team is named first."
+        if table["neutral"].any():
+            headings, caption = ("First team", "Draw", "Second team"), "A team that is at home is named first."
+        caption += " The chances are of the result after 90 minutes."
         parts = {
             "": table[is_dated],
             "Postponed, or the result is not yet in": table[table["date"] < self.simulation.as_of],
             "Still to play, on dates that are not yet known": table[table["date"].isna()][:PAGE_ROWS],
         }
         for title, rows in parts.items():
-            details = rows["date"].map(words.match_day).astype("str") + np.where(rows["neutral"], " neutral ground", "")
-            columns: Columns = {
-                "Match": [
-                    Cell(name, detail.strip(), value=at)
-                    for at, (name, detail) in enumerate(zip(match_names(rows), details, strict=True))
-                ],
-                **{
-                    heading: map(words.chance, rows[name])
-                    for heading, name in zip(("Home win", "Draw", "Away win"), RESULTS, strict=True)
-                },
+            details = rows["date"].map(words.match_day).astype("str") + np.where(
+                rows["neutral"], ", neutral ground", ""
+            )
+            names = map(Cell, match_names(rows), details.str.removeprefix(", "))
+            matches: Columns = {"Match": [cell._replace(value=at) for at, cell in enumerate(names)]}
+            chances: Columns = {
+                heading: map(words.chance, rows[name]) for heading, name in zip(headings, RESULTS, strict=True)
             }
-            yield for_readers(title, caption, "coming", columns)._replace(prominent=not title)
+            yield for_readers(title, caption, "coming", matches, chances)._replace(prominent=not title)
 
     def _swings(self, table: pd.DataFrame) -> CellTable:
-        knocked_out = table["Draws"].isna() & (table["Loses"] == 0)
         matches = "v " + table["opponent"] + (", " + table["date"].map(words.match_day)).str.removesuffix(", ")
         columns: Columns = {
             "Team": map(self.team, table["team"], matches),
             "At stake": map(event_name, table["event"]),
             "Now": map(words.chance, table["probability"]),
-            "If they win": map(words.chance, table["Wins"]),
+            "If they win": map(words.chance, table["Wins"], views.status_after(table, "Wins")),
             "If they draw": map(words.chance, table["Draws"]),
-            "If they lose": map(words.chance, table["Loses"], np.where(knocked_out, "out", "open"), table["event"]),
+            "If they lose": map(words.chance, table["Loses"], views.status_after(table, "Loses"), table["event"]),
         }
         caption = (
             "A win counts twice: it brings the team closer, and it suggests that the team is better than we thought."
@@ -285,27 +297,34 @@ class Outlook:
 
     def _race_in_figures(self, event: str) -> CellTable:
         table = self._contenders(event)
-        wide = table.pivot(index="as_of", columns="team", values="probability")[::-1]
+        cells = pd.Series(words.chances(table), table.index, object)
+        wide = table.assign(cell=cells).pivot(index="as_of", columns="team", values="cell")[::-1]
         days: Columns = {"Day": [Cell(words.long_date(day), value=day.toordinal()) for day in wide.index]}
-        teams: Columns = {team: map(words.chance, wide[team]) for team in table["team"].unique()}
+        teams: Columns = {team: wide[team].fillna("") for team in table["team"].unique()}
         return for_readers(f"{event_name(event)}, in figures", "", "chances-over-time", days, teams)._replace(
             prominent=False
         )
 
     def _results(self) -> CellTable:
         table = self.results
+        stages = table["stage"].replace("table", "league").map(event_name)
+        stages = stages.mask(table["group"].str.len().between(1, 2), "Group " + table["group"])
         columns: Columns = {
             "Match": [
                 Cell(name, words.match_day(day), value=-at)
                 for at, (name, day) in enumerate(zip(match_names(table), table["date"], strict=True))
             ],
-            "Result": [
-                cell._replace(text=cell.text.replace("-", "–")) if cell.text[:1].isdigit() else cell
-                for cell in map(views.result, table.itertuples())
-            ],
-            "Stage": map(event_name, table["stage"]) if table["stage"].nunique() > 1 else [],
+            "Result": map(score, table.itertuples()),
+            "Stage": stages if table["stage"].nunique() > 1 else [],
         }
         return for_readers("Every result, latest first", "", "results", columns)._replace(prominent=False)
+
+
+def score(match: Any) -> Cell:
+    """A row of `Outlook.results`, with a dash between each pair of scores."""
+    cell = views.result(match)
+    text, detail = (re.sub(r"(?<=\d)-(?=\d)", "–", part) for part in (cell.text, cell.detail))
+    return Cell(text, detail)
 
 
 def final_points(row: Any) -> Cell:
@@ -316,9 +335,8 @@ def final_points(row: Any) -> Cell:
 
 def chances_chart(title: str, caption: str, table: pd.DataFrame) -> Chart:
     """A line for each `name` in some rows of `Outlook.history`."""
-    table = table.assign(
-        x=table["as_of"], value=table["probability"], text=[words.chance(p).text for p in table["probability"]]
-    )
+    texts = [cell.text for cell in words.chances(table)]
+    table = table.assign(x=table["as_of"], value=table["probability"], text=texts)
     return line_chart(title, caption, table, words.short_date, words.percent)
 
 

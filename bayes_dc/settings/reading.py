@@ -14,8 +14,9 @@ import pandas as pd
 
 from bayes_dc.competitions.rules.schema import Rules, built_in, read_rules
 from bayes_dc.data.columns import MATCH
-from bayes_dc.data.matches import read_aliases, read_covariates, read_matches
+from bayes_dc.data.matches import read_aliases, read_covariates, read_matches, reader
 from bayes_dc.data.odds import read_odds
+from bayes_dc.data.sources.downloads import CREDITS
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.opening import expand, locate
 from bayes_dc.errors import BayesDCError, DataError, NoOddsError, warn
@@ -74,10 +75,20 @@ class CompetitionSettings:
         is_open = all(map(OPEN_SET.fullmatch, self.keys.results + self.keys.fixtures))
         return self.keys.time_zone or (self.rules.time_zone if is_open else "UTC")
 
+    @property
+    def _results(self) -> list[str]:
+        return self.keys.results or self.rules.open_data
+
+    def credits(self, matches: pd.DataFrame) -> list[str]:
+        """The stated credit, or else those that the sources of its `matches` are known to ask for."""
+        if self.keys.credit:
+            return [self.keys.credit]
+        open_sets = [name.partition("/")[0] for name in self._results if OPEN_SET.fullmatch(name)]
+        return sorted({*matches.attrs.get(reader.CREDITS, []), *(CREDITS[name] for name in open_sets)})
+
     def files(self, downloads: Downloads) -> Files:
         """Find the files, and bring those of the open sets up to date."""
-        stated = {key: getattr(self.keys, key) for key in Files._fields}
-        stated["results"] = self.keys.results or self.rules.open_data
+        stated = {key: getattr(self.keys, key) for key in Files._fields} | {"results": self._results}
         if not stated["results"]:
             raise DataError(
                 f'There is no open data for {self.keys.name}, so name its files, as in results = ["*.csv"].'
@@ -102,9 +113,8 @@ class CompetitionSettings:
 
     def matches(self, files: Files) -> pd.DataFrame:
         """The results and fixtures, with any line-ups or motivation that the model takes."""
-        table = read_matches(
-            *files.results, *files.fixtures, columns=self._columns, statuses=self.keys.statuses, **self._reading
-        )
+        own = self.keys.model_dump(include={"statuses", "hosts"})
+        table = read_matches(*files.results, *files.fixtures, columns=self._columns, **own, **self._reading)
         if files.starters:
             from bayes_dc.model.lineups import with_lineups
 

@@ -61,6 +61,7 @@ class CompetitionKeys(Section):
     aliases: Aliases = {}
     columns: dict[str, str] = {}
     statuses: dict[str, str] = {}
+    hosts: list[str] | str | None = None
     date_order: str | None = None
     decimal: str | None = None
     # As in `simulate`

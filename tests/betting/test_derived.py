@@ -58,7 +58,7 @@ def test_three_offers_on_other_lines_beat_the_references_grid(forecast, other_li
     expected = {"asian_handicap": 2.13, "draw_no_bet": 1.45, "double_chance": 1.31}
     assert (1 / edges.market_probability).to_dict() == pytest.approx(expected, abs=0.01)
     assert list(edges.edge) == pytest.approx(list(edges.raw_edge / 3))
-    assert "3 edges are derived" in repr(comparison)
+    assert "Derived edges: 3." in repr(comparison)
 
 
 def test_from_a_1x2_and_a_total_any_market_has_the_price_of_the_markets_own_forecast(forecast, other_line):

@@ -60,7 +60,7 @@ def test_void_open_and_unmatched_bets(settle):
     rows = {
         "2026-01-03,Aldervik,Fenwyke,1x2": "void",  # postponed
         "2026-01-03,Harnsea,Jorvale,1x2": "void",  # awarded
-        "2026-01-07,Fenwyke,Corvane,1x2": "void",  # put off to February
+        "2026-01-17,Fenwyke,Corvane,1x2": "void",  # put off to February
         "2026-01-17,Jorvale,Corvane,1x2": "open",
         "2026-01-24,Harnsea,Eskholt,1x2": "open",  # after the results end
         "2026-01-24,Harnsea,Eskhlot,1x2": "unmatched",
@@ -68,15 +68,16 @@ def test_void_open_and_unmatched_bets(settle):
         "2026-01-06,Harnsea,Aldervik,1x2": "unmatched",
         "2026-01-10,Eskholt,Aldervik,first_half:1x2": "unsettled",
         "2026-01-10,Eskholt,Aldervik,first_goal": "unsettled",
+        "2026-01-10,Aldervik,Eskholt,Corners & cards": "unsettled",
     }
     with pytest.warns(dc.BayesDCWarning) as warned:
         settlement = settle(*(f"{row},home,,2,10" for row in rows))
     table = settlement.table()
     assert list(table.status) == list(rows.values())
-    assert list(table.profit.fillna(-1)) == [0] * 3 + [-1] * 7
+    assert list(table.profit.fillna(-1)) == [0] * 3 + [-1] * 8
     said = " ".join(str(each.message) for each in warned)
     assert "Harnsea v Eskhlot" in said and "did you mean 'Eskholt'" in said and "on 2026-01-10" in said
-    assert "2 bets are open, with 20.00 at risk" in repr(settlement)
+    assert "20.00 is at risk on 2 open bets" in repr(settlement)
 
 
 def test_only_a_void_or_a_cash_out_is_taken_from_the_files_own_word(settle):
@@ -85,6 +86,33 @@ def test_only_a_void_or_a_cash_out_is_taken_from_the_files_own_word(settle):
         table = settle(*rows, header=f"{HEADER},result").table()
     assert list(table.status) == ["void", "unsettled", "won", "won"]
     assert table.result[0] == "Void"
+    assert list(table.problem[2:]) == [
+        "its own row gives another result",
+        "it is listed more than once, and each counts",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "profit"),
+    [
+        ("stake,Type", "70,Lay", 10),
+        ("stake,lay", "70,yes", 10),
+        ("stake,side,liability", "10,lay,70", 10),
+        ("liability,Comm", "70,5%", 9.5),
+        ("stake,W/L", "10,Void", 0),
+        ("stake,Event date,Notes", "10,2026-01-03,a lay of the land", -10),
+    ],
+)
+def test_other_ways_to_write_a_ledger(settle, headers, cells, profit):
+    placed = "2025-12-20" if "Event" in headers else "2026-01-03"
+    header = f"date,home_team,away_team,market,selection,odds,{headers}"
+    assert settle(f"{placed},Corvane,Eskholt,1x2,away,8,{cells}", header=header).table().profit[0] == pytest.approx(
+        profit
+    )
+
+
+def test_no_bets_yet_is_no_error(settle):
+    assert "0 settled bets" in repr(settle())
 
 
 def test_a_file_as_someone_types_it(settle):
@@ -102,7 +130,7 @@ def test_a_file_as_someone_types_it(settle):
         ("2026-01-03,Corvane,Eskholt,1x2,home,,2,-5", "cannot be negative"),
         ("2026-01-03,Corvane,Eskholt,1x2,home,,5/4,5", "looks fractional"),
         ("2026-01-03,Corvane,Eskholt,1x2,home,,0.8,5", "above 1"),
-        ("2026-01-03,Corvane,Eskholt,corners,over,9.5,2,5", "not a market"),
+        ("2026-01-03,Corvane,Eskholt,total,Over 2.5,1.5,2,5", "another line"),
         (",Corvane,Eskholt,1x2,home,,2,5", "line 2"),
     ],
 )
@@ -176,7 +204,8 @@ def test_five_weekends_through_the_command_line(long_league, market, record, tmp
     assert main([*line.split(), "-o", "card-0-0.csv"]) == 1
     assert "may hold your bets" in capsys.readouterr().err
     matches.to_csv("results.csv", index=False)
-    last = "settle card-*.csv results.csv --odds odds.csv --bankroll 1000 --plot bankroll.png -o settled.csv"
+    cards = " ".join(sorted(path.name for path in written))
+    last = f"settle {cards} results.csv --odds odds.csv --bankroll 1000 --plot bankroll.png -o settled.csv"
     assert main(last.split()) == main(last.split()) == 0
     assert written == {path: path.read_bytes() for path in written}
 
@@ -202,6 +231,15 @@ def test_a_card_settles_as_it_stands_and_needs_a_bankroll_beside_money(long_leag
         staked[["offered_odds", "stake", "edge"]].to_numpy()
     )
     assert not dc.card(played, listed, backtest=record, bets=card).table().merge(staked[["home_team"]]).stake.any()
+    typed = staked[:3].astype({"odds": object}).assign(odds_taken=["9/1", None, None])
+    typed.iloc[1, typed.columns.get_loc("odds")] = "5/2"
+    prices = dc.settle(typed, long_league.matches, odds_format="fractional").table().odds
+    assert list(prices) == [10, 3.5, typed.offered_odds.iloc[2]]
+    placed_early = dc.settle(card, long_league.matches).table().assign(date="2026-04-01")
+    assert (
+        not dc.card(played, listed, backtest=record, bets=placed_early).table().merge(staked[["home_team"]]).stake.any()
+    )
+    assert dc.settle(card.assign(stake=0), long_league.matches).table().empty
     with pytest.raises(dc.BayesDCError, match="give the bankroll"):
         dc.card(played, listed, backtest=record, bets=card.assign(stake=10))
 

@@ -79,7 +79,7 @@ def test_names_stay_text_in_jupyter(cases):
 def test_no_unplayed_row_is_lost_in_silence(cases):
     dates = pd.to_datetime(["2024-02-01", None, "2024-05-01"])
     unplayed = pd.DataFrame({"date": dates, "home_team": "Corvane", "away_team": "Aldervik"})
-    with pytest.warns(dc.BayesDCWarning, match="1 matches before 2024-03-24 have no score"):
+    with pytest.warns(dc.BayesDCWarning, match="1 match before 2024-03-24 has no score"):
         fit = dc.fit(dc.read_matches(cases / "league_small.csv", unplayed), method="laplace")
     assert len(fit.fixtures) == 2
 

@@ -11,8 +11,9 @@ from bayes_dc.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
 ALWAYS = ["Ratings", "Checks", "Data and settings"]
-COMPETITION = ["Chances", "Outlook", "Matches that matter", "Forecast", "Played"]
-IN_FULL = [*COMPETITION, "Ratings", "Against the market", "Backtest", "Checks", "Data and settings"]
+COMPETITION = ["Chances", "Table", "Coming matches", "Matches that matter", "Chances over time", "Results", "Outlook"]
+IN_FULL = [*COMPETITION, "Ratings", "Forecast", "Against the market", "Backtest", "Checks", "Data and settings"]
+WITHOUT_TIMELINE = [name for name in IN_FULL if name != "Chances over time"]
 
 
 class Page(HTMLParser):
@@ -45,7 +46,7 @@ def full(awkward, tmp_path_factory):
 
 def test_what_is_given_adds_its_section(full):
     assert full.sections == IN_FULL
-    assert len(full.texts["figcaption"]) == full.source.count("<svg") >= 16
+    assert full.source.count("<figure") == full.source.count("<svg") >= 14
 
 
 def test_a_tournament_leads_its_page_and_its_ratings_are_its_own(usual, tmp_path):
@@ -56,7 +57,14 @@ def test_a_tournament_leads_its_page_and_its_ratings_are_its_own(usual, tmp_path
     question = cup.chance(f"{others[0]} champion", given=f"{others[0]} wins")
     page = Page(dc.report(fit, tmp_path / "cup.html", simulation=cup, questions=[question]))
     assert page.texts["h1"] == ["Cup"]
-    assert page.texts["h2"][:6] == [*COMPETITION, page.verdict]
+    assert page.texts["h2"][:6] == [
+        "Chances",
+        "Coming matches",
+        "Matches that matter",
+        "Results",
+        "Outlook",
+        page.verdict,
+    ]
     assert cup.adjustments[0] in page.texts["p"][:3]
     assert page.texts["p"][3].startswith("What-if: 1 result")
     assert f"conditional, given {others[0]} wins" in page.texts["small"]
@@ -65,14 +73,14 @@ def test_a_tournament_leads_its_page_and_its_ratings_are_its_own(usual, tmp_path
     def title_chance(team):
         return re.search(rf'{team}</th>\s*<td data-column="Champion"[^>]*>([^<]*)', page.source)[1]
 
-    assert (title_chance(first), title_chance(second)) == ("out", "&lt;0.1%")
+    assert (title_chance(first), title_chance(second)) == ("out", "&lt;1%")
 
 
 def test_a_model_of_your_own_and_a_finished_season_have_a_page(usual, league, tmp_path):
     draws = usual.fit.idata.posterior.to_dataset()[["attack", "defence", "intercept", "home_advantage", "rho"]]
     fit = dc.Fit.from_idata(draws, league.matches)
     page = Page(dc.report(fit, tmp_path / "own.html", simulation=dc.simulate(fit, "league", n=50)))
-    assert page.sections == ["Chances", "Outlook", "Played", *ALWAYS]
+    assert page.sections == ["Chances", "Table", "Results", "Outlook", *ALWAYS]
     assert page.texts["td"].count("out") == page.texts["td"].count("safe") == 19
 
 
@@ -134,7 +142,7 @@ def test_the_command_adds_outright_odds_to_a_simulation(awkward, awkward_names, 
     further += ["--backtest", awkward.backtest.save(tmp_path / "record.nc"), "-o", tmp_path / "report.html"]
     assert main(["report", *map(str, [awkward.fit.save(tmp_path / "fit.nc"), *further])]) == 0
     assert Page(tmp_path / "report.html").sections == [
-        "Outright odds" if name == "Against the market" else name for name in IN_FULL
+        "Outright odds" if name == "Against the market" else name for name in WITHOUT_TIMELINE
     ]
 
 
@@ -165,5 +173,6 @@ def test_the_demo_shows_everything_and_spares_an_existing_file(tmp_path, monkeyp
     assert warned == ""
     assert (tmp_path / "demo-report.html").read_text() == "mine"
     page = Page(tmp_path / "demo-report-2.html")
-    assert page.sections == IN_FULL
+    assert page.sections == WITHOUT_TIMELINE
     assert page.verdict.startswith("No check failed")
+    assert Page(tmp_path / "demo-forecasts" / "site" / "premier-league" / "index.html").sections == COMPETITION[:-1]

@@ -98,6 +98,8 @@ class Competition:
         self.possible = np.ones((len(self.decided), len(self.teams)), bool)
         for slot in np.flatnonzero(self.decided):
             self.possible[slot] = np.bincount(replay.slots[slot], minlength=len(self.teams))
+        drawn = np.flatnonzero(self.decided & (self.possible.sum(axis=1) > 1))
+        self._draws = dict(zip(drawn, replay.slots[drawn], strict=True))  # who is in each such slot, by replay
         for stage in self.stages:
             self._narrow_by_moves()
             stage.narrow(self.possible)
@@ -175,6 +177,12 @@ class Competition:
         for sources, targets in reversed(list(self.moves())):
             leads_there[sources] |= len(sources) == len(targets) and leads_there[targets].all()
         certain = self.possible[leads_there & (self.possible.sum(axis=1) == 1)].any(axis=0)
+        # A team may be sure of one of the slots, though a draw has yet to say which.
+        is_there = np.zeros((len(self.teams), REPLAYS), bool)
+        for slot, teams in self._draws.items():
+            if leads_there[slot]:
+                is_there[teams, np.arange(REPLAYS)] = True
+        certain |= is_there.all(axis=1)
         for table in self.tables:
             # Only a table that every team is in leaves it nowhere else to be.
             for places in (table.shown, table.overall):

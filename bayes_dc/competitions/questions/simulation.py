@@ -174,8 +174,11 @@ class Simulation(Summarised):
         return pd.DataFrame(rows, columns=columns).astype({"feeds_from": "str"})
 
     def matches(self) -> pd.DataFrame:
-        """Every match that is played, or whose teams are known. `supposed` marks those that came from `results`."""
-        return self._matches[fixtures.SHOWN].copy()
+        """Every match that is played, or whose teams are known. `supposed` marks those that came from `results`.
+
+        If any went to extra time or penalties, the columns for those follow.
+        """
+        return self._matches[fixtures.SHOWN].join(self._matches.filter(fixtures.LATER).dropna(axis=1, how="all"))
 
     def fixtures(self) -> pd.DataFrame:
         """The matches to come whose teams are known, at their venues and ready for `Fit.predict`.

@@ -31,6 +31,9 @@ LOG_WORDS = _words("when", "occasion", "kick_off", "kind_of_competition", "team_
 PRICE_WORDS = _words("when", "teams", "team", "prices", "kick_off", "team_ids")
 _SCORES = ("home_goals", "away_goals", "home_goals_ht", "away_goals_ht")
 BET_WORDS = _words("when", "teams", "prices", "bets") | {name: MATCH_WORDS[name] for name in _SCORES}
+BET_WORDS["date"] = [*BET_WORDS["date"], *MATCH_WORDS["date"]]
+BET_WORDS["odds"] = [*BET_WORDS["odds"], *BET_WORDS["odds_taken"]]
+del BET_WORDS["lay_odds"]
 COVARIATE_WORDS = _words("team", "covariates")
 STARTER_WORDS = {"date": MATCH_WORDS["date"], "team": LOG_WORDS["team"]} | _words("starters")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from bayes_dc.data.columns import MATCH
 from bayes_dc.data.seasons import describe_labels
 from bayes_dc.data.tables.sheets import Sheet
-from bayes_dc.errors import BayesDCError, listing
+from bayes_dc.errors import BayesDCError, count, listing
 
 ACCOUNT = "account"  # its key in a table's attrs
 
@@ -29,11 +29,6 @@ def account(table: pd.DataFrame) -> str:
     if not {*MATCH, "home_goals"} <= {*table} or table["date"].dtype.kind != "M":
         return f"Read {count(len(table), 'row')}."
     return "\n".join([table.attrs.get(ACCOUNT) or account_of_matches(table), *describe_labels(table)])
-
-
-def count(number: int, noun: str) -> str:
-    """A count such as "1 row" or "2,000 rows"."""
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def account_of_matches(

@@ -10,7 +10,7 @@ import pandas as pd
 from bayes_dc.data.columns import DATE_TYPE, FLAGS, GOALS, MATCH, TEAMS, marked
 from bayes_dc.data.layouts.finding import FIXTURES, MATCHES, TEAM_LOGS, read_sheets
 from bayes_dc.data.layouts.known import INTERNATIONALS, layout_of
-from bayes_dc.data.matches.accounts import ACCOUNT, account_of_matches, count
+from bayes_dc.data.matches.accounts import ACCOUNT, account_of_matches
 from bayes_dc.data.matches.checks import LIMITS, SCORES, find_faults
 from bayes_dc.data.matches.fixtures import undecided
 from bayes_dc.data.matches.identity import (
@@ -32,7 +32,7 @@ from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.opening import Source
 from bayes_dc.data.tables.sheets import Reading, Sheet, places_in, raise_faults
-from bayes_dc.errors import DataError, check_switches, listing, warn
+from bayes_dc.errors import DataError, check_switches, count, listing, warn
 
 TYPES = (
     {"date": DATE_TYPE, "kick_off": DATE_TYPE}

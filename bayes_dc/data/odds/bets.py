@@ -125,6 +125,8 @@ def read_bet(
 
     if market == "half_time_full_time":
         name = "/".join(outcome(part) or part for part in re.split(" ?/ ?| - ", selection))
+    elif market == "double_chance" and len(either := {outcome(part) for part in re.split(" or |/", picked)}) == 2:
+        name = "_or_".join(result for result in ("home", "draw", "away") if result in either)
     elif market == "goal_range" and (goals := _RANGE.fullmatch(picked)):
         name = goals[1] + re.sub("(?i)or more", "+", re.sub("(?i)(-|–|to) ?", "-", goals[2] or ""))
     elif market in ("first_goal", "next_goal") and name in ("no_goal", "no_goals", "neither"):

@@ -215,7 +215,8 @@ def leagues_above(matches: Pairings, league: Ints, margin: Floats, next_league: 
     np.add.at(played, (league[:, None], matches.sides), 1)
     np.add.at(won_by, (league[:, None], matches.sides), np.outer(np.nan_to_num(margin), [1, -1]))
     if next_league is not None:
-        played[next_league, np.arange(len(next_league))] += 1
+        has_matches = next_league <= league.max()  # a league that is known only from cup ties has no row
+        played[np.where(has_matches, next_league, -1), np.arange(len(next_league))] += 1
     member, mean_margin = np.sign(played[:-1]), (won_by / (played + LEVEL_MATCHES))[:-1]
     total = mean_margin @ member.T  # over the clubs of both leagues, their mean margins in the first
     shared = member @ member.T

@@ -1,0 +1,92 @@
+"""Finding each bet's match among the results, which tells whether the bet is settled, open or void."""
+
+import numpy as np
+import pandas as pd
+
+from bayes_dc.betting.staking import Bank, check_bankroll
+from bayes_dc.bookmakers import books
+from bayes_dc.data.columns import MATCH, TEAMS, marked
+from bayes_dc.data.matches import Source
+from bayes_dc.data.odds.taken import COLUMNS, OWN_RESULT, read_bets
+from bayes_dc.display import match_headings
+from bayes_dc.errors import BayesDCError, count, did_you_mean, listing
+
+MOVED_DAYS = (8, 270)  # a match this much later was put off. For a nearer one, the date is likelier that of the bet
+
+
+def own_results(bets: pd.DataFrame) -> pd.Series:
+    """What the user's own columns say became of each bet, in lower case."""
+    said = pd.Series("", bets.index, "str")
+    for name in filter(OWN_RESULT.fullmatch, bets):
+        said += " " + bets[name].astype("str").fillna("").str.lower()
+    return said.str.strip()
+
+
+def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """The bets with their `fixture` among the matches, and for one that has no score its `status` and `problem`.
+
+    A bet is written the way round that its match is. It is open until one of its teams has a later result. From then
+    on a match with no score was called off, and one that is listed for a much later day was put off. Either is void.
+    """
+    said, bets = own_results(bets), bets[COLUMNS]
+    found = books.join(matches, bets.reset_index(names="row"), one_listing=False).odds.set_index("row")
+    bets = found.reindex(bets.index).fillna(bets)
+    is_listed, its_match = bets["fixture"].notna(), matches.reindex(bets["fixture"])
+    scored = matches[matches["home_goals"].notna()]
+    last_result = scored.melt("date", TEAMS).groupby("value")["date"].max()
+    played_since = np.any([last_result.reindex(bets[side]).to_numpy() > bets["date"] for side in TEAMS], axis=0)
+
+    meetings = bets[MATCH].reset_index(names="row").merge(matches[MATCH], on=TEAMS, suffixes=("", "_listed"))
+    meetings["days_later"] = (meetings["date_listed"] - meetings["date"]).dt.days
+    meetings = meetings.sort_values("days_later", key=abs).drop_duplicates("row").set_index("row").reindex(bets.index)
+    listed_on = meetings["date_listed"].dt.strftime("%Y-%m-%d")
+    teams = set(matches[TEAMS].to_numpy().flat)
+    stranger = bets["home_team"].where(~bets["home_team"].isin(teams), bets["away_team"])
+    lacked = stranger.map(lambda team: "" if team in teams else f"{team!r}{did_you_mean(team, teams)}").astype("str")
+
+    cases = [  # the first that holds decides
+        (said.str.contains("void|cancel|refund|postpon|not placed"), "void", "its own row says so"),
+        (said.str.contains("cash"), "unsettled", "it was cashed out"),
+        (marked(its_match, "awarded"), "void", "the result was awarded"),
+        (its_match["home_goals"].notna().to_numpy(), None, None),
+        (is_listed & (marked(its_match, "cancelled") | played_since), "void", "the match was called off"),
+        (is_listed, "open", None),
+        (lacked != "", "unmatched", "the results have no team " + lacked),
+        (meetings["days_later"].between(*MOVED_DAYS), "void", "the match was put off to " + listed_on),
+        (meetings["days_later"].abs() < MOVED_DAYS[0], "unmatched", "the results have this match on " + listed_on),
+        (played_since, "unmatched", "the results have no such match, so check the date, or list it as postponed"),
+    ]
+    holds, statuses, problems = zip(*cases, strict=True)
+    return bets.assign(status=np.select(holds, statuses, "open"), problem=np.select(holds, problems, np.array(None)))
+
+
+def name_problems(bets: pd.DataFrame) -> list[str]:
+    """A sentence for each status that has a `problem`, which names those bets."""
+    named = bets.dropna(subset="problem").astype({"problem": "str"})
+    named = (match_headings(named) + " (" + named["problem"] + ")").groupby(named["status"])
+    return [f"{count(len(group), f'{status} bet')}: {listing(list(group.unique()))}." for status, group in named]
+
+
+def bank_for(
+    coming: pd.DataFrame, day: pd.Timestamp, bankroll: float | None, bets: Source | None, results: pd.DataFrame
+) -> tuple[Bank, list[str]]:
+    """What there is to stake on some fixtures, given the bets that were open at the start of `day`; and notes."""
+    if bankroll is not None:
+        check_bankroll(bankroll)
+    if bets is None:
+        return Bank(bankroll), []
+    taken = read_bets(bets)
+    if bankroll is None and (taken["stake"] >= 1).any():
+        raise BayesDCError("These bets' stakes are money, so give the bankroll that they come from (--bankroll).")
+    taken = find_matches(taken, results[results["date"] < day].reset_index(drop=True))
+    # A bet that fits no result is taken to be open if it is recent, since its date may be that on which it was placed.
+    is_recent = (day - taken["date"]).dt.days < MOVED_DAYS[0]
+    still_open = taken[(taken["status"] == "open") | ((taken["status"] == "unmatched") & is_recent)]
+    pairs = set(map(frozenset, still_open[TEAMS].to_numpy()))
+    on_card = [at for at, teams in enumerate(coming[TEAMS].to_numpy()) if frozenset(teams) in pairs]
+    bank = Bank(bankroll, still_open["stake"].sum(), on_card)
+    note = (
+        f"{bank.at_risk:{bank.style}} is at risk on {count(len(still_open), 'open bet')}, and counts towards the cap. "
+        f"That rules out a further stake on {count(len(on_card), 'match')} here."
+    )
+    return bank, [note, *name_problems(taken[taken["status"] == "unmatched"])]

@@ -1,0 +1,81 @@
+"""Eight weekly updates of an invented autumn, with a failed download in the fourth week and a kill in the sixth."""
+
+import subprocess
+import sys
+import threading
+import warnings
+from http.server import ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from bayes_dc.cli import main
+from bayes_dc.publishing import competition_pages, forecasting
+from tests.data.test_fetch import Handler
+from tests.publishing.season import FRIDAYS, write_week
+
+# It is killed while it writes the new site, by when the record has the week's rows.
+KILLED = """
+import os, signal, sys, pandas, pathlib, bayes_dc
+from bayes_dc.publishing import competition_pages, forecasting
+
+def write_bytes(path, content, write=pathlib.Path.write_bytes):
+    write(path, content[:100] if "docked-league" in str(path) else content)
+    if "docked-league" in str(path):
+        os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+pathlib.Path.write_bytes, forecasting.now = write_bytes, lambda: pandas.Timestamp(sys.argv[2])
+competition_pages.analysts_page = lambda *_, **__: b""
+bayes_dc.update(*sys.argv[1:])
+"""
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="session")
+def replay(tmp_path_factory):
+    """The folder at the end, and each week's exit code, site and record."""
+    folder, weeks = tmp_path_factory.mktemp("autumn"), []
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server,
+        pytest.MonkeyPatch.context() as patch,
+        warnings.catch_warnings(action="ignore"),
+    ):
+        server.files, server.faults, server.asked = {}, {}, []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        patch.setenv("BAYES_DC_BASE_URL", f"http://127.0.0.1:{server.server_port}")
+        patch.setenv("BAYES_DC_CACHE", str(folder / "cache"))
+        patch.setenv("no_proxy", "127.0.0.1")
+        report, refitted = competition_pages.analysts_page, []
+        earlier = forecasting.simulate_earlier
+        patch.setattr(forecasting, "simulate_earlier", lambda *given: refitted.extend(given[2]) or earlier(*given))
+
+        def update(day):
+            refitted.clear()
+            code = main(["update", str(folder / "forecasts.toml"), "--as-of", f"{day:%Y-%m-%d}"])
+            return SimpleNamespace(
+                code=code, site=contents(folder / "site"), record=contents(folder / "record"), refitted=list(refitted)
+            )
+
+        for number, day in enumerate(FRIDAYS):
+            write_week(folder, server.files, day)
+            patch.setattr(forecasting, "now", lambda day=day: day + pd.Timedelta(hours=5))
+            # Only the last week's reports are read, and they take most of the time.
+            patch.setattr(competition_pages, "analysts_page", report if day == FRIDAYS[-1] else lambda *_, **__: b"")
+            server.faults = {"/2025-26/xx.1.json": "cut"} if number == 3 else {}
+            if number == 1:
+                (folder / "site" / "CNAME").write_text("mine")
+            if number == 5:
+                run = subprocess.run(
+                    [sys.executable, "-c", KILLED, folder / "forecasts.toml", str(day)], capture_output=True
+                )
+                killed = SimpleNamespace(
+                    code=run.returncode, site=contents(folder / "site"), record=contents(folder / "record")
+                )
+            weeks.append(update(day))
+        rerun = update(FRIDAYS[-1])
+        server.shutdown()
+    return SimpleNamespace(folder=folder, site=folder / "site", weeks=weeks, killed=killed, rerun=rerun)
