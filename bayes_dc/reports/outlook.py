@@ -237,13 +237,9 @@ class Outlook:
             "Form": [Cell(form, tone="form", value=3 * form.count("W") + form.count("D")) for form in table["form"]],
         }
         title = f"Group {group}" if len(group) <= 2 and group else group
-        return for_readers(
-            title,
-            "" if group else "Form is the last five matches, with the latest on the right.",
-            "table",
-            columns,
-            minor=list(counts)[1:],
-        )
+        caption = "" if group else "Form is the last five matches, with the latest on the right."
+        is_over = bool(group) and (table["played"] == table["matches"]).all()  # and so folded, above the knockout ties
+        return for_readers(title, caption, "table", columns, minor=list(counts)[1:])._replace(prominent=not is_over)
 
     def _coming(self) -> Iterator[CellTable]:
         table = self.coming[self.coming["is_next"]]
