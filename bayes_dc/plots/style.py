@@ -200,7 +200,7 @@ def as_percent(axis: Axis, sign: str = "") -> None:
 
 def as_dates(ax: Axes, days: pd.Series | pd.Index, inches: float) -> None:
     """Mark evenly spaced days along the x axis, as many as there is room for."""
-    ticks = pd.date_range(days.min(), days.max(), max(int(inches), 2))
+    ticks = pd.date_range(days.min(), days.max(), max(int(inches), 2)).normalize().unique()
     ax.set_xticks(ticks, ticks.strftime("%d %b" if (ticks[-1] - ticks[0]).days < 330 else "%b %Y"))
 
 

@@ -126,7 +126,8 @@ class Outlook:
     def events(self) -> list[str]:
         """From the title down."""
         ordered = dict.fromkeys(["champion", *reversed(self.simulation.rounds), *self.simulation.events])
-        return [event for event in ordered if event in self.simulation.events]
+        events = [event for event in ordered if event in self.simulation.events]
+        return sorted(events, key=lambda event: event in ("relegated", "last"))
 
     @cached_property
     def main_events(self) -> list[str]:
