@@ -33,6 +33,7 @@ EARLIER_RUNS = 10_000
 MONTHS_BEFORE = 12  # of ratings, before a season begins
 DAY = pd.Timedelta(days=1)
 ODDS_AWAITED = 30 * DAY  # after a result
+MISDATED_BY = 14 * DAY  # how early an opening match may have been dated; less than any close season
 
 
 def now() -> pd.Timestamp:
@@ -206,7 +207,7 @@ class Forecaster:
 
     def _withdrawn(self, known: pd.DataFrame) -> pd.DataFrame:
         """The season's recorded results that the data no longer has on their days, with their scores left out."""
-        own = known[known["date"].between(self.first_day, self.fit.as_of, inclusive="left")]
+        own = known[known["date"].between(self.first_day - MISDATED_BY, self.fit.as_of, inclusive="left")]
         stands = pd.MultiIndex.from_frame(own[MATCH]).isin(pd.MultiIndex.from_frame(self.results[MATCH]))
         return own.loc[~stands, record.MATCH].reindex(columns=record.COLUMNS["results"])
 

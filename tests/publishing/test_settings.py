@@ -190,6 +190,20 @@ def test_a_new_alias_and_a_corrected_date_leave_each_match_scored_once(settings)
     assert list(scored("2025-08-29").index) == ["Vale"]
 
 
+def test_an_opening_day_that_was_dated_too_early_is_scored_once(settings):
+    path = settings()
+    results = path.with_name("results.csv")
+    right = results.read_text()
+    results.write_text(right.replace("2025-08-16", "2025-08-15"))
+    dc.update(path, "2025-08-14")
+    dc.update(path, "2025-08-20")
+
+    results.write_text(right)
+    dc.update(path, "2025-08-20")
+    standing = scoring.standing(Record(path.with_name("record")).read("results"))
+    assert list(standing.date) == [pd.Timestamp("2025-08-16")] * 2
+
+
 def test_a_site_is_written_with_nothing_to_forecast(settings):
     path = settings(text=PLAIN.replace('"league"\ntitle = "Vale"', '"la-liga"'))
     with pytest.raises(dc.BayesDCError, match="La Liga could not be updated") as failure:

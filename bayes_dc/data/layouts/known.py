@@ -78,7 +78,8 @@ def _load(path: Path) -> SourceLayout:
 
 _BY_FILE = {path.stem: _load(path) for path in sorted(Path(__file__).with_name("services").glob("*.toml"))}
 LAYOUTS = tuple(_BY_FILE.values())
-FBREF, INTERNATIONALS, PLAIN = _BY_FILE["fbref"], _BY_FILE["internationals"], SourceLayout("plain")
+FBREF, INTERNATIONALS, OPENFOOTBALL = _BY_FILE["fbref"], _BY_FILE["internationals"], _BY_FILE["openfootball"]
+PLAIN = SourceLayout("plain")
 _SIGNS = {frozenset(header_keys(sign.split())): layout for layout in LAYOUTS for sign in layout.signs}
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayes_dc import __version__, limits
 from bayes_dc.data.layouts.finding import MATCHES, Shape, sheets_in
+from bayes_dc.data.layouts.known import INTERNATIONALS, OPENFOOTBALL
 from bayes_dc.data.matches import internationals
 from bayes_dc.data.tables.dates import SECONDS_A_DAY
 from bayes_dc.data.tables.opening import age_of, cache_folder, read_bytes
@@ -17,10 +18,7 @@ from bayes_dc.errors import BayesDCError, DataError, check_choice, check_switche
 from bayes_dc.files import write_atomically
 from bayes_dc.runtime import progress_bar
 
-CREDITS = {
-    "internationals": "International results by Mart Jürisoo, github.com/martj42/international_results (CC0).",
-    "openfootball": "Results by openfootball, github.com/openfootball (CC0).",
-}
+CREDITS = {"internationals": INTERNATIONALS.credit, "openfootball": OPENFOOTBALL.credit}
 ADDRESS = "https://raw.githubusercontent.com/{}/master"
 CUPS = {"champions-league": "cl", "europa-league": "el", "conference-league": "conf"}
 
