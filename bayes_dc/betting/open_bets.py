@@ -12,6 +12,12 @@ from bayes_dc.display import match_headings
 from bayes_dc.errors import BayesDCError, count, did_you_mean, listing
 
 MOVED_DAYS = (8, 270)  # a match this much later was put off. For a nearer one, the date is likelier that of the bet
+VOID = "void|cancel|refund|postpon|not placed|reject|declin|lapsed"
+# What a bet's own status or result may say, and leave the score to settle it.
+STANDS = (
+    "w|won|win|l|lost|lose|loss|p|push|half|open|pending|placed|accepted|matched|settled|unsettled|closed|"
+    "y|yes|n|no|true|false|h|home|d|draw|a|away"
+)
 
 
 def own_results(bets: pd.DataFrame) -> pd.Series:
@@ -44,11 +50,18 @@ def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
     stranger = bets["home_team"].where(~bets["home_team"].isin(teams), bets["away_team"])
     lacked = stranger.map(lambda team: "" if team in teams else f"{team!r}{did_you_mean(team, teams)}").astype("str")
 
+    has_score = its_match["home_goals"].notna().to_numpy()
+    is_unclear = said.str.replace(rf"\b({STANDS})\b", "", regex=True).map(lambda rest: any(map(str.isalpha, rest)))
+    unclear = (
+        "its own row says '" + said + "'; write won, lost or void, or leave that column out in columns= (--column)"
+    )
+
     cases = [  # the first that holds decides
-        (said.str.contains("void|cancel|refund|postpon|not placed"), "void", "its own row says so"),
+        (said.str.contains(VOID), "void", "its own row says so"),
         (said.str.contains("cash"), "unsettled", "it was cashed out"),
         (marked(its_match, "awarded"), "void", "the result was awarded"),
-        (its_match["home_goals"].notna().to_numpy(), None, None),
+        (has_score & is_unclear.to_numpy(bool), "unsettled", unclear),
+        (has_score, None, None),
         (is_listed & (marked(its_match, "cancelled") | played_since), "void", "the match was called off"),
         (is_listed, "open", None),
         (lacked != "", "unmatched", "the results have no team " + lacked),

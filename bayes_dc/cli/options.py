@@ -164,8 +164,10 @@ def reading(args: Namespace) -> dict[str, Any]:
     from bayes_dc.data.matches import read_aliases
 
     listed = getattr(stated(args), "aliases", {}) | read_aliases(args.aliases and one_file(args.aliases))
-    # A spreadsheet may have turned the dates of a file of bets, and not those of the results beside it.
-    return given(args, *["date_order"] * (not getattr(args, "bets", None)), "decimal") | {
+    notation = given(args, "date_order", "decimal")
+    if getattr(args, "bets", None):  # a spreadsheet may have turned their dates, and not those of the results
+        notation.pop("date_order", None)
+    return notation | {
         "columns": {header: name or None for header, name in pairs("--column", args.column).items()} or None,
         "aliases": read_aliases(listed | pairs("--alias", args.alias)) or None,
     }

@@ -125,10 +125,10 @@ def run(args: Namespace) -> None:
     if len(args.fixtures) > 2:
         raise BayesDCError('Give two teams or one file. Put a name with spaces in quotes, as in "Man City".')
     if len(args.fixtures) == 2:
-        has_both_legs = args.legs == 2 and not args.first_leg  # the match that is named is the second
-        source = pd.DataFrame(
-            [args.fixtures[::-1]] * has_both_legs + [args.fixtures], columns=["home_team", "away_team"]
-        )
+        legs = [args.fixtures]
+        if args.legs == 2 and not args.first_leg:  # the match that is named is the second leg
+            legs.insert(0, args.fixtures[::-1])
+        source = pd.DataFrame(legs, columns=["home_team", "away_team"])
     else:
         source = args.fixtures = list(map(Path, args.fixtures))  # as paths, they are guarded as inputs
     output.check_table_output(args, HEADER)

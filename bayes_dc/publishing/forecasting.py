@@ -163,15 +163,15 @@ class Forecaster:
         return matches.assign(kick_off=kick_off)
 
     def _stamped(self, table: pd.DataFrame, fit: Fit, inputs: str) -> pd.DataFrame:
-        model = [
-            f"bayes_dc {__version__}",
-            json.dumps(self.settings.model_keys) * bool(self.settings.model_keys),
-            "adjusted" * bool(fit.adjustments),
-        ]
+        model = f"bayes_dc {__version__}"
+        if self.settings.model_keys:
+            model += f" {json.dumps(self.settings.model_keys)}"
+        if fit.adjustments:
+            model += " adjusted"
         written = now()
         stamp = {"written_at": written, "competition": self.settings.slug, "as_of": fit.as_of, "inputs": inputs}
         # A day's grace, as the forecast's day is the local one.
-        table = table.assign(**stamp, model=" ".join(filter(None, model)), late=fit.as_of < written.normalize() - DAY)
+        table = table.assign(**stamp, model=model, late=fit.as_of < written.normalize() - DAY)
         return table.astype({"written_at": DATE_TYPE, "as_of": DATE_TYPE})
 
     def _rows(self, fit: Fit, simulation: Simulation, coming: pd.DataFrame, inputs: str) -> Tables:

@@ -98,7 +98,7 @@ class TeamPages:
         places = list(map(words.ordinal, own["position"]))
         # A place that no run gave may be out of reach, which "<1%" would deny.
         cells = [words.chance(share) if share else Cell("–", tone="faint", value=0) for share in own["probability"]]
-        title = f"The chance of each place{' in the group' * ('group' in own)}"
+        title = "The chance of each place in the group" if "group" in own else "The chance of each place"
         chart = bar_chart(title, "", own["probability"].set_axis(places), [cell.text for cell in cells], words.percent)
         columns: Columns = {"Place": [Cell(place, value=at) for at, place in enumerate(places)], "Chance": cells}
         table = _folded("In figures", "positions", columns)._replace(caption="A dash is a place that never came up.")
@@ -143,7 +143,7 @@ class TeamPages:
         leads = np.sign((sides["home_goals"] - sides["away_goals"]).to_numpy(float, na_value=0)).astype(int)
         is_later = sides["live"].eq(False)
         scores = [
-            cell._replace(text=f"{('Drew', 'Won', 'Lost')[lead]} {cell.text}{' †' * later}", value=lead)
+            cell._replace(text=f"{('Drew', 'Won', 'Lost')[lead]} {cell.text}{' †' if later else ''}", value=lead)
             for cell, lead, later in zip(map(score, sides.itertuples()), leads, is_later, strict=True)
         ]
         caption = "These are the chances that we gave beforehand, with a box around what happened."

@@ -1,10 +1,10 @@
 """The keys of a file of settings. docs/site.md describes each."""
 
 import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bayes_dc import limits
 from bayes_dc.errors import did_you_mean
@@ -41,6 +41,14 @@ class Adjustment(Section):
     date: Day = datetime.date.min
     until: Day | None = None
     reason: str | None = None
+
+    @model_validator(mode="after")
+    def _has_an_effect(self) -> Self:
+        if not (self.attack or self.defence):
+            raise ValueError("give a shift in attack or defence")
+        if self.until and self.until < self.date:
+            raise ValueError("until is before date, so the adjustment would never apply")
+        return self
 
 
 class CompetitionKeys(Section):

@@ -96,6 +96,10 @@ def test_only_a_void_or_a_cash_out_is_taken_from_the_files_own_word(settle):
     ("headers", "cells", "profit"),
     [
         ("stake,Type", "70,Lay", 10),
+        ("stake,Type", "70,Lay bet", 10),
+        ("stake,B/L", "70,L", 10),
+        ("stake,status", "10,Rejected", 0),
+        ("stake,result", "10,2-1", -10),
         ("stake,lay", "70,yes", 10),
         ("stake,side,liability", "10,lay,70", 10),
         ("liability,Comm", "70,5%", 9.5),
@@ -109,6 +113,19 @@ def test_other_ways_to_write_a_ledger(settle, headers, cells, profit):
     assert settle(f"{placed},Corvane,Eskholt,1x2,away,8,{cells}", header=header).table().profit[0] == pytest.approx(
         profit
     )
+
+
+@pytest.mark.parametrize(("title", "sides"), [("side", ["Sell"]), ("Type", ["Lay", "Back", "Each way"])])
+def test_a_side_that_is_not_understood_is_refused(settle, title, sides):
+    with pytest.raises(dc.DataError, match=f"'{sides[-1]}': write back or lay"):
+        settle(*(f"2026-01-03,Corvane,Eskholt,1x2,home,,2,10,{side}" for side in sides), header=f"{HEADER},{title}")
+
+
+def test_a_status_that_is_not_understood_settles_nothing_and_leaves_an_open_bet_open(settle):
+    rows = ["2026-01-03,Corvane,Eskholt,1x2,home,,2,10,storniert", "2026-01-17,Jorvale,Corvane,1x2,home,,2,10,offen"]
+    with pytest.warns(dc.BayesDCWarning, match="says 'storniert'"):
+        assert list(settle(*rows, header=f"{HEADER},status").table().status) == ["unsettled", "open"]
+    assert list(settle(*rows, header=f"{HEADER},status", columns={"status": None}).table().status) == ["won", "open"]
 
 
 def test_no_bets_yet_is_no_error(settle):

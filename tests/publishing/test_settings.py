@@ -43,6 +43,8 @@ def settings(tmp_path, monkeypatch):
         ("deduction = []", "competition[1]: unknown key 'deduction' (did you mean 'deductions'"),
         ('deductions = [{team = "A", point = 3, date = 2025-01-01}]', "did you mean 'points'"),
         ('deductions = [{team = "A", points = 3}]', "date: Field required"),
+        ('adjustments = [{team = "A"}]', "give a shift"),
+        ('adjustments = [{team = "A", attack = 0.1, date = 2025-02-01, until = 2025-01-01}]', "until is before date"),
         ("model = {half_life = 100}", "did you mean 'half_life_days'"),
         ('time_zone = "Europe/Madird"', "did you mean 'Europe/Madrid'"),
         ('[[competition]]\nname = "league"\ntitle = "Vale"', "the same name"),

@@ -27,6 +27,7 @@ COLUMNS = [*MATCH, "market", "selection", "line", "side", "bookmaker", "odds", "
 OWN_RESULT = re.compile(r"(bet_)?(status|result|outcome)|w_?l|won_lost|settled")  # the headers of the user's word on it
 MOST_COMMISSION = 0.5
 _CURRENCY = re.compile(r"[$£€¥₹₦₺₽]|\b(gbp|eur|usd|aud|cad|chf|kr|units?)\b|(?<=\d)u$", re.I)
+_BACK, _LAY = re.compile(r"b|back(ed| bet)?", re.I), re.compile(r"lay( bet)?|laid", re.I)
 _BAD_LINE = "the line is missing or cannot be settled: it is a multiple of 0.25, and only a handicap's is negative"
 
 
@@ -90,9 +91,12 @@ def _bets(sheet: Sheet, matches: pd.DataFrame) -> pd.DataFrame:
     """Each row's market, selection, line and side."""
     bets = bets_of_rows(sheet, matches)
     for at in sheet.spare_columns():
-        found, values = QUALIFIER_HEADER.fullmatch(sheet.keys[at]), {text.lower() for text in sheet.values(at)}
-        # A bet's status is whether it won, which qualifies nothing.
-        if (found and found.lastgroup != "status") or ("lay" in values and values <= {"back", "lay"}):
+        found = QUALIFIER_HEADER.fullmatch(sheet.keys[at])
+        kind = found.lastgroup if found else None
+        if kind == "side" or any(_LAY.fullmatch(text) for text in sheet.values(at)):
+            bets["side"] = bets["side"].mask(sheet.parse(at, _is_lay, bool, False), "lay")
+            sheet.set_aside.add(at)
+        elif kind not in (None, "status"):  # a bet's status is whether it won, which qualifies nothing
             apply_qualifiers(sheet, bets, [at])
             sheet.set_aside.add(at)
     if "lay" in sheet:
@@ -106,6 +110,14 @@ def _bets(sheet: Sheet, matches: pd.DataFrame) -> pd.DataFrame:
         is_lined = bets["selection"].isin(["over", "under"]) & ~np.isnan(in_words)
         sheet.refuse(known & is_lined & (in_words != bets["line"]), named, "the selection has another line; keep one")
     return bets
+
+
+def _is_lay(text: str) -> bool:
+    if _LAY.fullmatch(text) or text.lower() == "l":
+        return True
+    if text and not _BACK.fullmatch(text):
+        raise ValueError("write back or lay, or leave the column out with None in columns= (--column)")
+    return False
 
 
 def _with_stakes(sheet: Sheet, bets: pd.DataFrame) -> pd.DataFrame:
@@ -175,7 +187,11 @@ def _prices(sheet: Sheet, name: str, odds_format: str, rows: Any = True) -> pd.S
     read = partial(read_price, odds_format=odds_format, marks=sheet.marks)
     problems = sheet.parse(name, lambda text: read(text)[1], "str")
     is_bad = ~problems.isna() & rows
-    sheet.refuse(is_bad, [name], lambda row: problems[row] + " (--odds-format)" * ("odds_format" in problems[row]))
+
+    def why(row: int) -> str:
+        return f"{problems[row]} (--odds-format)" if "odds_format" in problems[row] else str(problems[row])
+
+    sheet.refuse(is_bad, [name], why)
     return (
         _column(sheet, name, lambda text: read(text)[0]).where(np.broadcast_to(rows, len(sheet))).mask(is_bad, np.inf)
     )
