@@ -52,9 +52,7 @@ def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
 
     has_score = its_match["home_goals"].notna().to_numpy()
     is_unclear = said.str.replace(rf"\b({STANDS})\b", "", regex=True).map(lambda rest: any(map(str.isalpha, rest)))
-    unclear = (
-        "its own row says '" + said + "'; write won, lost or void, or leave that column out in columns= (--column)"
-    )
+    unclear = "its own row says '" + said + "'; write won, lost or void, or head that column notes"
 
     cases = [  # the first that holds decides
         (said.str.contains(VOID), "void", "its own row says so"),

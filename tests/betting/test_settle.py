@@ -125,7 +125,7 @@ def test_a_status_that_is_not_understood_settles_nothing_and_leaves_an_open_bet_
     rows = ["2026-01-03,Corvane,Eskholt,1x2,home,,2,10,storniert", "2026-01-17,Jorvale,Corvane,1x2,home,,2,10,offen"]
     with pytest.warns(dc.BayesDCWarning, match="says 'storniert'"):
         assert list(settle(*rows, header=f"{HEADER},status").table().status) == ["unsettled", "open"]
-    assert list(settle(*rows, header=f"{HEADER},status", columns={"status": None}).table().status) == ["won", "open"]
+    assert list(settle(*rows, header=f"{HEADER},notes").table().status) == ["won", "open"]
 
 
 def test_no_bets_yet_is_no_error(settle):

@@ -116,7 +116,7 @@ def _is_lay(text: str) -> bool:
     if _LAY.fullmatch(text) or text.lower() == "l":
         return True
     if text and not _BACK.fullmatch(text):
-        raise ValueError("write back or lay, or leave the column out with None in columns= (--column)")
+        raise ValueError("write back or lay")
     return False
 
 
