@@ -36,6 +36,11 @@ class BettingHistory:
         """The names of the models."""
         return list(self.predictions["model"].unique())
 
+    @property
+    def _model(self) -> PlainModel:
+        """The settings of the first model, or None if its fits had no `Model`."""
+        return self.settings.models[self.models[0]]
+
     def _objection(self, forecast: object) -> str | None:
         """Why this backtest says nothing about stakes on a forecast, or None if it does."""
         if unfit := _not_one_model(self):

@@ -1,15 +1,13 @@
-"""Show the whole product on an invented league, offline, and write a report and a site.
+"""The `demo` command: a tour of the package on an invented league."""
 
-example:
-  bayes-dc demo -o demo.html
-"""
-
-from argparse import ArgumentParser, Namespace
-from itertools import chain, count
+from argparse import Namespace
 from pathlib import Path
 
 import bayes_dc as dc
-from bayes_dc.cli import options, output, price
+from bayes_dc.cli import price
+from bayes_dc.cli.options import given
+from bayes_dc.cli.output import say, show
+from bayes_dc.data.columns import GOALS, MATCH
 
 AS_OF, BACKTEST_FROM = "2026-01-01", "2024-08-01"
 REPLAYED = "2025-12-13"  # an earlier update, so that the record has something to score
@@ -24,73 +22,68 @@ odds = ["odds.csv"]
 credit = "The clubs, their results and the odds are all invented."
 deductions = [{ team = "Ottersby", points = 4, date = 2025-11-14, reason = "for paying their players late" }]
 """
+CI_PROB = 0.9  # that of `maths.bands`, which would load NumPy
 SHOWN = 6  # rows of a table
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    options.add_output(parser, "default: demo-report.html, numbered if that is taken")
-    options.add_seed(parser)
 
 
 def _unused(path: Path) -> Path:
     """This name, or if it is taken a numbered one."""
-    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
-    return next(name for name in names if not name.exists(follow_symlinks=False))
+    free, number = path, 1
+    while free.exists(follow_symlinks=False):
+        number += 1
+        free = path.with_stem(f"{path.stem}-{number}")
+    return free
 
 
 def _heading(text: str) -> None:
-    output.say("", text, "=" * len(text))
+    say("", text, "=" * len(text))
 
 
 def _show_prices(forecast: "dc.Forecast", *markets: str) -> None:
-    output.show(price.view(forecast, forecast.prices(markets), options.CI_PROB))
+    show(price.view(forecast, forecast.prices(markets), CI_PROB))
 
 
 def run(args: Namespace) -> None:
-    output.check_output(args, "report")
-    output.say(
+    say(
         "Everything here is invented: the clubs, their results and the bookmakers. So the true ratings are known.",
         "The first run on a machine compiles the model, and takes longer.",
     )
     import pandas as pd
 
-    league, seed, path = (
-        dc.example_league(),
-        options.given(args, "seed"),
-        args.output or _unused(Path("demo-report.html")),
-    )
+    league, seed = dc.example_league(), given(args, "seed")
+    path = args.output or _unused(Path("demo-report.html"))
 
     _heading("1. Fit, half way through the third season (dc.fit)")
     fit = dc.fit(league.matches, as_of=AS_OF, **seed)
-    output.show(fit._view().head(SHOWN))
+    show(fit._view().head(SHOWN))
 
     _heading("2. Prices (fit.predict)")
-    forecast = fit.predict(fit.fixtures[fit.fixtures["date"] == fit.fixtures["date"].min()])
+    forecast = fit.predict(fit.fixtures.head(10))
     match = forecast.head(1)
     _show_prices(match, "1x2", "total:2.5", "ah:-0.25", "first_half:1x2")
-    output.say("", "The same after an hour, with the home side a goal up and a player short (forecast.in_play):")
+    say("\nThe same after an hour, with the home side a goal up and a player short (forecast.in_play):")
     _show_prices(match.in_play(minute=60, home_goals=1, home_red_cards=1), "1x2")
-    output.say("", "And before it, if an injury were to cost the home side 14% of their goals (fit.adjust):")
+    say("\nAnd before it, if an injury were to cost the home side 14% of their goals (fit.adjust):")
     injured = fit.adjust(attack={match.fixtures["home_team"][0]: -0.15})
     _show_prices(injured.predict(match.fixtures), "1x2")
 
     _heading("3. The rest of the season (dc.simulate)")
     simulation = dc.simulate(fit, "league", events={"top_four": "1..4"}, **seed)
-    output.show(simulation._view().head(SHOWN))
+    show(simulation._view().head(SHOWN))
 
     _heading("4. The past, forecast week by week (dc.backtest)")
     soft = league.odds(home_bias=0.1, seed=2).assign(bookmaker="Soft")
     odds = pd.concat([league.odds().assign(bookmaker="Sharp"), soft], ignore_index=True)
-    played = league.matches[league.matches["date"] < AS_OF]
+    played = league.matches.query("date < @AS_OF")
     backtest = dc.backtest(played, odds=odds, reference="Sharp", start=BACKTEST_FROM, **seed)
-    output.say("Sharp is never far from the true rates. Soft overrates home sides, so there is an edge to find.")
+    say("Sharp is never far from the true rates. Soft overrates home sides, so there is an edge to find.")
     view = backtest._view()
-    output.show(view._replace(title="Betting record", tables=view.tables[:1]))
+    show(view._replace(title="Betting record", tables=view.tables[:1]))
 
     _heading("5. The weekend's best offers (dc.compare)")
     comparison = dc.compare(forecast, odds, backtest=backtest)
     view = comparison._view(SHOWN)
-    output.show(view._replace(title="Best offers", tables=view.tables[1:]))
+    show(view._replace(title="Best offers", tables=view.tables[1:]))
 
     _heading("6. Checks and the report (dc.report)")
     dc.report(
@@ -104,16 +97,16 @@ def run(args: Namespace) -> None:
         title="An invented league",
         force=args.force,
     )
-    output.say(fit.diagnose().verdict, f"Wrote {path}.")
+    say(fit.diagnose().verdict, f"Wrote {path}.")
 
     _heading("7. A site that publishes itself (dc.update)")
     folder = _unused(path.with_name("demo-forecasts"))
     folder.mkdir()
-    league.matches[[*played.columns[:5], "competition"]].to_csv(folder / "results.csv", index=False)
-    league.odds().query("market == '1x2' and timing == 'closing' and date >= @REPLAYED").to_csv(
-        folder / "odds.csv", index=False
-    )
-    (folder / "forecasts.toml").write_text(SETTINGS, "utf-8")
-    dc.update(folder / "forecasts.toml", REPLAYED)
-    output.show(dc.update(folder / "forecasts.toml", AS_OF)._view())
-    output.say("Open it in a browser. For real competitions, start with: bayes-dc init premier-league")
+    league.matches[[*MATCH, *GOALS, "competition"]].to_csv(folder / "results.csv", index=False)
+    closing = league.odds().query("market == '1x2' and timing == 'closing' and date >= @REPLAYED")
+    closing.to_csv(folder / "odds.csv", index=False)
+    settings = folder / "forecasts.toml"
+    settings.write_text(SETTINGS, "utf-8")
+    dc.update(settings, REPLAYED)
+    say(dc.update(settings, AS_OF))
+    say("Open it in a browser. For real competitions, start with: bayes-dc init premier-league")

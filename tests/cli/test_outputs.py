@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import bayes_dc as dc
-from bayes_dc.cli import main, simulate
+from bayes_dc.cli import main
 from bayes_dc.data.columns import TEAMS
 
 CUP = """
@@ -21,6 +21,7 @@ ties = {{ f = ["1A", "1B"] }}
 [events]
 champion = ["Wf"]
 """
+SHOWN = "chances standings positions points opponents bracket importance over-time matches fixtures".split()  # noqa: SIM905
 PRICES = "odds.csv --reference Sharp"
 CARD = "card results.csv --fixtures coming.csv --odds odds.csv --reference Sharp"
 # The ways in which each command's header can differ, from one run to the next.
@@ -28,8 +29,8 @@ RUNS = {
     "ratings": ["ratings fit.nc", "ratings adjusted.nc", "ratings two.nc"],
     "price": ["price fit.nc", "price adjusted.nc Corvane Eskholt --minute 60 --score 1-0 -m all"],
     "simulate": [
-        *(f"simulate adjusted.nc league -n 20 --show {show}" for show in simulate.SHOWN if show != "bracket"),
-        *(f"simulate fit.nc cup.toml -n 20 --show {show}" for show in simulate.SHOWN if show != "over-time"),
+        *(f"simulate adjusted.nc league -n 20 --show {show}" for show in SHOWN if show != "bracket"),
+        *(f"simulate fit.nc cup.toml -n 20 --show {show}" for show in SHOWN if show != "over-time"),
         "simulate fit.nc league -n 20 --chance 'Corvane wins'",
     ],
     "compare": [
