@@ -82,8 +82,10 @@ def card(args: Namespace) -> None:
     backtest, bets = saved_backtest(args), args.bets and read_bets(args.bets, **_take_bets_reading(args))
     is_described = given(args, "model", "evidence", "half_life_days") or getattr(stated(args), "model", None)
     tested = backtest._model if backtest and not is_described else {}
+    matches, fixtures = both_with_news(read_matches(args), read_fixtures(args.fixtures, args), args)
     result = dc.card(
-        *both_with_news(read_matches(args), read_fixtures(args.fixtures, args), args),
+        matches,
+        fixtures,
         _odds_of_card(args),
         None if tested is None else options.model(args, tested),  # `card` refuses a backtest with no `Model`
         backtest=backtest,
