@@ -122,11 +122,27 @@ def load_c_function(machine_code: bytes) -> int:
 @_relying_on("PyTensor")
 def graph_to_numba(inputs: list[Any], outputs: list[Any]) -> Any:
     """A PyTensor graph as a Numba function, which other Numba functions can call."""
+    from unittest.mock import patch
+
     import pytensor
+    from pytensor.link.numba.dispatch import basic
+
+    functions: dict[object, Any] = {}
+
+    def one_function_per_key(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
+        """PyTensor makes a function for each node. Sharing them among like nodes saves nearly half of the compile."""
+        function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
+        if node is None or key is None:  # the whole graph, or an operation that PyTensor cannot identify
+            return function, None
+        types = tuple(each.type for each in node.inputs + node.outputs)  # which PyTensor's key leaves out
+        return functions.setdefault((key, types), function), key
 
     # Tau is near 1, where log is twice as quick as log1p. The shapes agree, so they need no checking.
     mode = pytensor.compile.get_mode("NUMBA").excluding("local_log1p").including("local_remove_all_assert")
-    with pytensor.config.change_flags(numba__cache=False):  # PyTensor's own cache has no checksums
+    with (
+        pytensor.config.change_flags(numba__cache=False),  # PyTensor's own cache has no checksums
+        patch.object(basic, "numba_funcify_ensure_cache", one_function_per_key),
+    ):
         return pytensor.function(inputs, outputs, mode=mode).vm.jit_fn
 
 

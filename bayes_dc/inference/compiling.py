@@ -5,6 +5,7 @@ PyTensor. If a private interface that this needs has changed, a plain PyTensor f
 """
 
 import ctypes
+import logging
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -22,6 +23,8 @@ from bayes_dc.maths.compiled import c_function, sources
 from bayes_dc.maths.scores import Floats
 from bayes_dc.model import formulas
 from bayes_dc.runtime import PYTENSOR_LOCK
+
+COMPILING = "Compiling the model, which takes a quarter of a minute. It is kept on disk, so later fits do not wait."
 
 
 class DensityCode(NamedTuple):
@@ -73,7 +76,17 @@ def graph(types: ArrayTypes) -> tuple[list[Any], list[Any]]:
         return [point, header, floats, indices], [logp, pytensor.grad(logp, point)]
 
 
+@numba.njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True)
+def _dot(left: Any, right: Any) -> float:
+    """A dot product that may be summed in any order, which lets the processor take eight terms at once."""
+    total = np.float32(0)
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return float(total)
+
+
 def _compile(types: ArrayTypes) -> bytes:
+    logging.getLogger("bayes_dc").warning(COMPILING)
     value_and_gradient = private_apis.graph_to_numba(*graph(types))
 
     def log_density(n_numbers: int, points_at: Any, gradients_at: Any, values_at: Any, block_at: Any) -> int:
@@ -88,16 +101,21 @@ def _compile(types: ArrayTypes) -> bytes:
         points, gradients = numba.carray(points_at, shape, np.float64), numba.carray(gradients_at, shape, np.float64)
         values = numba.carray(values_at, len(points), np.float64)
         for row in range(len(points)):
-            point = mean + scale @ points[row].astype(np.float32) if n_whitened else points[row]
+            # For NUTS the point is `mean + scale @ z`. The scale is upper triangular, so half of it need not be read.
+            point, z = points[row].copy(), points[row].astype(np.float32)
+            for i in range(n_whitened):
+                point[i] = mean[i] + _dot(scale[i, i:], z[i:])
             try:
                 value, gradient = value_and_gradient(point, header, floats, indices)
             except Exception:  # C has no exceptions
                 value, gradient = np.array(np.nan), point
-            if n_whitened:
-                gradient = (gradient.astype(np.float32) @ scale).astype(np.float64)
             values[row] = value.item()
-            for at in range(size):
-                gradients[row, at] = gradient[at]
+            for i in range(size):
+                gradients[row, i] = 0.0 if n_whitened else gradient[i]
+            for i in range(n_whitened):  # by the chain rule, `gradient @ scale`
+                slope, in_z, scale_row = gradient[i], gradients[row, i:], scale[i, i:]
+                for j in range(len(in_z)):
+                    in_z[j] += slope * scale_row[j]
         return 0 if np.isfinite(values[0] + gradients[0].sum()) else private_apis.NUTPIE_DIVERGENCE
 
     return private_apis.compile_c_function(log_density, int64(int64, voidptr, voidptr, voidptr, voidptr))

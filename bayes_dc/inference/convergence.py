@@ -78,10 +78,17 @@ def sample_and_check(
     warm_start: Sample | None = None,
     run: Callable[[Sampler, Design, bool, Sample | None], Sample] = Sampler.run,
 ) -> tuple[Sample, Convergence | None]:
-    """Sample, and after a near miss once more: for twice as long, in smaller steps, keeping as many draws."""
+    """Sample, and after a near miss once more, keeping as many draws.
+
+    The second run is twice as long if the chains disagreed, and takes shorter steps if any draw diverged.
+    """
     sample = run(sampler, design, progress, warm_start)
     convergence = Convergence.of(sample, sampler.chains)
     if convergence and convergence.is_near_miss():
-        sample = run(replace(sampler, thin=2, target_accept=(1 + sampler.target_accept) / 2), design, progress, sample)
+        if convergence.rhat > MAX_RHAT:
+            sampler = replace(sampler, thin=2)
+        if convergence.divergences:
+            sampler = replace(sampler, target_accept=(1 + sampler.target_accept) / 2)
+        sample = run(sampler, design, progress, sample)
         convergence = Convergence.of(sample, sampler.chains)
     return sample, convergence

@@ -27,6 +27,7 @@ from bayes_dc.runtime import cores
 
 LARGE = 200  # variables
 USUAL_ACCEPT = 0.8
+PLAIN_ACCEPT = 0.9  # the `target_accept` above which the posterior is not taken to be nearly normal
 CURVED_CAUTION = 4  # how many times fewer rejections to tune for, where the posterior is far from normal
 
 
@@ -96,12 +97,12 @@ def _keep_draw() -> int:
 def trajectory(size: int, target_accept: float) -> dict[str, Any]:
     """nutpie's settings for a posterior that is close to a standard normal.
 
-    Asking for a higher acceptance rate, the remedy for any trouble, gives plain NUTS.
+    A higher acceptance rate, the remedy for divergences, gives shorter steps, and above 0.9 plain NUTS.
     """
-    if target_accept > USUAL_ACCEPT:
+    if target_accept > PLAIN_ACCEPT:
         return {}
     # Integrating the normal part exactly allows long steps. Near a half turn they would only flip the signs.
-    settings = {"exact_normal_trajectory": True, "max_step_size": 1.15}
+    settings = {"exact_normal_trajectory": True, "max_step_size": 1.15 if target_accept <= USUAL_ACCEPT else 0.6}
     if size < LARGE:
         return settings
     # The posterior is crossed in a little over a quarter turn, so there is no need to wait for the U-turn.

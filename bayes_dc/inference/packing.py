@@ -33,7 +33,8 @@ def pack(arrays: Arrays, point_size: int) -> Floats:
 def whiten(block: Floats, mean: Floats, scale: Floats) -> NDArray[np.float32]:
     """The block of the same density as a function of `z`, where the point is `mean + scale @ z`. Both follow it.
 
-    Single precision halves the memory that each gradient reads, and the scale is only a preconditioner.
+    The scale must be upper triangular. Single precision halves the memory that each gradient reads, and the scale
+    is only a preconditioner.
     """
     whitened = np.concatenate([part.view(np.float32) for part in (block, mean, scale.astype(np.float32).ravel())])
     whitened[: 2 * FIRST_ENTRY].view(np.int64)[-1] = len(mean)

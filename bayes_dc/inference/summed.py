@@ -27,10 +27,11 @@ HIGH = 4  # the kinds of score are 0-0, 0-1, 1-0, 1-1, and this for all that tau
 def sum_matches(design: "Design") -> Arrays:
     """The likelihood's sufficient statistics.
 
-    A *context* is a row of the match effects' design matrix, such as "at home in the league". An *attacker* is a
-    team in a context, so that a goal rate has two factors: the attacker's, and the opposing defence's. A *group*
-    holds the meetings of two teams in one context with one kind of score. The arrays named `low_...` have an
-    entry for each group that tau applies to, and those named `high_...` for each side of every other group.
+    A *context* is a row of the match effects' design matrix, such as "at home in the league"; the arrays named
+    `entry_...` hold that matrix's non-zero entries. An *attacker* is a team in a context, so that a goal rate has two
+    factors: the attacker's, and the opposing defence's. A *group* holds the meetings of two teams in one context with
+    one kind of score. The arrays named `low_...` have a value for each group that tau applies to, and those named
+    `high_...` for each side of every other group.
     """
     history, evidence = design.history, design.evidence
     contexts = design.terms.contexts(history)
@@ -48,8 +49,12 @@ def sum_matches(design: "Design") -> Arrays:
     weight, n_low = np.bincount(group, evidence.weight), np.count_nonzero(kind[match] < HIGH)
     low, high = slice(n_low), slice(n_low, None)
     home_goals, away_goals = evidence.goals.T
+    # Where each team has a home advantage of its own, nearly all of the design matrix is 0.
+    entry_context, entry_term = contexts.columns.nonzero()
 
     indices = {
+        "entry_context": entry_context,
+        "entry_term": entry_term,
         "attacker_team": attackers % n_teams,
         "attacker_context": attackers // n_teams,
         "high_attacker": attacker[:, high].ravel(),
@@ -60,7 +65,7 @@ def sum_matches(design: "Design") -> Arrays:
         "low_away": teams[1, low],
     }
     values = {
-        "context_columns": contexts.columns,
+        "entry_value": contexts.columns[entry_context, entry_term],
         "goals_for": history.by_team(home_goals, away_goals),
         "goals_against": history.by_team(away_goals, home_goals),
         "context_goals": np.bincount(np.append(contexts.home_row, contexts.away_row), evidence.goals.T.ravel()),
@@ -105,7 +110,8 @@ def _log_likelihood(values: formulas.Parameters, sums: Mapping[str, Tensor]) -> 
     import pytensor.tensor as pt
 
     # A log rate is linear in the parameters, so the first term needs only each team's and context's goals.
-    context = formulas.linear(sums["context_columns"], values.match_effect)
+    entries = sums["entry_value"] * values.match_effect[sums["entry_term"]]
+    context = pt.zeros_like(sums["context_goals"])[sums["entry_context"]].inc(entries)
     of_teams = sums["goals_for"] * values.attack - sums["goals_against"] * values.defence
     goals_times_log_rates = of_teams.sum() + (sums["context_goals"] * context).sum()
 

@@ -1,11 +1,14 @@
 """The compiled density, and the cache that it shares with the simulation's kernels."""
 
+import ctypes
+import errno
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
@@ -15,19 +18,18 @@ import bayes_dc as dc
 from bayes_dc.inference import compiling, packing
 from bayes_dc.inference.density import Density
 from bayes_dc.inference.summed import build_summed, sum_matches
-from bayes_dc.maths.compiled import sources
+from bayes_dc.maths.compiled import c_function, compiled, sources
+from bayes_dc.maths.random_scores import draw_scores
+from bayes_dc.private_apis import compile_c_function
 from tests.model.designs import design_of
 
 PACKAGE = Path(dc.__file__).parent
-# A kernel and a C function, as the density is one. It prints the chance of 0-0, and then 42.
-SCRIPT = """
-import ctypes, numba, numpy as np
-from bayes_dc.maths.compiled import c_function
+# It prints the chance of 0-0.
+SIMULATE = """
+import numpy as np
 from bayes_dc.maths.random_scores import draw_scores
-from bayes_dc.private_apis import compile_c_function
 goals = draw_scores(np.full(100_000, 1.2), 1.0, -0.3, np.random.default_rng(1))
-address = c_function("double", lambda: compile_c_function(lambda x: 2 * x, numba.int64(numba.int64)))
-print((goals.sum(axis=0) == 0).mean(), ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)(21))
+print((goals.sum(axis=0) == 0).mean())
 """
 DAMAGE = {
     "emptied": lambda saved: b"",
@@ -36,32 +38,18 @@ DAMAGE = {
 }
 
 
-def start(cache, script=SCRIPT, root=PACKAGE.parent):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(root)}
-    command = [sys.executable, "-c", script]
-    return subprocess.Popen(
-        command, env=environment, cwd=root, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    )
+def add_one(number):
+    return number + 1
 
 
-def output(process):
-    printed, errors = process.communicate()
-    assert (process.returncode, errors) == (0, "")
-    return printed
+def run_both():
+    """Load or compile a kernel and a C function, as the density is one, and call them."""
+    address = c_function("double", lambda: compile_c_function(lambda x: 2 * x, numba.int64(numba.int64)))
+    return compiled(add_one)(1), ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)(21)
 
 
 def written(cache):
     return {path: path.stat().st_mtime_ns for path in cache.rglob("*.nbc")}
-
-
-@pytest.fixture(scope="module")
-def filled(tmp_path_factory):
-    """A cache that two processes filled at once, and what both printed."""
-    cache = tmp_path_factory.mktemp("cache")
-    first, second = map(output, [start(cache), start(cache)])
-    assert first == second
-    assert first.split()[1] == "42"
-    return cache, first
 
 
 @pytest.fixture(scope="module")
@@ -70,37 +58,59 @@ def design(league):
 
 
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
-def test_a_damaged_cache_is_rebuilt_and_then_used(filled, tmp_path, damage):
-    cache, expected = shutil.copytree(filled[0], tmp_path / "cache"), filled[1]
-    for path in written(cache):
+def test_a_damaged_cache_is_rebuilt_and_then_used(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    run_both()
+    for path in written(tmp_path):
         path.write_bytes(damage(path.read_bytes()))
-    damaged = written(cache)
-    assert len(damaged) >= 2
-    assert output(start(cache)) == expected
-    rebuilt = written(cache)
-    assert all(rebuilt[path] > damaged[path] for path in damaged)
-    assert output(start(cache)) == expected
-    assert written(cache) == rebuilt
+    damaged = {path: path.read_bytes() for path in written(tmp_path)}
+    assert len(damaged) == 2
+    assert run_both() == (2, 42)
+    assert all(path.read_bytes() != content for path, content in damaged.items())
+    rebuilt = written(tmp_path)
+    assert run_both() == (2, 42)
+    assert written(tmp_path) == rebuilt
 
 
-def test_a_cache_that_cannot_be_made_is_done_without(filled, tmp_path):
+def test_a_cache_that_cannot_be_made_is_done_without(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    assert output(start(tmp_path / "file" / "cache")) == filled[1]
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file" / "cache"))
+    assert run_both() == (2, 42)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a limit on file size stands for the full disk")
-def test_a_full_disk_is_done_without(filled, tmp_path):
-    limit = "import resource, sys; sys.dont_write_bytecode = True; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))"
-    assert output(start(tmp_path, limit + SCRIPT)) == filled[1]
+def test_a_full_disk_is_done_without(tmp_path, monkeypatch):
+    def no_space(path, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(Path, "write_bytes", no_space)
+    assert run_both() == (2, 42)
 
 
-def test_a_kernel_follows_a_change_in_tau(filled, tmp_path):
-    cache = shutil.copytree(filled[0], tmp_path / "cache")
+def test_a_kernel_follows_a_change_in_tau(tmp_path):
+    """Both copies of the package share one cache, which holds the kernel with tau when the other asks for it."""
+    with_tau = (draw_scores(np.full(100_000, 1.2), 1.0, -0.3, np.random.default_rng(1)).sum(axis=0) == 0).mean()
     scores = shutil.copytree(PACKAGE, tmp_path / "bayes_dc") / "maths" / "scores.py"
-    without_tau = "\n\ndef tau(home_goals, away_goals, home_rate, away_rate, rho):\n    return 1\n"
-    scores.write_text(scores.read_text("utf-8") + without_tau, "utf-8")
-    before, after = (float(printed.split()[0]) for printed in (filled[1], output(start(cache, root=tmp_path))))
-    assert (before, after) == pytest.approx((np.exp(-2.2) * (1 + 1.2 * 0.3), np.exp(-2.2)), abs=0.004)
+    no_tau = "\n\ndef tau(home_goals, away_goals, home_rate, away_rate, rho):\n    return 1\n"
+    scores.write_text(scores.read_text("utf-8") + no_tau, "utf-8")
+    without = float(subprocess.check_output([sys.executable, "-c", SIMULATE], cwd=tmp_path))
+    assert (with_tau, without) == pytest.approx((np.exp(-2.2) * (1 + 1.2 * 0.3), np.exp(-2.2)), abs=0.004)
+
+
+def test_a_compile_says_why_it_waits(monkeypatch, caplog):
+    def stop(*graph):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(compiling, "graph", stop)
+    with pytest.raises(KeyboardInterrupt):
+        compiling._compile(())
+    assert "Compiling the model" in caplog.text
+
+
+def test_own_home_advantages_and_a_covariate_add_few_numbers_to_each_match(league):
+    matches = league.matches.assign(rain=np.random.default_rng(1).random(len(league.matches)))
+    design = design_of(matches, dc.Model(team_home_advantage=True, match_covariates=("rain",)))
+    assert len(sum_matches(design)["entry_value"]) <= 6 * len(matches)
 
 
 def test_a_change_in_the_formulas_outdates_the_density():

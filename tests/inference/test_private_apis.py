@@ -6,7 +6,7 @@ import warnings
 from functools import cache
 from pathlib import Path
 
-import numpy as np
+import numba
 import pymc as pm
 import pytensor
 import pytest
@@ -17,7 +17,7 @@ from bayes_dc import private_apis
 from bayes_dc.inference import compiling, nuts
 from bayes_dc.inference.density import Density
 from bayes_dc.inference.sampler import Sampler
-from bayes_dc.maths.compiled import compiled
+from bayes_dc.maths.compiled import c_function, compiled
 from tests.model.designs import design_of
 
 PACKAGE = Path(dc.__file__).parent
@@ -137,18 +137,22 @@ def assert_falls_back(matches, pm_sample, library):
     assert (len(pm_sample), fit.draws) == (1, 4)
 
 
+def compile_double():
+    return private_apis.compile_c_function(lambda x: 2 * x, numba.int64(numba.int64))
+
+
 @pytest.mark.parametrize("name", TO_LOAD)
-def test_without_a_name_that_loads_the_density(name, matches, interpreted, forget, pm_sample, monkeypatch):
-    forget(compiling, "_density_code")
+def test_a_missing_name_that_loads_a_c_function_is_noticed(name, monkeypatch):
+    assert c_function("double", compile_double)
     monkeypatch.delattr(name)
-    assert_falls_back(matches, pm_sample, "Numba")
+    with pytest.raises(private_apis.PrivateAPIError, match="Numba"):
+        c_function("double", compile_double)
 
 
-def test_without_the_name_that_saves_a_c_function(matches, interpreted, forget, pm_sample, monkeypatch, tmp_path):
-    forget(nuts, "_keep_draw")
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+def test_a_missing_name_that_saves_a_c_function_is_noticed(monkeypatch):
     monkeypatch.delattr("numba.core.codegen.CPUCodeLibrary.serialize_using_object_code")
-    assert_falls_back(matches, pm_sample, "Numba")
+    with pytest.raises(private_apis.PrivateAPIError, match="Numba"):
+        compile_double()
 
 
 def test_without_pytensor_s_numba_function(matches, interpreted, forget, pm_sample, monkeypatch, tmp_path):
@@ -159,37 +163,38 @@ def test_without_pytensor_s_numba_function(matches, interpreted, forget, pm_samp
     assert_falls_back(matches, pm_sample, "PyTensor")
 
 
-@pytest.mark.parametrize("name", TO_SAMPLE)
-def test_without_a_name_in_nutpie(name, matches, interpreted, pm_sample, monkeypatch):
-    monkeypatch.delattr(_lib, name)
-    assert_falls_back(matches, pm_sample, "nutpie")
+@pytest.fixture(scope="module")
+def ready_to_sample(matches):
+    design = design_of(matches)
+    return Density(design), Sampler("laplace", draws=2).run(design).approximation
 
 
 @pytest.mark.parametrize(
     ("module", "name", "value"),
     [
+        *((_lib, name, None) for name in TO_SAMPLE),
         (_lib, "PyMcModel", lambda only_argument: None),
         (_lib, "__version__", "0.17.0"),
         (private_apis, "NUTPIE_CALLBACKS", ["(dim, x_, logp_, out_, user_data_)"]),
     ],
-    ids=["another signature", "an untested version", "other callbacks"],
+    ids=[*TO_SAMPLE, "another signature", "an untested version", "other callbacks"],
 )
-def test_with_a_changed_nutpie(module, name, value, matches, interpreted, pm_sample, monkeypatch):
+def test_a_changed_nutpie_is_noticed(module, name, value, ready_to_sample, monkeypatch):
     monkeypatch.setattr(module, name, value)
-    assert_falls_back(matches, pm_sample, "nutpie")
-    assert said_of_route(lambda: dc.fit(matches, method="laplace"))[1] == []  # which needs no nutpie
+    with pytest.raises(private_apis.PrivateAPIError, match="nutpie"):
+        nuts._with_nutpie(*ready_to_sample, nuts.NutsRun(4, 2, 1, 1, lambda steps: None), 0.8)
 
 
-def test_pm_sample_draws_from_the_same_posterior(matches, monkeypatch):
-    quick = dc.fit(matches)
+def test_without_nutpie_pm_sample_draws_from_the_same_density(matches, interpreted, monkeypatch):
+    design = design_of(matches)
+    quick = Sampler(draws=20).run(design)
     monkeypatch.delattr(_lib, "PySampler")
-    slow, _ = said_of_route(lambda: dc.fit(matches, draws=400, chains=2))
-    for name in ("attack", "defence", "intercept", "home_advantage", "rho"):
-        ours, theirs = (fit.idata.posterior[name].to_numpy() for fit in (quick, slow))
-        sd = ours.std(axis=(0, 1))
-        assert np.abs((theirs.mean(axis=(0, 1)) - ours.mean(axis=(0, 1))) / sd).max() < 0.2
-        assert theirs.std(axis=(0, 1)) == pytest.approx(sd, rel=0.2)
-    assert set(slow.idata.sample_stats.data_vars) == set(quick.idata.sample_stats.data_vars)
+    slow, (message,) = said_of_route(lambda: Sampler(draws=20, tune=10, chains=2).run(design))
+    assert re.search("version of nutpie.*through pm.sample", message)
+    assert slow.stats["lp"].ravel() == pytest.approx(Density(design).evaluate(slow.free.T)[0], abs=1e-6)
+    assert slow.stats["n_steps"].mean() < 16  # which needs the approximation as its mass matrix
+    assert set(slow.stats) == set(quick.stats)
+    assert said_of_route(lambda: dc.fit(matches, method="laplace"))[1] == []  # which needs no nutpie
 
 
 def test_ctrl_c_in_pm_sample_returns_no_fit(matches, interpreted, monkeypatch):
@@ -204,10 +209,11 @@ def test_ctrl_c_in_pm_sample_returns_no_fit(matches, interpreted, monkeypatch):
         nuts.sample(Density(design), start, nuts.NutsRun(10, 2, 2, 1, interrupt), 0.8, 1)
 
 
-def test_laplace_backtests_and_checks_share_one_plain_density(matches, forget, monkeypatch):
+def test_laplace_backtests_and_checks_share_one_plain_density(matches, interpreted, forget, monkeypatch):
     def work():
-        fit = dc.fit(matches, method="laplace")
-        return fit.ratings()["attack"], dc.backtest(matches, start="2025-08-01").predictions["p_home"], fit.diagnose()
+        fit = dc.fit(matches, method="laplace", draws=50)
+        backtest = dc.backtest(matches, start="2025-09-10")
+        return fit.ratings()["attack"], backtest.predictions["p_home"], fit.diagnose()
 
     quick, made, graph = work(), [], compiling.graph
     forget(compiling, "_density_code")

@@ -109,6 +109,21 @@ def test_a_near_miss_is_run_again_for_longer(league):
     sample, second = sample_and_check(sampler, design)
     assert second.rhat < first.rhat
     assert sample.free.shape[1] == sample.stats["diverging"].size == 1600
+    assert sample.stats["n_steps"].mean() < 8  # it is no dearer for each draw than the first run
+
+
+def test_a_lone_divergence_is_run_again_in_shorter_steps(league):
+    design, steps = Design.of(History.of(league.matches), dc.Model(), 20_576), []
+
+    def diverge_once(sampler, *arguments):
+        sample = sampler.run(*arguments)
+        steps.append((sampler.thin, sample.stats["step_size"].mean()))
+        sample.stats["diverging"][0, 0] = len(steps) == 1
+        return sample
+
+    assert not sample_and_check(Sampler(), design, run=diverge_once)[1].problems()
+    assert steps[1][0] == 1
+    assert steps[1][1] < 0.7 * steps[0][1]
 
 
 def test_ctrl_c_returns_no_fit(nuts_fit, league):
