@@ -25,19 +25,13 @@ _FIGURE = re.compile(r"[-−+<>]?\d(?!x2)|(out|safe)?$")
 class Cell(NamedTuple):
     """A figure or a name. Its `detail`, such as a band, is bracketed in text and is small print on a page.
 
-    On a page, `shade` (from 0 to 1) tints its background, and `tone` is "faint", "pass", "note" or "alarm", or a
-    style of `page.css`. There it may also sort by a `value`, have a `band` drawn from 0 to 1, lead to a `link`, and
-    follow a `rank`.
+    On a page, `shade` (from 0 to 1) tints its background, and `tone` is "faint", "pass", "note" or "alarm".
     """
 
     text: str
     detail: str = ""
     shade: float = 0
     tone: str = ""
-    value: float | None = None
-    band: tuple[float, float] | None = None
-    link: str = ""
-    rank: str = ""
 
 
 type Columns = dict[str, Iterable[Cell | str]]
@@ -56,8 +50,6 @@ class CellTable(NamedTuple):
         Empty, or a heading for each row, which is shown wherever it changes.
     prominent
         Whether a page shows it unfolded, though it is long.
-    csv, minor
-        For a reader's table: the name of the file that holds its figures, and the columns to drop on a phone.
     """
 
     title: str
@@ -68,8 +60,6 @@ class CellTable(NamedTuple):
     total: int
     groups: Sequence[str]
     prominent: bool
-    csv: str = ""
-    minor: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -168,11 +158,11 @@ def printable(text: str, encoding: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
+def csv_text(table: "pd.DataFrame") -> str:
     """CSV in which no text can be taken for a formula."""
     text = table.select_dtypes(["str", "object", "category"])
     guarded = {name: text[name].astype("str").str.replace(f"^({FORMULA})", r"'\1", regex=True) for name in text}
-    return str(table.assign(**guarded).to_csv(index=False, header=header, lineterminator="\n"))
+    return str(table.assign(**guarded).to_csv(index=False, lineterminator="\n"))
 
 
 def _padded(texts: list[str], encoding: str, to_right: bool = False) -> list[str]:

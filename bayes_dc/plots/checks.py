@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from matplotlib.figure import Figure
 
 from bayes_dc.diagnostics import Diagnosis
@@ -26,12 +25,12 @@ from bayes_dc.plots.style import (
 )
 from bayes_dc.plots.subjects import expect
 
-PRIOR_DRAWS, TRACE_DRAWS = 8000, 250
+PRIOR_DRAWS, TRACE_DRAWS, DENSITY_BINS = 8000, 250, 128
 HEADLINES = {"intercept": "Intercept", "home_advantage": "Home advantage", "rho": "Rho"}
 
 
 def _headline(fit: Fit, team: str | None) -> dict[str, Floats]:
-    """The draws of the three numbers that every price depends on, and of one team's strength."""
+    """The draws of the intercept, home advantage and rho, and of one team's strength, by their titles."""
     effects = fit.posterior.effects()
     # A model of the user's may have other names, and then its first few numbers stand in.
     names = sorted(effects, key=lambda name: name not in HEADLINES)[: len(HEADLINES)]
@@ -46,10 +45,20 @@ def _strongest(fit: Fit) -> str:
     return str(fit.ratings()["team"][0])
 
 
+def _density(draws: Floats) -> pd.DataFrame:
+    """A Gaussian kernel density estimate, as a band from 0 whose peak is 1. It is binned, and corrected at the ends."""
+    draws = draws[np.isfinite(draws)]
+    counts, edges = np.histogram(draws, DENSITY_BINS)
+    x, bandwidth = (edges[:-1] + edges[1:]) / 2, 1.6 * draws.std() * len(draws) ** -0.2  # 1.5 times Scott's rule
+    kernel = np.exp(-0.5 * (np.subtract.outer(x, x) / bandwidth) ** 2)
+    density = kernel @ counts / kernel.sum(axis=1)
+    return pd.DataFrame({"lower": 0, "upper": density / density.max()}, x)
+
+
 def prior_posterior(fit: Fit, *, width: float = WIDTH) -> Figure:
     """The prior and posterior of the intercept, home advantage, rho and the strongest team's strength."""
     team = _strongest(fit)
-    # Ratings that are worked out from mean goals have none to go by under a vague prior, whose rates overflow.
+    # A model with no ratings of its own derives them from mean goals, which overflow under a vague prior.
     prior = _headline(
         prior_fit(fit, PRIOR_DRAWS, np.random.default_rng(0)), team if fit.posterior.draws_ratings else None
     )
@@ -64,17 +73,13 @@ def prior_posterior(fit: Fit, *, width: float = WIDTH) -> Figure:
                 ax.set_xticks([])
                 continue
             for label, draws, colour in (("Prior", prior, ORANGE), ("Posterior", posterior, BLUE)):
-                if name not in draws:
-                    continue
-                x, density, _ = array_stats.kde(draws[name], grid_len=128, bw="scott", bw_fct=1.5)
-                draw_curve(
-                    ax, pd.DataFrame({"lower": 0, "upper": density / density.max()}, x), "upper", colour, label=label
-                )
+                if name in draws:
+                    draw_curve(ax, _density(draws[name]), "upper", colour, label=label)
     return figure
 
 
 def traces(fit: Fit, *, width: float = WIDTH) -> Figure:
-    """The same four numbers along each chain, which should look like one band of noise."""
+    """Each chain's draws of the intercept, home advantage, rho and the strongest team's strength."""
     headline, draws = _headline(fit, _strongest(fit)), fit.draws // fit.chains
     kept = np.arange(0, draws, max(draws // TRACE_DRAWS, 1))
     subtitle = f"{fit.chains} × {draws:,} draws, a colour for each chain"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.transforms import Bbox
 
 from bayes_dc.maths.scores import Floats
@@ -19,7 +20,7 @@ SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 0.7), (1, -0.7), (-1, 0.
 
 def name_points(figure: Figure, ax: Axes, points: Floats, names: Sequence[str], most: int) -> list[int]:
     """Name up to `most` points greedily, as there is room and earlier ones first, and return their positions."""
-    figure.draw_without_rendering()  # settles the layout, so that distances are final
+    ConstrainedLayoutEngine().execute(figure)  # so that distances are final
     scale = 72 / figure.dpi
     centres, frame = scale * ax.transData.transform(points), Bbox(scale * ax.bbox.get_points())
     taken = [Bbox([centre - CLEARANCE, centre + CLEARANCE]) for centre in centres]

@@ -1,154 +1,124 @@
 """A competition's folder in the site: its page, its teams' pages, its tables as CSV, and the analyst's report."""
 
-from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import MATCH
-from bayes_dc.display import as_chance, csv_text, event_name
 from bayes_dc.publishing import record, scoring
 from bayes_dc.publishing.forecasting import Forecaster
-from bayes_dc.publishing.pages import Files, Leader, Published, render
-from bayes_dc.publishing.record import FORECASTS, Record
-from bayes_dc.publishing.team_pages import TeamPages
+from bayes_dc.publishing.history import season_history, work_out
+from bayes_dc.publishing.pages import Files, Published, csv_files, page
+from bayes_dc.publishing.record import Record, Tables
 from bayes_dc.reports import newspaper as words
+from bayes_dc.reports.charts import chances_chart, positions_chart, ratings_chart
 from bayes_dc.reports.outlook import RESULTS, Outlook
 from bayes_dc.reports.page import analysts_page
 from bayes_dc.settings.reading import slugs
-from bayes_dc.settings.schema import Adjustment
 
 LEADERS = 3  # on the index, for each main event
-WORKED_OUT = "{}/worked-out/{}.csv"  # by competition and file
+LEAST_VARIANCE = 0.01  # of an event, on average over the days, for a chart of its chance
 
 
 def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, sources: str) -> tuple[Files, Published]:
     """The competition's files, and what the site is to remember of it. `old` are its files from the last update."""
     fit, simulation, slug = forecaster.fit, forecaster.simulation, forecaster.settings.slug
-    worked_out = forecaster.worked_out(kept, {name: old.get(WORKED_OUT.format(slug, name), b"") for name in FORECASTS})
-    history = forecaster.history(kept, worked_out)
-    pages = {team: f"{name}.html" for team, name in slugs(simulation.teams).items()}
-    outlook = Outlook(
-        simulation, forecaster.coming, history["seasons"], {team: f"teams/{page}" for team, page in pages.items()}
-    )
-    published = _summary(forecaster, outlook, sources)
+    saved_at = {name: f"{slug}/worked-out/{name}.csv" for name in record.FORECASTS}
+    worked_out = work_out(forecaster, kept, {name: old.get(path, b"") for name, path in saved_at.items()})
+    files = {path: record.as_text(name, worked_out[name]).encode() for name, path in saved_at.items()}
 
+    history = season_history(forecaster, kept, worked_out)
+    outlook = Outlook(simulation, forecaster.coming, history["seasons"])
     given = scoring.last_forecasts(history["matches"], forecaster.results)[[*MATCH, *RESULTS, "live"]]
     either_way = pd.concat([given, scoring.turned(given)])  # a simulation lists a host first, where its source may not
     results = outlook.results.merge(either_way.drop_duplicates(MATCH), how="left")
-    ratings = history["ratings"].drop_duplicates(["as_of", "team"], keep="last")[
-        ["as_of", "team", "rating", "lower", "upper"]
-    ]
+    ratings = history["ratings"][["as_of", "team", "rating", "lower", "upper"]]
+    ratings = ratings[ratings["team"].isin(simulation.teams)].drop_duplicates(["as_of", "team"], keep="last")
+    positions = simulation.positions() if simulation.has_table else None
     tables = {
         "chances": outlook.chances,
         "table": outlook.table,
-        "coming": forecaster.coming.drop(columns=["is_next", "kick_off"]),
-        "matches-that-matter": outlook.swings.drop(
-            columns=["opponent", "Wins", "Draws", "Loses", "kind"], errors="ignore"
-        ),
+        "coming": outlook.coming.drop(columns=["is_next", "kick_off"]),
+        "matches-that-matter": outlook.swings,
         "chances-over-time": outlook.history,
         "results": results.drop(columns="supposed"),
-        "ratings": ratings[ratings["team"].isin(simulation.teams)],
-        "positions": simulation.positions() if simulation.has_table else None,
+        "ratings": ratings,
+        "positions": positions,
     }
-    files = {
-        f"{slug}/{name}.csv": csv_text(table.round(dict.fromkeys(table.select_dtypes(float), record.DECIMALS))).encode()
-        for name, table in tables.items()
-        if table is not None
-    }
-    files |= {WORKED_OUT.format(slug, name): record.as_text(name, table).encode() for name, table in worked_out.items()}
-    files[f"{slug}/report.html"] = analysts_page(
-        fit, simulation, f"{published.title}: the analyst's report", simulation.notes(), over_time=False
-    )
+    files |= csv_files(f"{slug}/", tables)
 
-    shared = {"published": published, "caveats": _caveats(forecaster), "credits": published.credits}
-    sections = list(outlook.sections())
-    files |= render(
-        "competition",
-        f"{slug}/index.html",
-        site_title,
-        published.title,
-        sections,
-        csv_folder="",
-        subtitles=[published.progress],
-        **shared,
+    links = {team: f"{slug}/teams/{name}.html" for team, name in slugs(simulation.teams).items()}
+    published, notes = _summary(forecaster, outlook, links, sources), " ".join(simulation.notes())
+    files[f"{slug}/report.html"] = analysts_page(
+        fit, simulation, f"{published.title}: the analyst's report", over_time=False
     )
-    teams = TeamPages(replace(outlook, links=pages), results, tables["ratings"], tables["positions"])
-    for team, page in pages.items():
-        files |= render(
-            "competition",
-            f"{slug}/teams/{page}",
-            site_title,
-            team,
-            list(teams.sections(team)),
-            csv_folder="../",
-            subtitles=teams.standing(team),
-            **shared,
-        )
+    shared = {
+        "site_title": site_title,
+        "credits": published.credits,
+        "published": published,
+        "outlook": outlook,
+        "links": links,
+        "adjustments": forecaster.adjustments,
+        "newcomers": sorted(set(simulation.teams) - set(fit.teams)),
+        "draws_opponents": "drawn at random" in notes,
+        "halves_points": "are halved" in notes,
+        "all_published": not history["seasons"]["late"].any(),
+    }
+    files |= page("competition", f"{slug}/index.html", title=published.title, csv_folder="", **shared)
+    by_team = {
+        "history": outlook.history[outlook.history["event"].isin(outlook.events)],
+        "ratings": ratings,
+        "coming": _from_both_sides(outlook.coming),
+        "played": _from_both_sides(results),
+    }
+    if positions is not None:
+        by_team["positions"] = positions
+    for team, path in links.items():
+        files |= page("team", path, title=team, team=team, csv_folder="../", **team_figures(team, by_team), **shared)
     return files, published
 
 
-def _summary(forecaster: Forecaster, outlook: Outlook, sources: str) -> Published:
-    simulation, keys, slug = forecaster.simulation, forecaster.settings.keys, forecaster.settings.slug
-    leaders = {}
-    for event in outlook.main_events:
-        rows = outlook.chances[(outlook.chances["event"] == event) & (outlook.chances["status"] != "out")]
-        leaders[event_name(event)] = [
-            Leader(
-                team=row.team,
-                link=f"{slug}/{outlook.links[row.team]}",
-                chance=as_chance(row.probability, row.status, decimals=0),
-                probability=row.probability,
-            )
-            for row in rows.nlargest(LEADERS, "probability").itertuples()
-        ]
-    played = outlook.results["date"]
-    if outlook.coming.empty and len(played) and not (outlook.chances["status"] == "open").any():
-        progress = "The final standings."
-    elif len(played):
-        progress = f"After {words.count(len(played), 'match')}."
-    else:
-        progress = "No match has been played yet." + (
-            f" It starts on {words.long_date(simulation.start)}." if simulation.start else ""
-        )
+def _from_both_sides(matches: pd.DataFrame) -> pd.DataFrame:
+    """Each match twice, in the same order, with either `team` in the home side's columns, and its `venue`."""
+    sides = pd.concat([matches.assign(venue="at home"), scoring.turned(matches).assign(venue="away")])
+    return sides.assign(team=sides["home_team"]).sort_index(kind="stable")
+
+
+def team_figures(team: str, tables: Tables) -> dict[str, Any]:
+    """A team's own `rows` of each table, and the `charts` of those that show any change or doubt.
+
+    Its history is that of one event, whose outcome has had the most variance.
+    """
+    own, charts = {name: table[table["team"] == team] for name, table in tables.items()}, {}
+    history = own["history"]
+    variance = (history["probability"] * (1 - history["probability"])).groupby(history["event"]).mean()
+    own["history"] = history = history[history["event"] == variance.idxmax()]
+    if len(history) > 1 and variance.max() > LEAST_VARIANCE:
+        charts["history"] = chances_chart(history)
+    if "positions" in own and own["positions"]["probability"].max() < 1:
+        charts["positions"] = positions_chart(own["positions"])
+    if len(own["ratings"]) > 1:
+        charts["ratings"] = ratings_chart(own["ratings"])
+    return {"rows": {name: list(table.itertuples()) for name, table in own.items()}, "charts": charts}
+
+
+def _summary(forecaster: Forecaster, outlook: Outlook, links: dict[str, str], sources: str) -> Published:
+    fit, settings = forecaster.fit, forecaster.settings
+    ranked = outlook.chances.query("status != 'out'").sort_values("probability", ascending=False, kind="stable")
+    texts = list(map(words.chance, ranked["probability"], ranked["status"]))
+    ranked = ranked.assign(link=ranked["team"].map(links), chance=texts)
     return Published(
-        title=keys.title or simulation.name,
+        title=settings.keys.title or forecaster.simulation.name,
         sources=sources,
-        inputs=forecaster.today["seasons"]["inputs"].iloc[0],
-        as_of=f"{simulation.as_of:%Y-%m-%d}",
-        valid_until=f"{forecaster.valid_until():%Y-%m-%d}",
-        last_result=f"{max(played.dropna(), default=forecaster.fit.matches['date'].max()):%Y-%m-%d}",
-        overdue=(outlook.coming["date"] < simulation.as_of).sum(),
-        progress=progress,
-        leaders=leaders,
-        alarms=[check.title for check in forecaster.fit.diagnose().alarms],
-        credits=forecaster.settings.credits(forecaster.matches),
+        inputs=forecaster.inputs,
+        as_of=fit.as_of,
+        valid_until=forecaster.valid_until(),
+        last_result=max(outlook.results["date"].dropna(), default=fit.matches["date"].max()),
+        overdue=(outlook.coming["date"] < fit.as_of).sum(),
+        leaders={
+            words.event_name(event): ranked[ranked["event"] == event][:LEADERS].to_dict("records")
+            for event in outlook.main_events
+        },
+        alarms=[check.title for check in fit.diagnose().alarms],
+        credits=settings.credits(forecaster.matches),
     )
-
-
-def _caveats(forecaster: Forecaster) -> list[str]:
-    """What a reader should know that the figures do not show."""
-    simulation = forecaster.simulation
-    caveats = list(map(_adjustment, forecaster.adjustments))
-    if simulation.rules.unconfirmed:
-        caveats.append(f"We have not been able to confirm {simulation.rules.unconfirmed}.")
-    if new := sorted(set(simulation.teams) - set(forecaster.fit.teams)):
-        names = " and ".join(filter(None, [", ".join(new[:-1]), new[-1]]))
-        caveats.append(f"We have no earlier results for {names}, so we rate them as we would any newcomer.")
-    if any("drawn at random" in note for note in simulation.notes()):
-        caveats.append("Some fixtures are not yet known, so we draw those opponents at random.")
-    if any("are halved" in note for note in simulation.notes()):
-        caveats.append("Points are halved when the league splits, and final points are those after halving.")
-    return caveats
-
-
-def _adjustment(shift: Adjustment) -> str:
-    changes = [
-        f"to {verb} {abs(np.expm1(log_factor)):.0%} {'more' if log_factor > 0 else 'fewer'} goals"
-        for verb, log_factor in {"score": shift.attack, "concede": -shift.defence}.items()
-        if log_factor
-    ]
-    until = f", until {words.long_date(shift.until)}" if shift.until else ""
-    reason = f" ({shift.reason.removesuffix('.')})" if shift.reason else ""
-    expected = f"we expect {shift.team} {' and '.join(changes)} than their results suggest"
-    return f"By our own judgement, {expected}{until}{reason}."

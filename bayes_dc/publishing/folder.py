@@ -23,7 +23,7 @@ class SiteFolder:
             listed = json.loads((path / MANIFEST).read_bytes())
         present = {file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()}
         self.files: Files = {name: (path / name).read_bytes() for name in listed if name in present}
-        self.missing = {name for name in listed if name not in present}
+        self._missing = set(listed) - present
         self._others = present - {*self.files, *([MANIFEST] if listed else [])}
 
     def _recover(self) -> None:
@@ -32,6 +32,14 @@ class SiteFolder:
             self._old.rename(self.path)
         for folder in (self._new, self._old):
             shutil.rmtree(folder, ignore_errors=True)
+
+    def under(self, *starts: str) -> Files:
+        """Our files whose paths start in one of these ways."""
+        return {name: content for name, content in self.files.items() if name.startswith(starts)}
+
+    def is_whole(self, *starts: str) -> bool:
+        """Whether all such files that we wrote are still there."""
+        return not any(name.startswith(starts) for name in self._missing)
 
     def check_replaceable(self, names: list[str]) -> None:
         """Refuse to write over files that are not ours."""
@@ -43,7 +51,7 @@ class SiteFolder:
 
     def replace(self, files: Files) -> None:
         """Make these our files."""
-        if files == self.files and not self.missing:
+        if files == self.files and not self._missing:
             return
         self.check_replaceable(list(files))
         ours = {self.path / name for name in [*self.files, MANIFEST]}

@@ -3,22 +3,22 @@
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from datetime import date
+from pathlib import Path
 
 import pandas as pd
-from markupsafe import Markup
 from pydantic import BaseModel
 
-from bayes_dc import __version__
-from bayes_dc.display import templates
-from bayes_dc.reports import newspaper
+from bayes_dc.display import csv_text
+from bayes_dc.publishing.record import rounded
+from bayes_dc.reports.rendering import render
 
 type Files = dict[str, bytes]  # by their paths in the site
 
 _STATUS = re.compile(rb"<!--status-->.*?<!--/status-->", re.DOTALL)
+# The site's one script, and the hash by which a page allows it and no other.
+_SCRIPT = Path(__file__).with_name("site.js").read_text("utf-8")
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
 
 
 class Leader(BaseModel):
@@ -40,42 +40,32 @@ class Published(BaseModel):
     title: str
     sources: str
     inputs: str
-    as_of: str
-    valid_until: str
-    last_result: str
+    as_of: date
+    valid_until: date
+    last_result: date
     overdue: int
-    progress: str
     leaders: dict[str, list[Leader]]
     alarms: list[str]
     credits: list[str]
 
 
-@cache
-def _script() -> tuple[Markup, str]:
-    """The site's one script, and the hash by which a page allows it and no other."""
-    text = files("bayes_dc").joinpath("publishing/site.js").read_text("utf-8")
-    return Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
-def render(template: str, path: str, site_title: str, title: str, sections: Sequence[Any] = (), **values: Any) -> Files:
-    """The page at a path in the site."""
-    script, script_hash = _script()
-    values |= {"root": "../" * path.count("/"), "script": script, "script_hash": script_hash, "words": newspaper}
-    page = templates().get_template(f"publishing/{template}.html.jinja")
-    text = page.render(values, site_title=site_title, title=title, sections=sections, version=__version__)
+def page(template: str, path: str, **values: object) -> Files:
+    """The page at a path in the site. Every template needs a `site_title`, a `title` and the `credits`."""
+    root = "../" * path.count("/")
+    text = render(f"publishing/{template}", root=root, script=_SCRIPT, script_hash=_SCRIPT_HASH, **values)
     return {path: text.encode()}
 
 
-def status(published: Published, day: pd.Timestamp, has_failed: bool) -> Markup:
-    """How late a competition's data is on this day."""
-    days_late = (day - pd.Timestamp(published.last_result)).days
-    macros: Any = templates().get_template("publishing/status.html.jinja").module
-    return macros.status(published, day, days_late, has_failed, newspaper)
+def csv_files(start: str, tables: dict[str, pd.DataFrame | None]) -> Files:
+    """A file for each table that there is, at the path that `start` and its name make."""
+    return {
+        f"{start}{name}.csv": csv_text(rounded(table)).encode() for name, table in tables.items() if table is not None
+    }
 
 
-def with_status(own: Files, line: Markup) -> Files:
+def with_status(own: Files, status: str) -> Files:
     """A competition's files, with this line on each of its reader's pages."""
-    marked = f"<!--status-->{line}<!--/status-->".encode()
+    marked = f"<!--status-->{status}<!--/status-->".encode()
     return {
         path: _STATUS.sub(lambda _: marked, content) if path.endswith(".html") else content
         for path, content in own.items()

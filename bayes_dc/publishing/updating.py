@@ -1,33 +1,29 @@
 """Bringing a site and its record up to date."""
 
-import hashlib
-import json
 import re
 import warnings
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from bayes_dc import __version__
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, BayesDCWarning, listing, warn
 from bayes_dc.files import PathLike
-from bayes_dc.publishing import pages
 from bayes_dc.publishing.folder import SiteFolder
-from bayes_dc.publishing.pages import Files, Published
-from bayes_dc.publishing.record import COLUMNS, Record
+from bayes_dc.publishing.pages import Files, Published, page, with_status
+from bayes_dc.publishing.record import COLUMNS, Record, checksum
+from bayes_dc.reports.rendering import render
 from bayes_dc.settings.open_data import Downloads
 from bayes_dc.settings.reading import CompetitionSettings, Settings, read_settings
 
 STATE = "state.json"
+RECORD_PAGE = "record.html", "record/"  # and its files
 
 
 class State(BaseModel):
@@ -97,15 +93,8 @@ def update(settings: PathLike = "forecasts.toml", as_of: DateLike | None = None)
     return done
 
 
-def _checksum(parts: Iterable[object]) -> str:
-    total = hashlib.sha256(__version__.encode())
-    for part in parts:
-        total.update(part if isinstance(part, bytes) else json.dumps(part, default=str).encode())
-    return total.hexdigest()[:16]
-
-
 def _without_flags(message: object) -> str:
-    """A message that advises "start= (--start)" names a key of the settings, and a flag that an update lacks."""
+    """A message with "start= (--start)" cut to "start=": the settings have that key, but `update` has no such flag."""
     return re.sub(r" \(--[^)]*\)", "", str(message))
 
 
@@ -115,7 +104,7 @@ class _Updater:
     def __init__(self, settings: Settings, day: pd.Timestamp, folder: SiteFolder, kept: Record) -> None:
         self.settings, self.day, self.folder, self.kept = settings, day, folder, kept
         self.title, self.downloads = settings.keys.title, Downloads(day, must_be_current=True)
-        self.before, self.after = State(), State()
+        self.before = State()
         with suppress(ValidationError):  # it is then all made again
             self.before = State.model_validate_json(folder.files.get(STATE, b"{}"))
 
@@ -123,65 +112,57 @@ class _Updater:
         """A note on each competition, and by its title the error of each that failed."""
         self.folder.check_replaceable(["index.html", "record.html", "about.html", STATE])
         files: Files = {}
-        notes, unavailable, failed, statuses = [], [], {}, {}
+        notes, unavailable, failed, competitions, statuses = [], [], {}, {}, {}
         for competition in self.settings.competitions:
-            slug = competition.slug
-            own, published = self._old_files(f"{slug}/"), self.before.competitions.get(slug)
-            title, has_failed = published.title if published else competition.keys.title or competition.keys.name, False
+            slug, title, has_failed = competition.slug, competition.keys.title or competition.keys.name, False
+            own, published = self.folder.under(f"{slug}/"), self.before.competitions.get(slug)
             try:
-                if not published:
-                    title = competition.keys.title or competition.rules.name
+                title = competition.keys.title or competition.rules.name
                 own, published, note = self._competition(competition, own, published)
-                title = published.title
             except Exception as error:  # whatever it is, the others must go on
                 failed[title], has_failed = error, True
                 note = "failed, so its last pages stay, marked as old." if published else "failed."
                 note += f" {_without_flags(error)}" if isinstance(error, BayesDCError | OSError) else f" {error!r}"
             notes.append(f"{title}: {note}")
             if published:
-                self.after.competitions[slug] = published
-                statuses[slug] = pages.status(published, self.day, has_failed)
-                files |= pages.with_status(own, statuses[slug])
+                status = render("publishing/status", published=published, day=self.day.date(), has_failed=has_failed)
+                competitions[slug], statuses[slug] = published, status
+                files |= with_status(own, status)
             else:
                 unavailable.append(title)
 
-        competitions = self.after.competitions
-        credits = list(dict.fromkeys(chain(*(each.credits for each in competitions.values()))))
-        shared: dict[str, Any] = {"competitions": competitions, "credits": credits, "runs": self.settings.keys.runs}
-        files |= pages.render(
-            "index", "index.html", self.title, self.title, statuses=statuses, unavailable=unavailable, **shared
-        )
-        files |= pages.render("about", "about.html", self.title, "How it works", **shared)
-        files |= self._record_page(credits)
-        self.folder.replace(files | {STATE: self.after.model_dump_json(indent=1).encode()})
+        credits = list(dict.fromkeys(credit for each in competitions.values() for credit in each.credits))
+        runs = self.settings.keys.runs
+        shared = {"site_title": self.title, "credits": credits, "competitions": competitions, "runs": runs}
+        files |= page("index", "index.html", title=self.title, statuses=statuses, unavailable=unavailable, **shared)
+        files |= page("about", "about.html", title="How it works", **shared)
+
+        titles = self.before.titles | {slug: each.title for slug, each in competitions.items()}
+        record = checksum(self.title, titles, credits, self.kept.aliases, *map(self.kept.content, COLUMNS))
+        if record == self.before.record and self.folder.is_whole(*RECORD_PAGE):
+            files |= self.folder.under(*RECORD_PAGE)
+        else:
+            from bayes_dc.publishing.record_page import record_files
+
+            files |= record_files(self.kept, titles, **shared)
+        files[STATE] = State(competitions=competitions, titles=titles, record=record).model_dump_json(indent=1).encode()
+        self.folder.replace(files)
         return notes, failed
-
-    def _old_files(self, *starts: str) -> Files:
-        return {name: content for name, content in self.folder.files.items() if name.startswith(starts)}
-
-    def _is_whole(self, *starts: str) -> bool:
-        return not any(name.startswith(starts) for name in self.folder.missing)
 
     def _competition(
         self, competition: CompetitionSettings, old: Files, published: Published | None
     ) -> tuple[Files, Published, str]:
         """Its files, which are the old ones if nothing is new; what to remember of it; and what was done."""
-        files = competition.files(self.downloads)
-        stated = [
-            self.title,
-            self.settings.keys.runs,
-            competition.keys.model_dump(),
-            competition.aliases,
-            competition.model_keys,
-            competition.rules.model_dump(),
-        ]
-        sources = _checksum([stated, *(path.read_bytes() for path in chain(*files))])
+        files, runs = competition.files(self.downloads), self.settings.keys.runs
+        keys, rules = competition.keys.model_dump(), competition.rules.model_dump()
+        data = map(Path.read_bytes, chain(*files))
+        sources = checksum(self.title, runs, keys, rules, competition.aliases, competition.model_keys, *data)
         if (
             published
             and published.sources == sources
-            and published.as_of <= f"{self.day:%Y-%m-%d}" <= published.valid_until
+            and published.as_of <= self.day.date() <= published.valid_until
             and published.inputs.encode() in self.kept.content("seasons")
-            and self._is_whole(f"{competition.slug}/")
+            and self.folder.is_whole(f"{competition.slug}/")
         ):
             return old, published, f"nothing is new since {published.as_of}."
 
@@ -191,7 +172,7 @@ class _Updater:
 
         try:
             with warnings.catch_warnings(record=True, action="always", category=BayesDCWarning) as caught:
-                forecaster = Forecaster.of(competition, files, self.day, self.settings.keys.runs)
+                forecaster = Forecaster.of(competition, files, self.day, runs)
                 added = forecaster.add_to(self.kept)
                 own, published = publish(forecaster, self.kept, old, self.title, sources)
         finally:
@@ -201,16 +182,3 @@ class _Updater:
         if published.alarms:
             note += f" These checks failed: {listing(published.alarms)}."
         return own, published, note
-
-    def _record_page(self, credits: list[str]) -> Files:
-        titles = self.before.titles | {slug: published.title for slug, published in self.after.competitions.items()}
-        self.after.titles = titles
-        self.after.record = _checksum(
-            [self.title, titles, credits, self.kept.aliases, *map(self.kept.content, COLUMNS)]
-        )
-        if self.after.record == self.before.record and self._is_whole("record.html", "record/"):
-            return self._old_files("record.html", "record/")
-
-        from bayes_dc.publishing.record_page import record_files
-
-        return record_files(self.kept, self.title, titles, credits)

@@ -1,104 +1,100 @@
-"""Charts that answer to a pointer or a tap with no script. `charts.html.jinja` draws them.
+"""The geometry of the charts on a reader's pages, which answer to a pointer or a tap with no script.
 
-Every position is a percentage of the chart's own box, and the labels are HTML, so one chart suits any width.
+`chart.html.jinja` draws them. Every position is a percentage of the chart's own box, and the labels are HTML, so one
+chart suits any width.
 """
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
-from bayes_dc.maths.scores import Floats
+from bayes_dc.plots.style import ROUND_STEPS
+from bayes_dc.reports import newspaper as words
 
 MOST_POINTS = 48  # on a line; more could not be told apart by a finger
-X_TICKS, Y_TICKS = 4, 4
+X_TICKS = 0, 1 / 3, 2 / 3, 1  # as shares of the axis
+Y_STEPS = 5  # at most
 LEAST_RANGE = 0.04  # of the y axis
+HEIGHTS = ["value", "lower", "upper"]
 type Label = Callable[[Any], str]
 
 
-class Line(NamedTuple):
-    """A line's name, and the points of its path and of its band, as SVG lists them."""
-
-    name: str
-    path: str
-    band: str
-
-
-class Slice(NamedTuple):
-    """A strip of a chart, and what pointing at it shows: a heading, and the name, text and height of each value."""
-
-    left: float
-    width: float
-    x: float
-    heading: str
-    values: Sequence[tuple[str, str, float]]
-
-
 class Chart(NamedTuple):
-    """Lines or, if it has none, a bar in each slice. A tick is a position and its label."""
+    """A chart's points, the positions of its ticks by their labels, and the names of its lines. One of bars has none.
 
-    title: str
-    caption: str
-    x_ticks: Sequence[tuple[float, str]]
-    y_ticks: Sequence[tuple[float, str]]
-    slices: Sequence[Slice]
-    lines: Sequence[Line] = ()
+    Each point lies `across` the chart, with its `HEIGHTS` from the bottom. Pointing between `left` and `right` shows
+    its `heading`, and its `text` beside the `name` of its line.
+    """
 
-
-def _y_axis(low: float, high: float, label: Label) -> tuple[Callable[[Any], Any], list[tuple[float, str]]]:
-    """From a value to its height, and some round ticks that take in the range."""
-    rough = max(high - low, LEAST_RANGE) / Y_TICKS
-    steps = 10.0 ** math.floor(math.log10(rough)) * np.array([1, 2, 2.5, 5, 10])
-    step = steps[steps >= rough][0]
-    first = math.floor(low / step + 1e-9)
-    ticks = step * np.arange(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)
-
-    def height(value: Any) -> Any:
-        return np.round(100 * (value - ticks[0]) / (ticks[-1] - ticks[0]), 1)
-
-    return height, [(height(tick), label(round(tick, 9))) for tick in ticks]
+    points: list[Any]
+    x_ticks: dict[str, float]
+    y_ticks: dict[str, float]
+    names: list[str]
 
 
-def _points(across: Floats, height: Floats) -> str:
-    return " ".join(f"{x:g},{100 - y:.4g}" for x, y in zip(across, height, strict=True) if not np.isnan(y))
+def _along(values: Any, axis: Any) -> Any:
+    """Where some values lie, in percent, from the first of an axis's values to its last."""
+    return np.round(100 * (values - axis[0]) / (axis[-1] - axis[0]), 1)
 
 
-def line_chart(
-    title: str, caption: str, table: pd.DataFrame, x_label: Label, y_label: Label, tick_label: Label | None = None
-) -> Chart:
+def _chart(table: pd.DataFrame, x_ticks: dict[str, float], y_label: Label, names: list[str]) -> Chart:
+    """Scale the `HEIGHTS` of some points to an axis of round ticks that takes in zero."""
+    heights = table.reindex(columns=HEIGHTS)
+    low, high = min(heights.min(axis=None), 0), max(heights.max(axis=None), 0)
+    ticks = np.round(MaxNLocator(Y_STEPS, steps=ROUND_STEPS).tick_values(low, max(high, low + LEAST_RANGE)), 9)
+    points = table.assign(**_along(heights, ticks)).itertuples()
+    return Chart(list(points), x_ticks, {y_label(tick): _along(tick, ticks) for tick in ticks}, names)
+
+
+def line_chart(table: pd.DataFrame, x_label: Label, y_label: Label, tick_label: Label | None = None) -> Chart:
     """From a table of `x`, `name`, `value` and the `text` for it. A line that has `lower` and `upper` gets a band."""
-    xs, column = np.unique(table["x"].to_numpy(), return_inverse=True)
-    row, names = pd.factorize(table["name"])
-    values, texts = np.full((3, len(names), len(xs)), np.nan), np.full((len(names), len(xs)), "", object)
-    values[:, row, column] = table.reindex(columns=["value", "lower", "upper"]).to_numpy(float).T
-    texts[row, column] = table["text"]
-    shown = np.unique(np.linspace(0, len(xs) - 1, MOST_POINTS).round().astype(int))
-    xs, values, texts = xs[shown], values[..., shown], texts[:, shown]
-
-    height, y_ticks = _y_axis(min(np.nanmin(values), 0), max(np.nanmax(values), 0), y_label)
-    across, (middle, lower, upper) = np.round(100 * (xs - xs[0]) / (xs[-1] - xs[0]), 1), height(values)
-    lines = [
-        Line(name, _points(across, line), _points(np.append(across, across[::-1]), np.append(low, high[::-1])))
-        for name, line, low, high in zip(names, middle, lower, upper, strict=True)
-    ]
-    ends, slices = [0, *(across[1:] + across[:-1]) / 2, 100], []
-    for at, x in enumerate(pd.Index(xs)):
-        readings = [reading for reading in zip(names, texts[:, at], middle[:, at], strict=True) if reading[1]]
-        slices.append(Slice(ends[at], ends[at + 1] - ends[at], across[at], x_label(x), readings))
-    shares = np.linspace(0, 1, X_TICKS)
-    labels = map(tick_label or x_label, pd.Index(xs[0] + (xs[-1] - xs[0]) * shares))
-    x_ticks = dict(zip(labels, 100 * shares, strict=True))  # a short span has fewer distinct labels
-    return Chart(title, caption, [(at, label) for label, at in x_ticks.items()], y_ticks, slices, lines)
+    xs = pd.Index(table["x"]).sort_values().unique()
+    xs = xs[np.linspace(0, len(xs) - 1, MOST_POINTS).round().astype(int)].unique()
+    across = _along(xs, xs).to_numpy()
+    ends = [0, *(across[1:] + across[:-1]) / 2, 100]
+    strips = pd.DataFrame({"x": xs, "heading": xs.map(x_label), "across": across, "left": ends[:-1], "right": ends[1:]})
+    label = tick_label or x_label
+    x_ticks = {label(xs[0] + share * (xs[-1] - xs[0])): 100 * share for share in X_TICKS}
+    return _chart(strips.merge(table), x_ticks, y_label, list(table["name"].unique()))
 
 
-def bar_chart(title: str, caption: str, values: pd.Series, texts: Sequence[str], y_label: Label) -> Chart:
-    """A bar for each value, under its label in the index."""
-    height, y_ticks = _y_axis(0, values.max(), y_label)
-    width, every = 100 / len(values), math.ceil(len(values) / 8)
-    slices = [
-        Slice(at * width, width, (at + 0.5) * width, label, [("", text, height(value))])
-        for at, ((label, value), text) in enumerate(zip(values.items(), texts, strict=True))
-    ]
-    return Chart(title, caption, [(each.x, each.heading) for each in slices[::every]], y_ticks, slices)
+def chances_chart(history: pd.DataFrame) -> Chart:
+    """A line for each team, from one event's rows of `Outlook.history`."""
+    texts = list(map(words.chance, history["probability"], history["status"], history["event"]))
+    table = history.rename(columns={"as_of": "x", "team": "name", "probability": "value"})
+    return line_chart(table.assign(text=texts), words.short_date, words.percent)
+
+
+def positions_chart(positions: pd.DataFrame) -> Chart:
+    """A bar for each place, from one team's rows of `Simulation.positions`."""
+    ends, places = np.linspace(0, 100, len(positions) + 1), positions["position"].map(words.ordinal)
+    # A place that no run gave may be out of reach, which "<1%" would deny.
+    texts = [words.chance(share) if share else "–" for share in positions["probability"]]
+    bars = pd.DataFrame({"heading": places, "value": positions["probability"], "text": texts})
+    bars = bars.assign(left=ends[:-1], across=(ends[:-1] + ends[1:]) / 2, right=ends[1:])
+    labelled = bars[:: len(bars) // 9 + 1]
+    return _chart(bars, labelled.set_index("heading")["across"].to_dict(), words.percent, [])
+
+
+def ratings_chart(ratings: pd.DataFrame) -> Chart:
+    """A line with its band, from one team's `rating` in goals on each day."""
+    texts = [words.signed(rating, "+z.1f") for rating in ratings["rating"]]
+    table = ratings.rename(columns={"as_of": "x", "team": "name", "rating": "value"}).assign(text=texts)
+    return line_chart(table, words.long_date, partial(words.signed, style="+zg"), "{:%b %Y}".format)
+
+
+def calibration_chart(bins: pd.DataFrame) -> Chart:
+    """How often things were `observed`, with its band, and as a second line the `forecast` itself."""
+    lines = pd.concat(
+        [
+            bins.assign(name="How often it happened", value=bins["observed"]),
+            bins[["forecast"]].assign(name="What we said", value=bins["forecast"]),
+        ]
+    )
+    whole_percent = "{:.0%}".format
+    table = lines.assign(x=lines["forecast"], text=lines["value"].map(whole_percent))
+    return line_chart(table, whole_percent, words.percent)

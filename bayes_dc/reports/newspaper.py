@@ -1,17 +1,29 @@
-"""Figures and dates as a newspaper prints them."""
+"""Figures and dates as a newspaper prints them. Templates have this module as `words`."""
 
-from typing import Any
+from datetime import date
 
+import numpy as np
 import pandas as pd
 
-from bayes_dc.display import Cell, as_chance
+from bayes_dc.display import as_chance
+from bayes_dc.display import event_name as event_name
 from bayes_dc.errors import count as count
 
 
-def signed(value: float, style: str = "+z.0f") -> str:
-    """A number with a real minus sign, and no sign on zero."""
+def chance(probability: float, status: str = "open", event: str = "") -> str:
+    """A chance in whole percent."""
+    return as_chance(probability, status, event, decimals=0)
+
+
+def event_names(events: list[str]) -> list[str]:
+    """Some events as headings."""
+    return list(map(event_name, events))
+
+
+def signed(value: float, style: str = "z.0f") -> str:
+    """A number in a style of `format`, with a real minus sign, and no sign on zero."""
     text = format(value, style)
-    return text.lstrip("+-") if float(text) == 0 else text.replace("-", "−")
+    return text.replace("-", "−") if text.strip("+-0.") else text.lstrip("+-")
 
 
 def percent(share: float) -> str:
@@ -19,39 +31,26 @@ def percent(share: float) -> str:
     return f"{round(100 * share, 6):g}%"
 
 
+def more_or_fewer(log_factor: float) -> str:
+    """Such as "18% fewer", for -0.2."""
+    return f"{abs(np.expm1(log_factor)):.0%} {'more' if log_factor > 0 else 'fewer'}"
+
+
 def ordinal(number: int) -> str:
     """Such as "1st" or "12th"."""
     return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 
-def long_date(day: Any) -> str:
+def long_date(day: date) -> str:
     """Such as "3 January 2026"."""
-    return f"{pd.Timestamp(day).day} {pd.Timestamp(day):%B %Y}"
+    return f"{day.day} {day:%B %Y}"
 
 
-def short_date(day: pd.Timestamp) -> str:
+def short_date(day: date) -> str:
     """Such as "3 Jan"."""
     return f"{day.day} {day:%b}"
 
 
-def match_day(day: pd.Timestamp) -> str:
+def match_day(day: date) -> str:
     """Such as "Sat 3 Jan", or nothing if it is not known."""
     return "" if pd.isna(day) else f"{day:%a} {short_date(day)}"
-
-
-def chance(probability: float, status: str = "open", event: str = "") -> Cell:
-    """A chance in whole percent, shaded by its size."""
-    if pd.isna(probability):
-        return Cell("")
-    text = as_chance(probability, status, event, decimals=0)
-    return Cell(text, shade=probability, tone="faint" if status == "out" or text == "<1%" else "", value=probability)
-
-
-def chances(table: pd.DataFrame) -> list[Cell]:
-    """The `chance` in each row, from its `probability`, `status` and `event`."""
-    return list(map(chance, table["probability"], table["status"], table["event"]))
-
-
-def number(value: float, style: str = "z.0f", detail: str = "") -> Cell:
-    """A figure that sorts by its value."""
-    return Cell("") if pd.isna(value) else Cell(signed(value, style), detail, value=value)

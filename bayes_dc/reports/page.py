@@ -1,13 +1,11 @@
-"""Putting a page together."""
+"""The report on a fit, and the page of a card."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from bayes_dc import __version__
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.betting.comparison import Comparison, compare
 from bayes_dc.betting.settings import Commission
@@ -17,17 +15,16 @@ from bayes_dc.competitions.timeline import Timeline
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
 from bayes_dc.diagnostics.views import checks
-from bayes_dc.display import View, templates
+from bayes_dc.display import View
 from bayes_dc.errors import BayesDCError
 from bayes_dc.files import PathLike, check_replaceable, write_atomically
 from bayes_dc.fits.fit import Fit
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.plots.subjects import expect
-from bayes_dc.reports import competition_sections, fit_sections, price_sections
-from bayes_dc.reports.sections import Section
-
-MISSING_GLYPH = "Glyph .* missing from font"  # the browser draws the text, in its own fonts
+from bayes_dc.reports import sections
+from bayes_dc.reports.outlook import Outlook, match_chances
+from bayes_dc.reports.rendering import render
 
 
 def report(
@@ -81,89 +78,83 @@ def report(
         simulation = timeline.simulations[-1]
     if not all(simulation and isinstance(table, pd.DataFrame) and "question" in table for table in questions):
         raise BayesDCError("questions takes a list of answers from simulation.chance(...), and needs simulation= too.")
-    terms = {"reference": reference, "offered": offered, "commission": commission, "ci_prob": ci_prob}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", MISSING_GLYPH)
-        further = _markets(fit, forecast, odds, simulation, backtest, event, terms)
-        if forecast:
-            further.insert(0, price_sections.matches(forecast, ci_prob))
-        if backtest:
-            further.append(price_sections.record(backtest))
-        leading = (
-            list(competition_sections.sections(fit, simulation, timeline, questions, ci_prob)) if simulation else []
-        )
-    notes = [*(simulation.notes() if simulation else []), *(timeline.notes() if timeline else [])]
+    further = [sections.matches(forecast, ci_prob)] if forecast else []
+    if isinstance(odds, Comparison):
+        further.append(sections.market(odds))
+    elif odds is not None:
+        terms = {"reference": reference, "offered": offered, "commission": commission, "ci_prob": ci_prob}
+        further += _markets(fit, forecast, as_odds(odds), simulation, backtest, event, terms)
+    if backtest:
+        further.append(sections.record(backtest))
+
+    leading: dict[str, Any] = {}
+    if simulation:
+        earlier = timeline.table(ci_prob).query("as_of < @simulation.as_of") if timeline else None
+        leading = {
+            "outlook": Outlook(simulation, match_chances(fit, simulation), earlier, ci_prob),
+            "questions": sections.questions(simulation, questions),
+            "places": sections.places(simulation),
+        }
     title = title or (simulation.name if simulation else "Dixon-Coles report")
-    return write_atomically(path, analysts_page(fit, simulation, title, notes, leading, further, truth, ci_prob))
+    notes = timeline.notes() if timeline else []
+    return write_atomically(path, analysts_page(fit, simulation, title, notes, further, truth, ci_prob, **leading))
 
 
 def analysts_page(
     fit: Fit,
     simulation: Simulation | None,
     title: str,
-    notes: Sequence[str],
-    leading: Sequence[Section] = (),
-    further: Sequence[Section] = (),
+    notes: Sequence[str] = (),
+    further: Sequence[sections.Section] = (),
     truth: pd.DataFrame | None = None,
     ci_prob: float = CI_PROB,
     over_time: bool = True,
+    **leading: Any,
 ) -> bytes:
-    """The verdict, ratings, checks and settings, with sections before the ratings and `further` ones after them."""
-    subtitles = [
-        *([competition_sections.headline(simulation)] if simulation else []),
-        f"Rated on {len(fit.matches):,} results of {len(fit.teams)} teams, as of {fit.as_of:%Y-%m-%d}. "
-        f"Every band holds {ci_prob:.0%} unless it says otherwise.",
-    ]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", MISSING_GLYPH)
-        ratings = fit_sections.ratings(fit, truth, ci_prob, simulation.teams if simulation else [], over_time)
-        sections = [*leading, ratings, *further, fit_sections.checks(fit), fit_sections.settings(fit, ci_prob, notes)]
-    diagnosis = fit.diagnose()
-    return _render(
-        title,
-        sections,
-        subtitles=subtitles,
-        adjustments=fit.adjustments,
-        diagnosis=diagnosis,
-        alarms=View("", tables=[checks(diagnosis.alarms, "The checks that failed")]),
-        before_verdict=len(leading) if diagnosis.trusted else 0,
+    """The verdict, the ratings, any `further` sections, the checks, and the settings with any `notes`.
+
+    `leading` is what `report.html.jinja` needs to open with the competition.
+    """
+    teams, notes = (simulation.teams, [*simulation.notes(), *notes]) if simulation else ([], notes)
+    ratings = sections.ratings(fit, teams, truth, ci_prob, over_time)
+    page = render(
+        "reports/report",
+        title=title,
+        fit=fit,
+        simulation=simulation,
+        ci_prob=ci_prob,
+        alarms=View("", tables=[checks(fit.diagnose().alarms, "The checks that failed")]),
+        sections=[ratings, *further, sections.checks(fit), sections.settings(fit, ci_prob, notes)],
+        **leading,
     )
+    return page.encode()
 
 
 def card_report(card: Comparison, path: PathLike = "card.html", *, force: bool = False) -> Path:
     """Write a card as one HTML file that works offline."""
     expect(card, Comparison)
     check_replaceable(path, "report", force)
-    return write_atomically(path, _render("The card", [Section("Offers", card._view())]))
-
-
-def _render(title: str, sections: Sequence[Section], **about_fit: object) -> bytes:
-    template = templates().get_template("reports/page.html.jinja")
-    return template.render(about_fit, title=title, sections=sections, version=__version__).encode()
+    page = render("reports/page", title="The card", sections=[sections.Section("Offers", card._view())])
+    return write_atomically(path, page.encode())
 
 
 def _markets(
     fit: Fit,
     forecast: Forecast | None,
-    odds: Source | Comparison | None,
+    prices: pd.DataFrame,
     simulation: Simulation | None,
     backtest: Backtest | None,
     event: str | None,
     terms: dict[str, Any],
-) -> list[Section]:
+) -> Iterator[sections.Section]:
     """A section for the match odds, and one for the outright odds."""
-    if odds is None or isinstance(odds, Comparison):
-        return [price_sections.market(odds)] if odds else []
-    prices, sections = as_odds(odds), []
     outright = prices["home_team"].isna()
     if not outright.all():
-        forecast = forecast or fit.predict()
-        notes = []
+        forecast, notes = forecast or fit.predict(), []
         if backtest and (objection := backtest._objection(forecast)):
             backtest, notes = None, [f"The backtest supports no stake here. {objection}"]
-        sections.append(price_sections.market(compare(forecast, prices, backtest=backtest, **terms), *notes))
-    if outright.any() and simulation is not None:
-        sections.append(price_sections.market(compare(simulation, prices, event=event, **terms)))
-    if not sections:
+        yield sections.market(compare(forecast, prices, backtest=backtest, **terms), *notes)
+    elif not simulation:
         raise BayesDCError("These are outright odds, so the report needs a simulation to hold them against.")
-    return sections
+    if simulation and outright.any():
+        yield sections.market(compare(simulation, prices, event=event, **terms))

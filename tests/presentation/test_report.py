@@ -71,7 +71,7 @@ def test_a_tournament_leads_its_page_and_its_ratings_are_its_own(usual, tmp_path
     assert not (set(fit.teams) - set(cup.teams)) & {*page.texts["th"], *page.texts["text"]}
 
     def title_chance(team):
-        return re.search(rf'{team}</th>\s*<td data-column="Champion"[^>]*>([^<]*)', page.source)[1]
+        return re.search(rf"{team}\s*</th>\s*<td[^>]*>([^<]*)", page.source)[1].strip()
 
     assert (title_chance(first), title_chance(second)) == ("out", "&lt;1%")
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from bayes_dc.cli import main
-from bayes_dc.publishing import competition_pages, forecasting
+from bayes_dc.publishing import competition_pages, forecasting, history
 from tests.data.test_fetch import Handler
 from tests.publishing.season import FRIDAYS, write_week
 
@@ -50,8 +50,8 @@ def replay(tmp_path_factory):
         patch.setenv("BAYES_DC_CACHE", str(folder / "cache"))
         patch.setenv("no_proxy", "127.0.0.1")
         report, refitted = competition_pages.analysts_page, []
-        earlier = forecasting.simulate_earlier
-        patch.setattr(forecasting, "simulate_earlier", lambda *given: refitted.extend(given[2]) or earlier(*given))
+        earlier = history.simulate_earlier
+        patch.setattr(history, "simulate_earlier", lambda *given: refitted.extend(given[2]) or earlier(*given))
 
         def update(day):
             refitted.clear()

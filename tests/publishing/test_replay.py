@@ -303,8 +303,10 @@ def test_tables_sort_by_pointer_and_by_keyboard(replay, tab):
     tab.goto((replay.site / "docked-league" / "index.html").as_uri())
 
     def column(section, heading):
-        cells = tab.locator(f"#{section} table >> nth=0").locator(f'td[data-column="{heading}"]')
-        return [float(cell.get_attribute("data-value")) for cell in cells.all()]
+        table = tab.locator(f"#{section} table").first
+        position = table.locator("thead th").all_text_contents().index(heading)
+        cells = table.locator(f"tbody tr > :nth-child({position + 1})")
+        return cells.evaluate_all("cells => cells.map(cell => Number(cell.dataset.value))")
 
     points, button = column("table", "Goal diff."), tab.locator("#table").get_by_role("button", name="Goal diff.")
     assert min(points) < 0
