@@ -4,9 +4,10 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,11 +64,15 @@ class CompetitionSettings:
     model_keys: dict[str, Any]
     model: Model
 
+    @property
+    def _rules_source(self) -> PathLike:
+        path = self.folder / self.keys.name
+        return path if self.keys.name not in built_in() and path.is_file() else self.keys.name
+
     @cached_property
     def rules(self) -> Rules:
         """The rules, as their file states them."""
-        path = self.folder / self.keys.name
-        return read_rules(path if self.keys.name not in built_in() and path.is_file() else self.keys.name)
+        return read_rules(self._rules_source)
 
     @property
     def time_zone(self) -> str:
@@ -88,33 +93,26 @@ class CompetitionSettings:
 
     def files(self, downloads: Downloads) -> Files:
         """Find the files, and bring those of the open sets up to date."""
-        stated = {key: getattr(self.keys, key) for key in Files._fields} | {"results": self._results}
-        if not stated["results"]:
-            raise DataError(
-                f'There is no open data for {self.keys.name}, so name its files, as in results = ["*.csv"].'
-            )
-        found = {}
-        for key, names in stated.items():
-            open_sets = [name for name in names if OPEN_SET.fullmatch(name)]
-            own = [self.folder / Path(name).expanduser() for name in names if name not in open_sets]
-            paths = downloads.files(open_sets, self.keys.seasons) + [
-                locate(path) for name in own for path in expand(name)
-            ]
-            found[key] = list(dict.fromkeys(paths))
-        return Files(**found)
+
+        def find(names: list[str]) -> list[Path]:
+            paths = downloads.files(list(filter(OPEN_SET.fullmatch, names)), self.keys.seasons)
+            for name in filterfalse(OPEN_SET.fullmatch, names):
+                paths += map(locate, expand(self.folder / Path(name).expanduser()))
+            return list(dict.fromkeys(paths))
+
+        keys = self.keys
+        if not self._results:
+            raise DataError(f'There is no open data for {keys.name}, so name its files, as in results = ["*.csv"].')
+        return Files(*map(find, [self._results, keys.fixtures, keys.odds, keys.starters, keys.covariates]))
 
     @property
     def _reading(self) -> dict[str, Any]:
         return {"aliases": self.aliases, "date_order": self.keys.date_order, "decimal": self.keys.decimal}
 
-    @property
-    def _columns(self) -> dict[str, str | None]:
-        return {header: name or None for header, name in self.keys.columns.items()}
-
     def matches(self, files: Files) -> pd.DataFrame:
         """The results and fixtures, with any line-ups or motivation that the model takes."""
-        own = self.keys.model_dump(include={"statuses", "hosts"})
-        table = read_matches(*files.results, *files.fixtures, columns=self._columns, **own, **self._reading)
+        own = self.keys.model_dump(include={"columns", "statuses", "hosts"})
+        table = read_matches(*files.results, *files.fixtures, **own, **self._reading)
         if files.starters:
             from bayes_dc.model.lineups import with_lineups
 
@@ -122,8 +120,7 @@ class CompetitionSettings:
         if "motivation" in self.model.match_covariates and "home_motivation" not in table:
             from bayes_dc.competitions.motivation import with_motivation
 
-            rules = self.keys.name if self.keys.name in built_in() else self.folder / self.keys.name
-            table = with_motivation(table, rules, meetings=self.keys.meetings, deductions=self.deductions)
+            table = with_motivation(table, self._rules_source, meetings=self.keys.meetings, deductions=self.deductions)
         return table
 
     def odds(self, files: Files) -> pd.DataFrame | None:
@@ -131,7 +128,7 @@ class CompetitionSettings:
         if files.odds:
             return read_odds(*files.odds, **self._reading)
         try:
-            return read_odds(*files.results, columns=self._columns, **self._reading)
+            return read_odds(*files.results, columns=self.keys.columns, **self._reading)
         except NoOddsError:
             return None
 
@@ -180,25 +177,24 @@ class Settings:
             raise BayesDCError(f"The competitions in {self.path} have different models, and this needs one for all.")
         if any(each.keys.adjustments for each in self.competitions):
             warn("Adjustments are for the site alone, as no backtest can show what they are worth. They are left out.")
-        files = [(each, each.files(downloads)) for each in self.competitions]
-        tables = [each.matches(own) for each, own in files]
-        if len(tables) > 1:
-            tables = [
-                table if "competition" in table else table.assign(competition=each.slug)
-                for table, (each, _) in zip(tables, files, strict=True)
-            ]
-        matches = _joined(tables, MATCH)
-        odds = _joined([each.odds(own) for each, own in files])
-        covariates = _joined([each.covariates(own) for each, own in files])
+        matches, odds, covariates = [], [], []
+        for each in self.competitions:
+            files = each.files(downloads)
+            table = each.matches(files)
+            if len(self.competitions) > 1 and "competition" not in table:
+                table["competition"] = each.slug
+            matches.append(table)
+            odds.append(each.odds(files))
+            covariates.append(each.covariates(files))
         aliases = {alias: team for each in self.competitions for alias, team in each.aliases.items()}
-        return Tables(matches, odds, covariates, first.model if first.model_keys else None, aliases)
+        model = first.model if first.model_keys else None
+        return Tables(_joined(matches, MATCH), _joined(odds), _joined(covariates), model, aliases)
 
 
-def _joined(tables: Sequence[pd.DataFrame | None], keys: list[str] | None = None) -> Any:
-    """Some tables as one. Two competitions may share a file, whose rows count once."""
-    if not (known := [table for table in tables if table is not None]):
-        return None
-    return known[0] if len(known) == 1 else pd.concat(known).drop_duplicates(keys, ignore_index=True)
+def _joined(tables: list[pd.DataFrame | None], keys: list[str] | None = None) -> Any:
+    """Some tables as one, or None if none is known. Two competitions may share a file, whose rows count once."""
+    known = [table for table in tables if table is not None]
+    return pd.concat(known).drop_duplicates(keys, ignore_index=True) if len(known) > 1 else next(iter(known), None)
 
 
 def is_settings(source: object) -> bool:
@@ -230,8 +226,8 @@ def read_settings(path: PathLike) -> Settings:
         merged = aliases(keys.aliases) | aliases(each.aliases)
         if any(name.startswith("openfootball/") for name in each.results) or not each.results:
             merged = with_open_names(merged)
-        merged = read_aliases(merged)
+        model = Model.from_dict(model_keys)
         competitions.append(
-            CompetitionSettings(each, slug_of[name], file.parent, merged, model_keys, Model.from_dict(model_keys))
+            CompetitionSettings(each, slug_of[name], file.parent, read_aliases(merged), model_keys, model)
         )
     return Settings(file, keys, competitions)

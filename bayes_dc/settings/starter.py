@@ -4,7 +4,6 @@ import tomli_w
 
 from bayes_dc.competitions.rules.schema import built_in, read_rules
 from bayes_dc.errors import BayesDCError, did_you_mean
-from bayes_dc.settings.schema import CompetitionKeys
 
 HEAD = """\
 # `bayes-dc update` on this file writes site/ and record/ beside it.
@@ -13,7 +12,10 @@ title = "Football forecasts"
 # Other spellings of a team, for every competition.
 # aliases = { "Man Utd" = "Manchester United FC" }
 """
-SEASONS = "# In results, * is each of the last seasons. The division below shows how good the promoted clubs are.\n"
+SEASONS = """\
+# In results, * is each of the last seasons. The division below shows how good the promoted clubs are.
+seasons = 5
+"""
 TAIL = """\
 # deductions = [{ team = "A club", points = 3, date = 2027-01-31, reason = "for a breach of financial rules" }]
 # adjustments = [{ team = "A club", attack = -0.1, until = 2027-03-01, reason = "its top scorer is injured" }]
@@ -31,8 +33,8 @@ def starter_text(names: list[str]) -> str:
                 f"There is no open data for {name!r}{did_you_mean(name, with_data)}. Start from one of "
                 f"{', '.join(with_data)}, and then put your own name and results in the file."
             )
-        keys: dict[str, object] = {"name": name, "results": with_data[name]}
-        if by_season := "*" in with_data[name][0]:
-            keys["seasons"] = CompetitionKeys.model_fields["seasons"].default
-        parts.append(f"[[competition]]\n{SEASONS * by_season}{tomli_w.dumps(keys)}{TAIL * (len(parts) == 1)}")
+        table = "[[competition]]\n" + tomli_w.dumps({"name": name, "results": with_data[name]})
+        if "*" in with_data[name][0]:
+            table += SEASONS
+        parts.append(table + TAIL if name == names[0] else table)
     return "\n".join(parts)

@@ -1,24 +1,20 @@
 """An invented league whose true ratings are known, for the demo and for testing."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bayes_dc import limits
 from bayes_dc.data.columns import DATE_TYPE, GOALS, HALF_TIME_GOALS, MATCH, SIDES
+from bayes_dc.data.tables.grids import Array
 from bayes_dc.maths.grids import Grids
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.pricing import stakes
 from bayes_dc.maths.scores import Floats, limit_rho
 
-_STEMS = [
-    *("Aldervik", "Brackwater", "Corvane", "Dunmarrow", "Eskholt", "Fenwyke", "Garrowby", "Harnsea", "Ildersund"),
-    *("Jorvale", "Kestrelby", "Larkmouth", "Marrowgate", "Nethercombe", "Ottersby", "Pellham", "Quarrenden"),
-    *("Rookhaven", "Saltmere", "Thornwick"),
-]
+_NAMES = """Aldervik Brackwater Corvane Dunmarrow Eskholt Fenwyke Garrowby Harnsea Ildersund Jorvale Kestrelby Larkmouth
+Marrowgate Nethercombe Ottersby Pellham Quarrenden Rookhaven Saltmere Thornwick"""
 INTERCEPT, HOME_ADVANTAGE, RHO = 0.15, 0.25, -0.06
 STRENGTH_SD, STYLE_SD = 0.22, 0.07
 SHOTS_PER_GOAL, SHOTS_ON_TARGET_PER_GOAL, XG_SHAPE = 9.0, 3.2, 4.0
@@ -60,8 +56,8 @@ class ExampleLeague:
         return pd.concat(books, ignore_index=True)
 
 
-def _double_round_robin(teams: int) -> NDArray[np.int64]:
-    """A season's matches, of shape (n_rounds, n_matches, 2), by the circle method. Of an odd number, one team rests."""
+def _double_round_robin(teams: int) -> Array:
+    """A season's matches, of shape (rounds, matches, 2), by the circle method. Of an odd number, one team rests."""
     seats = teams + teams % 2
     rounds = []
     for turn in range(seats - 1):
@@ -83,7 +79,7 @@ def example_league(
     limits.check_count("seasons", seasons, 100)
     limits.check_count("rounds", rounds, 52)
     rng = np.random.default_rng(seed)
-    names = np.array([f"{_STEMS[team % 20]} {team // 20 + 1}".removesuffix(" 1") for team in range(teams)])
+    names = np.array([f"{_NAMES.split()[team % 20]} {team // 20 + 1}".removesuffix(" 1") for team in range(teams)])
     strength, style = rng.normal(0, [[STRENGTH_SD], [STYLE_SD]], (2, teams))
     schedule = _double_round_robin(teams)[:rounds]
     weeks = np.arange(len(schedule)).repeat(schedule.shape[1])
@@ -102,12 +98,13 @@ def example_league(
     return ExampleLeague(matches, pd.DataFrame({"team": names, "attack": attack, "defence": defence}))
 
 
-def _sides(**pairs: NDArray[Any]) -> dict[str, Any]:
-    """A column for each side, from arrays of shape (2, n_matches)."""
+def _sides(**pairs: Array) -> dict[str, Array]:
+    """A column for each side, from arrays of shape (2, matches)."""
     return {f"{side}_{name}": pair[row] for name, pair in pairs.items() for row, side in enumerate(SIDES)}
 
 
-def _play(rates: Floats, rng: np.random.Generator, detail_rng: np.random.Generator) -> dict[str, Any]:
+def _play(rates: Floats, rng: np.random.Generator, detail_rng: np.random.Generator) -> dict[str, object]:
+    """The scores and statistics of matches with these goal rates, of shape (2, matches)."""
     from bayes_dc.maths.random_scores import with_tau  # here, as it imports Numba
 
     goals = rng.poisson(rates)
@@ -123,4 +120,4 @@ def _play(rates: Floats, rng: np.random.Generator, detail_rng: np.random.Generat
         goals_ht=detail_rng.binomial(goals, FIRST_HALF_SHARE),
         corners=detail_rng.poisson(CORNERS_AT_ONE_GOAL * rates**0.4).astype(float),
     )
-    return _sides(goals=goals) | {"neutral": False, "competition": "Invented League"} | details
+    return {**_sides(goals=goals), "neutral": False, "competition": "Invented League", **details}
