@@ -122,6 +122,13 @@ def test_a_handicap_with_a_draw_is_no_asian_handicap(write):
         assert set(dc.read_odds(path).market) == {"1x2"}
 
 
+def test_a_half_whose_selection_is_a_number_and_a_bookmaker_that_starts_like_one(write):
+    headers = "1st half 1,1st half X,1st half 2,1xBet 1X,1xBet 12,1xBet X2"
+    table = dc.read_odds(write(f"{MATCH},{headers}", f"{ROW},3.7,2.1,3,1.6,1.3,1.35"))
+    assert table.market.tolist() == ["first_half:1x2"] * 3 + ["double_chance"] * 3
+    assert table.bookmaker[3] == "1xBet"
+
+
 def test_columns_added_to_a_football_data_file(write):
     header = "Div,Date,HomeTeam,AwayTeam,B365H,B365H_HT,cards_over_4.5,cards_under_4.5"
     with pytest.warns(dc.BayesDCWarning, match="cards_over_4.5"):

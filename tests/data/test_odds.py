@@ -4,6 +4,7 @@ import pytest
 
 import bayes_dc as dc
 from bayes_dc.data.odds.reader import COLUMNS, as_odds
+from bayes_dc.data.odds.taken import read_bets
 from bayes_dc.errors import DataError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -241,3 +242,22 @@ def test_an_unknown_word_is_a_bookmaker_only_where_it_cannot_be_what_is_counted(
     with pytest.warns(dc.BayesDCWarning, match="left out.*tackles_over_2.5_odds"):
         table = dc.read_odds(write(f"{MATCH},{headers}", f"{ROW},1.9,1.9,1.8,2.1,2.1,3.5,4.2"))
     assert (set(table.bookmaker), set(table.market)) == ({"Vale"}, {"btts"})
+
+
+def ledger(write, header, *cells):
+    return read_bets(write(f"{MATCH},selection,odds,{header}", *(f"{ROW},home,{each}" for each in cells)))
+
+
+def test_a_liability_that_equals_the_stake_at_evens_needs_a_side(write):
+    assert ledger(write, "stake,liability", "3,10,10", "3,10,20").side.tolist() == ["back", "lay"]
+    with pytest.raises(DataError, match=r"line 2: stake '10', liability '10'.*a back or a lay"):
+        ledger(write, "stake,liability", "2,10,10")
+    assert ledger(write, "stake,liability,side", "2,10,10,back", "2,10,10,lay").side.tolist() == ["back", "lay"]
+
+
+def test_a_promise_that_may_be_a_percentage_needs_its_sign(write):
+    assert ledger(write, "stake,promised", "2,10,3.5%", "2,10,0.035", "9,10,120%").promised.tolist() == [0.035] * 2 + [
+        1.2
+    ]
+    with pytest.raises(DataError, match=r"line 2: promised '3.5'.*% sign"):
+        ledger(write, "stake,promised", "8,10,3.5")

@@ -1,40 +1,39 @@
 """From sources to the sheets that a reader needs. The content tells the format, whatever a file is called."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import GOALS, MATCH, SIDES, TEAMS
-from bayes_dc.data.layouts import words
+from bayes_dc.data.columns import MATCH, SIDES, TEAMS
 from bayes_dc.data.layouts.football_txt import read_football_txt
-from bayes_dc.data.layouts.known import LAYOUTS, layout_for, layout_of
-from bayes_dc.data.layouts.labelled_lists import label_lists
-from bayes_dc.data.layouts.remarks import skip_remarks
+from bayes_dc.data.layouts.known import INNER_LISTS, label_lists, layout_for, layout_of
+from bayes_dc.data.layouts.words import WORDS, titles_of
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.dates import readings
 from bayes_dc.data.tables.delimited import read_delimited
-from bayes_dc.data.tables.grids import HEADER_WITHIN, Array, Grid, IsHeader
-from bayes_dc.data.tables.headers import Suits, Vocabulary, find_fields, find_sections, header_keys
+from bayes_dc.data.tables.grids import HEADER_WITHIN, Array, Grid, IsHeader, frame_grid
+from bayes_dc.data.tables.headers import Vocabulary, header_keys
 from bayes_dc.data.tables.nested import flatten, parse_json
 from bayes_dc.data.tables.opening import Source, age_of, cache_folder, decode, each_source, locate, read_bytes
 from bayes_dc.data.tables.packed import read_parquet, read_workbook
 from bayes_dc.data.tables.sheets import Reading, Sheet
 from bayes_dc.errors import BayesDCError, DataError, listing
 
+type Fields = dict[str, int]  # the position of each field's column
+type Suits = Callable[[str, int], bool]  # whether the cells at a position could be those of a field
+
 SAMPLE = 50  # the distinct cells by which a column is judged
-# A field whose cells do not suit it is left out, if another holds the same in a different form.
-_STAND_INS = dict.fromkeys(GOALS, "score") | dict.fromkeys(TEAMS, "match") | {"kick_off": "date"}
-_INNER_LISTS = [name for layout in LAYOUTS for name in layout.inner_lists]
-_FLAGS = re.compile(r"(0|1|true|false|yes|no){1,2}", re.I)
-_NO_TABLE = re.compile(r"<|[45]\d\d:? [A-Z]|version https://git-lfs")
+_STAND_INS = WORDS["stand_ins"]
+_CELLS = {name: re.compile(pattern) for names, pattern in WORDS["cells"].items() for name in names.split()}
+_TOTAL = r"(?i:(grand |sub)?totals?\b|(sum|average|mean)$|(source|notes?):)"
 
 
-@dataclass(frozen=True, eq=False)
-class Shape:
+class Shape(NamedTuple):
     """A kind of table.
 
     Attributes
@@ -48,58 +47,48 @@ class Shape:
     """
 
     words: Vocabulary
-    needs: Sequence[Sequence[str]]
+    needs: list[list[str]]
     usual: Sequence[str] = ()
 
-    def fields(self, header: Sequence[str], reading: Reading, suits: Suits | None = None) -> dict[str, int]:
-        """The position of each field in a header: as the user says, or as its layout has it, or by the usual words."""
+    def fields(self, header: Sequence[str], reading: Reading, suits: Suits | None = None) -> Fields:
+        """The fields in a header: as the user names them, or as its layout does, or by the best title that `suits`."""
         keys, renames = header_keys(header), reading.renames()
         layout = layout_for(tuple(keys))
-        own = {name: titles for name, titles in layout.fields.items() if name in self.words}
-        named = {name: keys.index(word) for word, name in renames.items() if name and word in keys}
-        keys = ["" if word in renames or word in layout.misleading else word for word in keys]
-        fields = find_fields(keys, find_fields(keys, named, own), _titles_in(self, tuple(keys)), suits)
+        fields = {name: keys.index(word) for word, name in renames.items() if name and word in keys}
+        free = {word: at for at, word in enumerate(keys) if word not in renames and word not in layout.misleading}
+        for words, test in (layout.fields, None), (self.words, suits):
+            for name, titles in words.items():
+                for word in filter(free.__contains__, titles):
+                    if name in self.words and name not in fields and (not test or test(name, free[word])):
+                        fields[name] = free.pop(word)
         # In "Home, Score, Away, Score", the two figures come in the same order as the teams.
         lacking = self.words.keys() - fields.keys()
-        for title, name in words.TWICE_IN_A_HEADER.items():
+        for title, name in WORDS["twice_in_a_header"].items():
             if f"{title}1" in keys and title in keys and f"away_{name}" in lacking and lacking.isdisjoint(TEAMS):
                 first, second = sorted(SIDES, key=lambda side: fields[f"{side}_team"])
                 fields |= {f"{first}_{name}": keys.index(title), f"{second}_{name}": keys.index(f"{title}1")}
         return fields
 
-    def fits(self, header: Sequence[str], reading: Reading, suits: Suits | None = None) -> bool:
+    def fits(self, header: list[str], reading: Reading, suits: Suits | None = None) -> bool:
         """Whether a row is the header of such a table."""
         return any(map(set(self.fields(header, reading, suits)).issuperset, self.needs))
 
 
-@lru_cache(maxsize=256)
-def _titles_in(shape: Shape, keys: tuple[str, ...]) -> Vocabulary:
-    """The few of a shape's thousands of titles that are in a header, which is looked at several times."""
-    present = set(keys)
-    return {name: list(filter(present.__contains__, titles)) for name, titles in shape.words.items()}
+def _shape(name: str) -> Shape:
+    stated = WORDS["shapes"][name]
+    return Shape(titles_of(*(WORDS[table] for table in stated["words"])), stated["needs"], stated.get("usual", ()))
 
 
-MATCHES = Shape(words.MATCH_WORDS, [TEAMS, ["match", "date"]], [*TEAMS, "date", *GOALS])
-FIXTURES = Shape(words.MATCH_WORDS, [TEAMS, ["match"]])
-TEAM_LOGS = Shape(
-    words.LOG_WORDS,
-    [["opponent", "team"], ["opponent", "date"], ["team", "venue", "match_id"]],
-)
-PRICES = Shape(
-    words.PRICE_WORDS,
-    [TEAMS, ["match"], ["team"], ["selection", "odds"]],
-    [*TEAMS, "date"],
-)
-BETS = Shape(
-    words.BET_WORDS,
-    [[*subject, "selection", "odds"] for subject in (TEAMS, ["match"], GOALS)],
-    [*MATCH, "selection", "odds", "stake"],
-)
-COVARIATES = Shape(words.COVARIATE_WORDS, [["team"]])
-STARTERS = Shape(words.STARTER_WORDS, [["date", "team", "player"], ["date", "team", "player_id"]])
+MATCHES = _shape("matches")
+FIXTURES = Shape(MATCHES.words, [TEAMS, ["match"]])
+TEAM_LOGS = _shape("team_logs")
+PRICES = _shape("prices")
+BETS = _shape("bets")
+COVARIATES = _shape("covariates")
+STARTERS = _shape("starters")
 
 
-def read_sheets(sources: Iterable[Source], shapes: Sequence[Shape], reading: Reading) -> list[Sheet]:
+def read_sheets(sources: Iterable[Source], shapes: list[Shape], reading: Reading) -> list[Sheet]:
     """Every table in the sources that has one of these shapes."""
     sheets = []
     for source in each_source(sources):
@@ -114,25 +103,25 @@ def read_sheets(sources: Iterable[Source], shapes: Sequence[Shape], reading: Rea
     return sheets
 
 
-def sheets_in(name: str, content: bytes | pd.DataFrame, shapes: Sequence[Shape], reading: Reading) -> list[Sheet]:
+def sheets_in(name: str, content: bytes | pd.DataFrame, shapes: list[Shape], reading: Reading) -> list[Sheet]:
     """The tables in one source."""
 
     def is_header(row: list[str]) -> bool:
         return any(shape.fits(row, reading) for shape in shapes)
 
-    grids = _read_grids(name, content, is_header, _INNER_LISTS if PRICES in shapes else ())
-    sheets = [_sheet(grid, *section, shapes, reading) for grid in grids for section in find_sections(grid, is_header)]
-    unread = [grid for grid in grids if grid.codes.any() and all(grid is not sheet.grid for sheet in sheets)]
+    sheets, unread = [], []
+    for grid in _read_grids(name, content, is_header, INNER_LISTS if PRICES in shapes else []):
+        sections = grid.sections(is_header)
+        sheets += [_sheet(grid, top, rows, shapes, reading) for top, rows in sections.items()]
+        if not sections and grid.codes.any():
+            unread.append(grid)
     if not sheets:
-        reasons = [_why_unread(grid, shapes[0], reading) for grid in unread]
-        raise DataError("\n".join(reasons) or f"{name} is empty.")
+        raise DataError("\n".join(_why_unread(grid, shapes[0], reading) for grid in unread) or f"{name} is empty.")
     sheets[0].notes += [f"No table was found in {grid.name}." for grid in unread]
     return sheets
 
 
-def _read_grids(
-    name: str, content: bytes | pd.DataFrame, is_header: IsHeader, inner_lists: Sequence[str]
-) -> list[Grid]:
+def _read_grids(name: str, content: bytes | pd.DataFrame, is_header: IsHeader, inner_lists: list[str]) -> list[Grid]:
     """One grid, or one for each sheet of a workbook."""
     if isinstance(content, bytes):
         if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -143,67 +132,83 @@ def _read_grids(
                 return [flatten(name, parse_json(name, text, label_lists), is_header, inner_lists)]
             return [read_football_txt(name, text) or read_delimited(name, text, is_header)]
         content = read_parquet(name, content)
-    if levels := [level for level in content.index.names if level and level not in content.columns]:
+    if levels := [level for level in content.index.names if level and level not in content]:
         content = content.reset_index(levels)
-    if any(isinstance(cell, dict | list) for cell in content.head(1).to_numpy(object).flat):  # JSON, not yet flat
+    if any(isinstance(cell, dict | list) for cell in content.head(1).to_numpy().flat):  # JSON, not yet flat
         return [flatten(name, content.rename(columns=str).to_dict("records"), is_header, inner_lists)]
-    return [Grid.of_frame(name, content)]
+    return [frame_grid(name, content, "row", count(-1))]  # its rows are counted from 0
 
 
-def _suits(grid: Grid, rows: Array, name: str, position: int) -> bool:
-    """Whether most of the first distinct cells in a column look like those of this field."""
-    if name != "date" and name not in words.CELLS:
-        return True
-    texts = set(map(cells.fold, grid.texts[pd.unique(grid.codes[rows, position])[:SAMPLE]])) - cells.MISSING
-    alike = list(filter(readings if name == "date" else words.CELLS[name].fullmatch, texts))
-    return 2 * len(alike) > len(texts)
+def _sheet(grid: Grid, top: int, rows: Array, shapes: list[Shape], reading: Reading) -> Sheet:
+    """The rows under one header. Of two shapes that it fits, or two columns for one field, the cells choose."""
 
+    @cache
+    def suits(name: str, position: int) -> bool:
+        """Whether most of the first distinct cells in a column look like those of this field."""
+        if name != "date" and name not in _CELLS:
+            return True
+        texts = set(map(cells.fold, grid.texts[pd.unique(grid.codes[rows, position])[:SAMPLE]])) - cells.MISSING
+        return cells.mostly(readings if name == "date" else _CELLS[name].fullmatch, texts)
 
-def _choose_fields(
-    header: list[str], shapes: Sequence[Shape], reading: Reading, suits: Suits
-) -> tuple[Shape, dict[str, int]]:
-    """Of two shapes that a header fits, or two columns for one field, the one that the cells suit wins."""
+    header = grid.row(top)
     shape = next(shape for test in (suits, None) for shape in shapes if shape.fits(header, reading, test))
     suited, by_title = shape.fields(header, reading, suits), shape.fields(header, reading)
     # A column that has no rival keeps its field, so that its cells are refused one by one.
     kept = {
         name: at for name, at in by_title.items() if at not in suited.values() and _STAND_INS.get(name) not in suited
     }
-    return shape, kept | suited
-
-
-def _sheet(grid: Grid, top: int, rows: Array, shapes: Sequence[Shape], reading: Reading) -> Sheet:
-    """The rows under one header."""
-    shape, fields = _choose_fields(grid.row(top), shapes, reading, cache(partial(_suits, grid, rows)))
-    sheet = Sheet(grid, top, rows, fields, reading)
-    if sheet.key("home_team") == "home" and _FLAGS.fullmatch("".join(sheet.values("home_team"))):
+    sheet = Sheet(grid, top, rows, kept | suited, reading)
+    if sheet.key("home_team") == "home" and re.fullmatch(
+        "(?i)(0|1|true|false|yes|no){1,2}", "".join(sheet.values("home_team"))
+    ):
         raise DataError(f"{grid.name} has yes or no under 'home', and not teams. Name both, or {how_to_name(*TEAMS)}.")
     if sheet.key("kick_off") in ("time", "datetime") and sheet.key("date") in shape.words["kick_off"]:
-        del fields["kick_off"]  # the date is the kick-off, so this is the time of something else
+        del sheet.fields["kick_off"]  # the date is the kick-off, so this is the time of something else
 
-    layout, renames = layout_of(sheet), reading.renames()
+    _apply_layout(sheet)
+    # Where a team or a match can fill a row's first cell alone, a lone cell is no heading.
+    _skip_remarks(sheet, "date" in sheet and (shape is TEAM_LOGS or not {"team", "match"} & sheet.fields.keys()))
+    sheet.check_header()
+    return sheet
+
+
+def _apply_layout(sheet: Sheet) -> None:
+    """Follow the habits of the sheet's source, and set aside the columns that are not to be kept."""
+    layout, renames = layout_of(sheet), sheet.reading.renames()
     sheet.usual_order, sheet.usual_zone = layout.date_order, layout.zone
-    for name in fields.keys() & layout.fields.keys() - {*renames.values()}:
+    for name in sheet.fields.keys() & layout.fields.keys() - {*renames.values()}:
         # One reply may keep a field in one place for some matches, and in another for the rest.
+        column = sheet.column(name)
         for title in filter(sheet.keys.__contains__, layout.fields[name]):
-            np.copyto(sheet.column(name), sheet.column(sheet.keys.index(title)), where=sheet.column(name) == 0)
+            np.copyto(column, sheet.column(sheet.keys.index(title)), where=column == 0)
     # What stands around a list of records is no column of theirs.
     sheet.set_aside = {
         at for at, title in enumerate(sheet.header) if sheet.keys[at] in renames or title.startswith("parent.")
     }
-    subject = [name for name in (*MATCH, "team", "match") if name in sheet]
-    subject = subject or ["selection" if "selection" in sheet else next(iter(fields))]  # "total" is a market too
-    # Where a team or a match can fill a row's first cell alone, a lone cell is no heading.
-    skip_remarks(sheet, subject, "date" in sheet and (shape is TEAM_LOGS or not {"team", "match"} & {*subject}))
-    sheet.check_stray_cells()
-    if grid.unit != "record":
-        sheet.check_twin_columns()
-    return sheet
+
+
+def _skip_remarks(sheet: Sheet, has_headings: bool) -> None:
+    """Leave out comments, rules, totals and perhaps headings. A row that may be damaged data stays, to be refused."""
+    filled = sheet.codes > 0
+    firsts, where = sheet.distinct(sheet.codes[np.arange(len(sheet)), filled.argmax(axis=1)])
+
+    def starts(pattern: str) -> Array:
+        return np.fromiter(map(re.compile(pattern).match, firsts), bool)[where]
+
+    if (total := starts(_TOTAL)).any():
+        # "Total" also begins the names of a market and of Total Network Solutions, whose rows say what they are about.
+        subject = [name for name in (*MATCH, "team", "match") if name in sheet] or ["selection"]
+        is_name = re.compile(rf"Total [A-Z][a-z]|(?!{_TOTAL}).").match
+        total &= sum(sheet.parse(name, is_name, bool) for name in subject) < min(len(subject), 2)
+    # A heading is a lone cell, but not a date or a whole row with the wrong delimiter.
+    heading = has_headings & (filled.sum(axis=1) == 1) & starts(r"(?!\d|(.*[;|,]){3})")
+    sheet.skip(starts(r"# |//|[-=_*:]{3,}$|```") | total | heading)
 
 
 def _why_unread(grid: Grid, shape: Shape, reading: Reading) -> str:
     """What a grid with no header of this shape is, or else all that its header lacks."""
-    if _NO_TABLE.match(first := grid.texts[grid.codes[grid.codes > 0][0]]):
+    first = grid.texts[grid.codes[grid.codes > 0][0]]
+    if re.match(r"<|[45]\d\d:? [A-Z]|version https://git-lfs", first):
         return f"{grid.name} is a web page, error or link, and not data: {first[:60]!r}. Download the file itself."
 
     # The header is taken to be the first row that is nearly as full as any.

@@ -9,21 +9,20 @@ The score may also stand between the teams, and the ground follow them after "@"
 """
 
 import re
-from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from bayes_dc.data.tables.dates import MONTHS
-from bayes_dc.data.tables.grids import Grid
+from bayes_dc.data.tables.dates import MONTHS, readings
+from bayes_dc.data.tables.grids import Grid, records_grid
 from bayes_dc.errors import DataError
 
-_WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+_WEEKDAYS = "mon|tue|wed|thu|fri|sat|sun"
 _TITLE = re.compile(r"(?:[ \t]*(?:#.*)?\n){0,50}[ \t]*=+ +\w")
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 # Any of a match's number, its date and its time, and then the rest of the line.
 _LINE = re.compile(
-    rf"(?:\(\d+\) *)?(?P<date>\[?(?:(?P<weekday>{'|'.join(_WEEKDAYS)})[a-z]*,? +)?"
-    rf"(?:(?P<month>{_MONTH})[/ ](?P<day>\d\d?)|(?P<day_first>\d\d?) (?P<month_last>{_MONTH}))"
+    rf"(?:\(\d+\) *)?(?P<date>\[?(?:(?P<weekday>{_WEEKDAYS})[a-z]*,? +)?"
+    rf"(?P<day>(?:{_MONTH})[/ ]\d\d?|\d\d? (?:{_MONTH}))"
     r"(?:[ /](?P<year>\d{4})(?=$|\]|  | \d\d?[.:h]\d\d))?(?:\]|\b))? *"
     r"(?:(?P<time>\d\d?[.:h]\d\d(?: ?\(?(?:UTC|GMT|CES?T)(?:[-+]\d+)?\)?)?) +)?(?P<rest>.*)",
     re.I,
@@ -70,13 +69,12 @@ def read_football_txt(name: str, text: str) -> Grid | None:
                 day = _read_date(parts, season, day, place)
             if match := _read_match(parts["rest"]):
                 occasion = {"kick_off": parts["time"], "round": heading, "competition": competition, "season": season}
-                rows[number] = {"date": day} | match | occasion
+                rows[number] = {title: cell for title, cell in ({"date": day} | match | occasion).items() if cell}
             elif not _DETAIL.match(parts["rest"]):
                 if re.search(r"\d-\d", line):
                     raise DataError(f"{place}: {line[:80]!r} is not a match such as 'Home v Away  2-1 (1-0)'.")
                 rows[number] = {"date": f"# {line}"}
-    filled = [{title: cell for title, cell in row.items() if cell} for row in rows.values()]
-    grid = Grid.of_records(name, filled, "line", [0, *rows])
+    grid = records_grid(name, rows.values(), "line", [0, *rows])
     return grid if "home_team" in grid.texts else None
 
 
@@ -93,13 +91,9 @@ def _read_date(found: re.Match[str], season: str, last: date | None, place: str)
     """A date that may lack its year, which is then the one that fits its weekday, nearest the last date."""
     if last is None and season:
         last = date(int(season[:4]), 12 if len(season) > 4 else 7, 1)  # the middle of the season
-    month, day = MONTHS[(found["month"] or found["month_last"]).lower()], int(found["day"] or found["day_first"])
-    years = [int(season[:4] or last.year), last.year, last.year + 1] if last else []
-    days = []
-    for year in [int(found["year"])] if found["year"] else years:
-        with suppress(ValueError):
-            days.append(date(year, month, day))
+    years = [season[:4], last.year, last.year + 1] if last and not found["year"] else [found["year"]]
+    days = [day for year in years for day in readings(f"{found['day']} {year}").values()]
     if not days:
         raise DataError(f"{place}: {found['date']!r} is no date, or has no year here or in the title.")
-    weekday = (found["weekday"] or "").lower()
-    return min(days, key=lambda day: (_WEEKDAYS[day.weekday()] != weekday, abs(day - (last or day))))
+    on_weekday = [day for day in days if day.ctime()[:3].lower() == str(found["weekday"]).lower()]
+    return min(on_weekday or days, key=lambda day: abs(day - (last or day)))

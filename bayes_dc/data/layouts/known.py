@@ -3,21 +3,21 @@
 A JSON source is flattened first, so its headers are dotted paths, and `parent` is what stands around the list.
 """
 
-import tomllib
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from bayes_dc.data.layouts.words import for_each_side
+from bayes_dc.data.columns import SIDES
+from bayes_dc.data.layouts.words import FOLDER, load, titles_of
 from bayes_dc.data.tables.headers import Vocabulary, header_keys
+from bayes_dc.data.tables.nested import Record, dotted, is_objects
 from bayes_dc.data.tables.sheets import Sheet
 
 ALL = "*"
 
 
-@dataclass(frozen=True)
-class SourceLayout:
+class SourceLayout(NamedTuple):
     """How one source writes its tables.
 
     Attributes
@@ -25,7 +25,7 @@ class SourceLayout:
     signs
         Sets of headers. A table with every header of a set is in this layout, unless it has a longer set of another.
     fields
-        Headers that have their meaning only here, best first. See `words.for_each_side`.
+        Headers that have their meaning only here, best first. See `words.titles_of`.
     misleading
         Headers that do not have their usual meaning here. These and the next are written as `cells.key` leaves them.
     unused
@@ -51,17 +51,17 @@ class SourceLayout:
     """
 
     name: str
+    fields: Vocabulary
     signs: Sequence[str] = ()
-    fields: Vocabulary = field(default_factory=dict)
-    misleading: Collection[str] = ()
+    misleading: Sequence[str] = ()
     unused: str = ""
     date_order: str | None = None
     zone: str | None = None
-    statuses: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, str] = {}
     counts_extra_time: bool = False
     scores_hold_kicks: bool = False
     tournament: str = ""
-    hosts: Mapping[str, list[str]] = field(default_factory=dict)
+    hosts: Mapping[str, list[str]] = {}
     caveat: str = ""
     credit: str = ""
     list_labels: Sequence[str] = ()
@@ -71,15 +71,17 @@ class SourceLayout:
 
 
 def _load(path: Path) -> SourceLayout:
-    settings = tomllib.loads(path.read_text("utf-8"))
-    fields = for_each_side(settings.pop("fields", {}))
-    return SourceLayout(**settings, fields=fields)
+    stated = load(path)
+    return SourceLayout(fields=titles_of(stated.pop("fields", {})), **stated)
 
 
-_BY_FILE = {path.stem: _load(path) for path in sorted(Path(__file__).with_name("services").glob("*.toml"))}
+_BY_FILE = {path.stem: _load(path) for path in sorted(FOLDER.glob("services/*.toml"))}
 LAYOUTS = tuple(_BY_FILE.values())
 FBREF, INTERNATIONALS, OPENFOOTBALL = _BY_FILE["fbref"], _BY_FILE["internationals"], _BY_FILE["openfootball"]
-PLAIN = SourceLayout("plain")
+PLAIN = SourceLayout("plain", {})
+INNER_LISTS = [name for layout in LAYOUTS for name in layout.inner_lists]
+_LIST_LABELS = [label.split() for layout in LAYOUTS for label in layout.list_labels]
+_DIGESTS = {name for layout in LAYOUTS for name in layout.digests}
 _SIGNS = {frozenset(header_keys(sign.split())): layout for layout in LAYOUTS for sign in layout.signs}
 
 
@@ -92,3 +94,21 @@ def layout_for(keys: tuple[str, ...]) -> SourceLayout:
 def layout_of(sheet: Sheet) -> SourceLayout:
     """The layout of a sheet."""
     return layout_for(tuple(sheet.keys))
+
+
+def label_lists(record: Record) -> Record:
+    """A JSON object whose lists of columns, such as a match's two teams, are turned into objects.
+
+    They then flatten to headers like `competitors.home.name`.
+    """
+    for name, items in record.items():
+        if name in _DIGESTS:
+            record[name] = None
+        elif items and is_objects(items):
+            labels = filter(set(dotted(items[0])).issuperset, _LIST_LABELS)
+            labelled = {".".join(str(dotted(item).get(at)) for at in paths): item for paths in labels for item in items}
+            if name == "scores":  # each may be under its team's name
+                teams = {str(record.get(f"{side}_team")): side for side in SIDES}
+                labelled |= {teams[team]: item.get("score") for item in items if (team := item.get("name")) in [*teams]}
+            record[name] = labelled or items
+    return record

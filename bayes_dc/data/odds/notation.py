@@ -35,10 +35,8 @@ def read_price(text: str, odds_format: str, marks: str) -> tuple[float, str | No
         return (1 + won / staked, None) if won and staked else (nan, _NOT_FRACTIONAL)
     try:
         value = cells.number(text, marks)
-    except cells.AmbiguousNumberError as error:
+    except ValueError as error:
         return nan, str(error)
-    except ValueError:
-        return nan, "not a number"
     if isnan(value):
         return nan, None
     if odds_format == "american":

@@ -73,11 +73,11 @@ def check_odds(odds: pd.DataFrame) -> pd.DataFrame:
 def check_bets(odds: pd.DataFrame) -> tuple[Bools, Bools]:
     """For each bet on a match: whether its market and selection are known, and whether its line is valid too."""
     known, settles = np.zeros((2, len(odds)), bool)
-    (at_market, markets), (at_selection, selections) = pd.factorize(odds["market"]), pd.factorize(odds["selection"])
-    for position, name in enumerate(markets):
-        rows = (at_market == position) & np.array([is_bet(name, text) for text in selections])[at_selection]
-        lines, has_lines = odds["line"].to_numpy()[rows], name in MARKETS and MARKETS[name].lines
-        known[rows], settles[rows] = True, valid_lines(name, lines) if has_lines else np.isnan(lines)
+    lines = odds["line"].to_numpy()
+    for (name, selection), rows in odds.groupby(["market", "selection"], sort=False).indices.items():
+        if is_bet(name, selection):
+            has_lines = name in MARKETS and MARKETS[name].lines
+            known[rows], settles[rows] = True, valid_lines(name, lines[rows]) if has_lines else np.isnan(lines[rows])
     return known, settles
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DATE_TYPE, MATCH, TEAMS
 from bayes_dc.data.layouts.finding import PRICES, how_to_name, read_sheets
-from bayes_dc.data.layouts.known import layout_of
+from bayes_dc.data.layouts.known import ALL, layout_of
 from bayes_dc.data.layouts.price_headers import bookmaker_name
 from bayes_dc.data.matches import part_teams
 from bayes_dc.data.matches.accounts import ACCOUNT, account_of_odds
@@ -15,9 +16,9 @@ from bayes_dc.data.matches.names import Aliases, are_clean, read_aliases, warn_o
 from bayes_dc.data.odds import problems
 from bayes_dc.data.odds.bets import read_event
 from bayes_dc.data.odds.notation import BARE_FRACTIONS, ODDS_FORMATS, are_bare_fractions
-from bayes_dc.data.odds.other_columns import QUALIFIER_HEADER, STAMP_HEADER
+from bayes_dc.data.odds.other_columns import STAMP_HEADER, qualifier_kind, qualify
 from bayes_dc.data.odds.problems import BET
-from bayes_dc.data.odds.shapes import LABELS, find_prices, qualify
+from bayes_dc.data.odds.shapes import LABELS, find_prices
 from bayes_dc.data.pairings import number_names
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.opening import Source
@@ -66,9 +67,8 @@ def read_odds(
     event as `market` and its team as `selection`. `kick_off` and `taken_at` are there if the source has them, and a
     price from kick-off on is a bad one. `account` names the columns that were left out.
     """
-    if odds_format is not None:
-        odds_format = str(odds_format).lower()
-        check_choice("odds_format", odds_format, ODDS_FORMATS)
+    notation = str(odds_format or "decimal").lower()
+    check_choice("odds_format", notation, ODDS_FORMATS)
     check_choice("timing", timing, TIMINGS)
     for name, value in {"bookmaker": bookmaker, "event": event}.items():
         if not (isinstance(value, str) and value.strip()):
@@ -76,15 +76,15 @@ def read_odds(
                 f"{name} must be one name, for the prices whose table gives none; got {value!r}. "
                 "To keep only some prices, select them from the table that read_odds returns."
             )
-    defaults = {"bookmaker": bookmaker_name(bookmaker), "timing": timing, "market": read_event(event), "side": "back"}
+    defaults = {"bookmaker": bookmaker_name(bookmaker), "timing": timing, "market": read_event(event)}
     sheets = read_sheets(sources, [PRICES], Reading(columns, read_aliases(aliases), date_order, decimal))
-    row_parts, parts, without = [], [], []
+    parts, without = [], []
     for sheet in sheets:
-        sheet_rows, prices = find_prices(sheet, odds_format or "decimal", defaults)
-        if prices is None:
+        if (prices := find_prices(sheet, notation, defaults)) is None:
             without.append(sheet.grid.name)
+        elif layout_of(sheet).has_odds:  # each column of football-data.co.uk is known, so nothing is in doubt
+            parts.append(prices)
         else:
-            row_parts.append(sheet_rows)
             parts.append(_settle_doubts(sheet, prices, odds_format))
     raise_faults(sheets)
     if without:
@@ -97,7 +97,7 @@ def read_odds(
             raise NoOddsError(message)
         warn(message)
     # What concerns only the matches is asked of the rows, which are far fewer than the prices.
-    rows, table = pd.concat(row_parts), pd.concat(parts, ignore_index=True)
+    rows, table = pd.concat(part[~part.index.duplicated()] for part in parts), pd.concat(parts, ignore_index=True)
     if part_teams(rows) is not rows:
         table = part_teams(table)
     notes = warn_of_lookalikes(*number_names(rows, TEAMS), rows["date"].to_numpy())
@@ -124,29 +124,35 @@ def _needs_no_reading(table: pd.DataFrame) -> bool:
     """Whether a table has our columns, of our types and in our words, and no other that bears on a price."""
     if not (table.columns.is_unique and set(COLUMNS) <= set(table)):
         return False
-    if any(table[name].dtype != _TYPES.get(name, table[name].dtype) for name in table):
-        return False
-    others = [cells.key(str(name)) for name in table if name not in (*COLUMNS, *WHERE_KNOWN)]
-    if any(QUALIFIER_HEADER.fullmatch(key) or STAMP_HEADER.fullmatch(key) for key in others):
-        return False
-    if table[LABELS].isna().any(axis=None) or not are_whole_days(table["date"].to_numpy()):
-        return False
-    on_match = problems.check_bets(table)[0]
+    for name, dtype in table.dtypes.items():
+        key = cells.key(str(name))
+        bears_on_prices = name not in _TYPES and (qualifier_kind(key) or STAMP_HEADER.fullmatch(key))
+        if bears_on_prices or dtype != _TYPES.get(name, dtype):
+            return False
+    teams, on_match = table[TEAMS], problems.check_bets(table)[0]
     in_our_words = table["timing"].isin(TIMINGS) & table["side"].isin(SIDES) & table["odds"].notna()
-    in_our_words &= (table["home_team"].notna() == on_match) & (table["away_team"].notna() == on_match)
+    in_our_words &= teams.count(axis=1) == 2 * on_match
     return bool(
-        (in_our_words | table["problem"].notna()).all()
-        and all(are_clean(tuple(table[name].dropna().unique())) for name in TEAMS)
+        table[LABELS].notna().all(axis=None)
+        and (in_our_words | table["problem"].notna()).all()
+        and are_whole_days(table["date"].to_numpy())
+        and all(are_clean(tuple(names.dropna().unique())) for _, names in teams.items())
         and not problems.repeats(table).any()  # another column may tell those prices apart
     )
 
 
 def _settle_doubts(sheet: Sheet, prices: pd.DataFrame, odds_format: str | None) -> pd.DataFrame:
     """Find out which half and side the prices are for, whose handicap is written, and whether 33 stands for 33/1."""
-    if layout_of(sheet).has_odds:  # each column of football-data.co.uk is known, so nothing is left to find out
-        return prices
-    qualify(sheet, prices)
-    _turn_away_handicaps(sheet, prices)
+    if layout_of(sheet).unused != ALL:
+        qualify(sheet, prices)
+
+    # Many sources write the home side's handicap beside both prices. That shows in which pairs make a whole book.
+    handicaps = prices["market"].str.endswith("asian_handicap") & (prices["line"].abs() > 0)
+    turned = prices.assign(line=np.where(handicaps, problems.home_line(prices), prices["line"]))
+    if _whole_books(turned[handicaps]) > _whole_books(prices[handicaps]):
+        prices = turned
+        sheet.notes.append(f"{sheet.grid.name} gives the home side's handicap for both, so the away side's is turned.")
+
     outright = prices["home_team"].isna()
     is_undeclared = odds_format is None and "problem" not in sheet  # a table of ours is decimal
     if is_undeclared and are_bare_fractions(prices.loc[outright, "odds"]):
@@ -154,15 +160,6 @@ def _settle_doubts(sheet: Sheet, prices: pd.DataFrame, odds_format: str | None) 
     return prices
 
 
-def _turn_away_handicaps(sheet: Sheet, prices: pd.DataFrame) -> None:
-    """Many sources write the home side's handicap beside both prices. That shows in which pairs make a whole book."""
-    handicaps = prices["market"].str.endswith("asian_handicap") & (prices["line"].abs() > 0)
-    turned = prices.assign(line=problems.home_line(prices))[handicaps]
-    if _whole_books(turned) > _whole_books(prices[handicaps]):
-        prices.loc[handicaps, "line"] = turned["line"].to_numpy()
-        sheet.notes.append(f"{sheet.grid.name} gives the home side's handicap for both, so the away side's is turned.")
-
-
 def _whole_books(odds: pd.DataFrame) -> int:
-    totals = (1 / odds["odds"]).groupby(problems.number_books(odds)).sum()
-    return int(totals.between(*TWO_WAY_BOOK).sum())
+    """How many books of two prices have a margin that a bookmaker might take."""
+    return (1 / odds["odds"]).groupby(problems.number_books(odds)).sum().between(*TWO_WAY_BOOK).sum()

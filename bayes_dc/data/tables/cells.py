@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from math import isfinite, nan
 
 DATE_TYPE = "datetime64[us]"
-MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "-", "--", "–", "—", "?", "."}
+_MISSING = r"na n/a n.a. #n/a <na> nan nat null none \n - -- – — ? ."
+MISSING = {"", *_MISSING.split()}
 _TRUE = "1 true t yes y wahr ja vrai oui verdadero verdadeiro vero sí si sì sim waar"
 _FALSE = "0 false f no n falsch nein faux non falso não onwaar nee"
 FLAGS = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
@@ -53,14 +54,15 @@ def key(header: str) -> str:
     return column_name(_WRAPPER.sub("", header)).replace("_", "")
 
 
+def mostly(test: Callable[[str], object], texts: Collection[str]) -> bool:
+    """Whether more than half of some cells pass a test."""
+    return 2 * len(list(filter(test, texts))) > len(texts)
+
+
 def decimal_marks(texts: Iterable[str]) -> str:
     """The marks that these cells show to be decimal: "2,5" shows the comma to be one, but "2,500" does not."""
     found = filter(None, map(_FRACTION.fullmatch, texts))
     return "".join({match[1] for match in found if not _EITHER_WAY.fullmatch(match[0])})
-
-
-class AmbiguousNumberError(ValueError):
-    """A cell such as 1,234, in a file that does not show which mark is its decimal one."""
 
 
 def number(text: str, marks: str = ".") -> float:
@@ -71,7 +73,7 @@ def number(text: str, marks: str = ".") -> float:
     text = _OTHER_MINUS.sub(r"-\1\2", text)
     either = _EITHER_WAY.fullmatch(text)
     if either and (not marks or (either[1] == "," and len(marks) > 1)):
-        raise AmbiguousNumberError('the mark may be decimal or for thousands; say decimal="." or "," (--decimal)')
+        raise ValueError('the mark may be decimal or for thousands; say decimal="." or "," (--decimal)')
     if (grouped := _GROUPED.fullmatch(text)) and not (either and either[1] in marks):
         text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
     if _PLAIN.fullmatch(text) and isfinite(value := float(text.replace(",", "."))):

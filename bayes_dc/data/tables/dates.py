@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 from math import nan
 
@@ -13,14 +13,15 @@ import pandas as pd
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.cells import DATE_TYPE
 from bayes_dc.data.tables.grids import Array
-from bayes_dc.data.tables.sheets import Sheet
+from bayes_dc.data.tables.sheets import Column, Sheet
+
+type Readings = dict[str, date]  # the day that a text stands for, under each order
 
 YEARS = range(1850, 2200)
 CENTURY_TURNS = 50  # a two-digit year from here up is in the 1900s
 SECONDS_A_DAY = 86_400
 
-_EPOCH = date(1970, 1, 1).toordinal()
-_SERIAL_OF_EPOCH = 25_569  # spreadsheets count days from the end of 1899
+_UNIX_EPOCH, _SERIAL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)  # the second is that of spreadsheets
 _MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _WORDS_AROUND = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b\.?,?|(?<=\d)(st|nd|rd|th)\b( of)?")
@@ -34,87 +35,85 @@ _CLOCK = re.compile(
     r" ?(?P<half>[ap]m)? ?\(?(?P<utc>z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?![\d.])"
 )
 _ORDERS = {"day-first", "month-first"}
-_SAY_ORDER = 'say date_order="day-first" or "month-first" (--date-order)'
 _ISO_DAYS = re.compile(r"(?:(?:19|20)\d\d-\d\d-\d\d|18[5-9]\d-\d\d-\d\d| )*+")  # a column's cells, with spaces between
 
 
-def _day(year: str, month: str, day: str) -> int | None:
-    """Days since 1970, if there is such a date."""
+def _day(year: str, month: str, day: str) -> date | None:
+    """The date with these parts, if there is one."""
     with suppress(ValueError):
         full = int(year) if len(year) != 2 else int(year) + (1900 if int(year) >= CENTURY_TURNS else 2000)
         if full in YEARS:
-            return date(full, MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+            return date(full, MONTHS.get(month) or int(month), int(day))
     return None
 
 
 @lru_cache(maxsize=4096)
-def readings(text: str) -> dict[str, int]:
+def readings(text: str) -> Readings:
     """The day that a text stands for, under each order that makes a date of it. The order "" needs no choice."""
     text = _TIME.sub("", _WORDS_AROUND.sub("", cells.fold(text)).strip())
     if found := _SERIAL.fullmatch(text):
-        return {"": int(found[1]) - _SERIAL_OF_EPOCH}
+        return {"": _SERIAL_EPOCH + timedelta(int(found[1]))}
     if found := _UNIX.fullmatch(text):
-        return {"": int(found[1]) // SECONDS_A_DAY}
+        return {"": _UNIX_EPOCH + timedelta(seconds=int(found[1]))}
     if not (found := _PARTS.fullmatch(text) or _COMPACT.fullmatch(text)):
         return {}
     first, second, third = found.groups()
-    ways = {"year-first": (first, second, third), "day-first": (third, second, first)}
-    ways["month-first"] = third, first, second
     if len(first) == 4:
-        ways = {"": ways["year-first"]}
-    elif not (first + second).isdecimal():
-        ways = {"": ways["day-first" if first.isdecimal() else "month-first"]}
-    return {order: day for order, parts in ways.items() if (day := _day(*parts)) is not None}
+        ways = {"": _day(first, second, third)}
+    elif (first + second).isdecimal():
+        ways = {"year-first": _day(first, second, third), "day-first": _day(third, second, first)}
+        ways["month-first"] = _day(third, first, second)
+    else:  # the month is a word
+        ways = {"": _day(third, second, first) or _day(third, first, second)}
+    return {order: day for order, day in ways.items() if day}
 
 
-def _choose_order(sheet: Sheet, dates: Collection[dict[str, int]]) -> str:
+def _choose_order(sheet: Sheet, dates: list[Readings]) -> str:
     """The order of dates such as 02/03/2024, or "" if some need each. Raises `ValueError` if it cannot be told."""
-    if not (open_dates := [days for days in dates if days and "" not in days]):
-        return ""
+    open_dates = [days for days in dates if days and "" not in days]
     possible = [_ORDERS.intersection(days) for days in open_dates]
     shown = {order for order in _ORDERS if {order} in possible}
-    if shown == _ORDERS:
+    if not open_dates or shown == _ORDERS:
         return ""
     order = shown.pop() if shown else sheet.usual_order
     if not order and any(days.get("day-first") != days.get("month-first") for days in open_dates):
-        raise ValueError(f"the day or the month may come first, and no date in the file tells which; {_SAY_ORDER}")
+        raise ValueError(
+            'the day or the month may come first, and no date in the file tells which; say date_order="day-first" or '
+            '"month-first" (--date-order)'
+        )
     order = order or "day-first"
     if not sheet.usual_order and all("year-first" in days for days in open_dates):
         # 24/03/02, 24/03/09 and 24/03/16 are a fortnight one way, and fourteen years the other.
-        one_way, other_way = (np.ptp([days.get(way, 0) for days in open_dates]) for way in ("year-first", order))
-        if one_way < other_way:
+        spans = [np.ptp([days.get(way, _UNIX_EPOCH) for days in open_dates]) for way in ("year-first", order)]
+        if spans[0] < spans[1]:
             raise ValueError(
                 f'the year may come first or last; say date_order="year-first" or "{order}" (--date-order)'
             )
     # A spreadsheet set to the other order makes wrong dates of the days up to 12, and leaves the rest as text.
-    if not sheet.grid.delimiter and _ORDERS not in possible:
-        converted = pd.to_datetime([days[""] for days in dates if "" in days], unit="D").day
-        if len(converted) > 1 and max(converted) <= 12:
-            raise ValueError("a spreadsheet left this as text and swapped day and month in others; import it anew")
+    converted = [days[""].day for days in dates if "" in days]
+    if not sheet.grid.delimiter and _ORDERS not in possible and len(converted) > 1 and max(converted) <= 12:
+        raise ValueError("a spreadsheet left this as text and swapped day and month in others; import it anew")
     sheet.usual_order = order  # for its other columns
     return order
 
 
-def _find_days(sheet: Sheet, name: str | int) -> tuple[Array, Array]:
+def _find_days(sheet: Sheet, name: Column) -> tuple[Array, Array]:
     """Each row's day, or NaT, and what is wrong with its cell, or ""."""
     texts, where = sheet.distinct(sheet.column(name))
     faults = np.full(len(texts), "", object)
     if _ISO_DAYS.fullmatch(" ".join(texts)):  # most files have these, which are read all at once
         with suppress(ValueError):
             return texts.astype(DATE_TYPE)[where], faults[where]
-    dates = list(map(readings, texts))
+    dates, order = list(map(readings, texts)), ""
     try:
         order = sheet.reading.date_order or _choose_order(sheet, dates)
-    except ValueError as doubt:  # the fault is the whole file's, so one example is enough
-        order = ""
-        faults[np.argmax([len({*ways.values()}) * ("" not in ways) for ways in dates])] = str(doubt)
-    else:
         faults[:] = [_why_not(ways, order) for ways in dates]
-    days = np.array([ways.get("", ways.get(order)) for ways in dates], "datetime64[D]")
-    return days.astype(DATE_TYPE)[where], faults[where]
+    except ValueError as doubt:  # the fault is the whole file's, so the most doubtful cell is example enough
+        faults[np.argmax([0 if "" in ways else len({*ways.values()}) for ways in dates])] = str(doubt)
+    return np.array([ways.get("", ways.get(order)) for ways in dates], DATE_TYPE)[where], faults[where]
 
 
-def _why_not(days: dict[str, int], order: str) -> str:
+def _why_not(days: Readings, order: str) -> str:
     """Why a cell with these readings is no date in this order. Empty if it is one, or if another cell is at fault."""
     if "" in days or order in days:
         return ""
@@ -125,10 +124,8 @@ def _why_not(days: dict[str, int], order: str) -> str:
     return "" if days.keys() >= _ORDERS else f"can only be {min(days)}, but others cannot; use one order"
 
 
-def read_dates(sheet: Sheet, name: str | int = "date", undated: Collection[str] = ()) -> Array:
+def read_dates(sheet: Sheet, name: Column = "date", undated: Collection[str] = ()) -> Array:
     """A column of days, with NaT where it is empty or one of the words in `undated`. Any other text is refused."""
-    if name == "date" and name not in sheet:
-        return np.full(len(sheet), "NaT", DATE_TYPE)
     days, faults = _find_days(sheet, name)
     if np.isnat(days).any():
         given = sheet.parse(name, lambda text: cells.label(text) and cells.fold(text) not in undated, bool)
@@ -161,7 +158,7 @@ def _clock(text: str) -> tuple[float, float]:
     return hour * 3600 + minute * 60 + second, ahead if found["utc"] or found["sign"] else nan
 
 
-def read_moments(sheet: Sheet, name: str | int = "kick_off") -> tuple[Array, Array]:
+def read_moments(sheet: Sheet, name: Column = "kick_off") -> tuple[Array, Array]:
     """Each row's moment, or NaT if it gives no time of day, and which of them are in UTC. The rest are as written.
 
     The zone is that of the cell, or else of a header such as "Time (UTC)", or else the source's usual one. A time
@@ -170,7 +167,7 @@ def read_moments(sheet: Sheet, name: str | int = "kick_off") -> tuple[Array, Arr
     if name == "kick_off" and name not in sheet:
         name = "date"
     none = np.full(len(sheet), "NaT", DATE_TYPE), np.zeros(len(sheet), bool)
-    if (name == "date" and name not in sheet) or _ISO_DAYS.fullmatch(" ".join(sheet.values(name))):
+    if _ISO_DAYS.fullmatch(" ".join(sheet.values(name))):
         return none
     seconds, ahead = sheet.parse(name, _clock).T
     title = sheet.keys[sheet.position(name)]
@@ -178,8 +175,7 @@ def read_moments(sheet: Sheet, name: str | int = "kick_off") -> tuple[Array, Arr
     if not (seconds > 0).any() and ("date" in title or np.isnan(ahead).all()):
         return none
     days, _ = _find_days(sheet, name)
-    if "date" in sheet:
-        days = np.where(np.isnat(days), _find_days(sheet, "date")[0], days)
+    days = np.where(np.isnat(days), _find_days(sheet, "date")[0], days)
     written = pd.DatetimeIndex(days + seconds.astype("timedelta64[s]"))
     zone = "UTC" if re.search("utc|gmt", title) else sheet.usual_zone
     usual = written.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").tz_convert(None) if zone else written

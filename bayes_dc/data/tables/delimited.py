@@ -23,8 +23,7 @@ def read_delimited(name: str, text: str, is_header: IsHeader) -> Grid:
     `_ROW_END` after each row.
     """
     delimiter, header_width = _find_delimiter(text, is_header)
-    # Arrow knows a quote only at the very start of a cell, so take out any spaces before one.
-    if re.search(rf' "(?<![^\n {delimiter}] ")', text):
+    if ' "' in text:  # Arrow knows a quote only at the very start of a cell, so take out any spaces before one
         text = re.sub(rf'(?<![^\n{delimiter}]) *("[^"]*(?:""[^"]*)*")', r"\1", text)
     limits.check_limit(f"cells in {name}", text.count(delimiter) + text.count("\n"), limits.CELLS)
     one_column = f"{text}\n".replace("\n", f"\n{_ROW_END}\n").replace(delimiter, "\n").encode()
@@ -43,18 +42,20 @@ def read_delimited(name: str, text: str, is_header: IsHeader) -> Grid:
     codes, row_end = cells.indices.to_numpy(), written.index(_ROW_END)
 
     widths = np.diff(np.flatnonzero(codes[:-1] == row_end), prepend=-1, append=len(codes) - 1)
-    limits.check_limit(f"cells in {name}", len(widths) * (widths.max() - 1), limits.CELLS)
-    found = np.full((len(widths), widths.max()), row_end, np.int32)
-    found[np.arange(widths.max()) < widths[:, None]] = codes
+    widest = widths.max()
+    limits.check_limit(f"cells in {name}", len(widths) * (widest - 1), limits.CELLS)
+    found = np.full((len(widths), widest), row_end, np.int32)
+    found[np.arange(widest) < widths[:, None]] = codes
 
     lines = np.arange(1, len(found) + 1)
     if (breaks := np.array([cell.count("\r") for cell in written])).any():
         lines[1:] += breaks[found].sum(axis=1).cumsum()[:-1]
+        # A quote that is left open swallows whole rows, or the end of the file.
         holds_rows = (breaks > 0) & [cell.count(delimiter) >= header_width - 1 for cell in written]
         holds_rows[codes[-1]] = codes[-1] != row_end
         if (unclosed := holds_rows[found].any(axis=1)).any():
             raise DataError(f"{name}, line {lines[unclosed][0]}: a quotation mark is never closed. Remove it.")
-    return Grid.of(name, found[:, :-1], written, lines, "line", delimiter)
+    return Grid(name, found[:, :-1], np.array(written, object), lines, "line", delimiter)
 
 
 def _find_delimiter(text: str, is_header: IsHeader) -> tuple[str, int]:

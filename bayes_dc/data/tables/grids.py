@@ -1,8 +1,7 @@
-"""A table as a grid of text, before anything is known of what it means."""
+"""A table as a grid of text, before anything is known of what it means, and the search for its header."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayes_dc import limits
-from bayes_dc.data.tables.cells import tidy
+from bayes_dc.data.tables.cells import key, tidy
 from bayes_dc.data.tables.opening import check_unpacked
 
 type Array = NDArray[Any]
@@ -19,59 +18,71 @@ type IsHeader = Callable[[list[str]], bool]
 HEADER_WITHIN = 100  # rows from the top
 
 
-@dataclass(frozen=True)
+@dataclass
 class Grid:
     """Cells as positions in a list of distinct texts, so that each text is cleaned and parsed only once."""
 
     name: str
-    codes: Array  # (n_rows, n_columns); 0 is an empty cell
+    codes: Array  # (rows, columns); 0 is an empty cell
     texts: Array
     lines: Array  # the number by which a message points at each row
-    unit: str  # what that number counts
+    unit: str  # what that number counts: "line", "row" or "record"
     delimiter: str = ""  # empty unless the source is delimited text
 
-    @classmethod
-    def of(cls, name: str, found: Array, written: Sequence[str], *details: Any) -> "Grid":
-        """From positions in a list of texts as they were written, and the attributes from `lines` on."""
+    def __post_init__(self) -> None:
+        """Tidy the texts, and merge those that are then the same."""
         known = {"": 0}
-        code = np.array([known.setdefault(tidy(text), len(known)) for text in written], np.int32)
-        return cls(name, code[found], np.array(list(known), object), *details)
-
-    @classmethod
-    def of_rows(cls, name: str, rows: list[list[Any]], unit: str, lines: Iterable[int]) -> "Grid":
-        """From rows of equal length."""
-        cells = np.array([list(map(as_text, row)) for row in rows], object, ndmin=2)
-        found, written = pd.factorize(cells.ravel())
-        return cls.of(name, found.reshape(cells.shape), written, np.fromiter(lines, int, len(cells)), unit)
-
-    @classmethod
-    def of_records(cls, name: str, records: Collection[dict[str, Any]], unit: str, lines: Iterable[int]) -> "Grid":
-        """From rows that name their cells. The first of `lines` is for the header."""
-        header = list(dict.fromkeys(chain.from_iterable(records)))
-        limits.check_limit(f"cells in {name}", len(records) * len(header), limits.CELLS)
-        return cls.of_rows(name, [header, *(list(map(record.get, header)) for record in records)], unit, lines)
-
-    @classmethod
-    def of_frame(cls, name: str, frame: pd.DataFrame) -> "Grid":
-        """From a DataFrame, whose rows are counted from 0."""
-        written = ["", *(as_text(header[-1] if isinstance(header, tuple) else header) for header in frame.columns)]
-        codes = np.empty((len(frame) + 1, frame.shape[1]), np.int32, order="F")
-        codes[0] = np.arange(1, len(written))
-        for position, (_, column) in enumerate(frame.items()):
-            found, values = pd.factorize(column.map(as_text, na_action="ignore") if column.dtype == object else column)
-            codes[1:, position] = np.where(found < 0, 0, found + len(written))
-            written += map(as_text, values.astype(str).tolist() if values.dtype.kind == "M" else values.tolist())
-        check_unpacked(name, np.array(list(map(len, written)))[codes].sum())  # categories hold each text only once
-        return cls.of(name, codes, written, np.arange(-1, len(frame)), "row")
+        merged = np.array([known.setdefault(tidy(text), len(known)) for text in self.texts], np.int32)
+        self.codes, self.texts = merged[self.codes], np.array(list(known), object)
 
     def row(self, position: int) -> list[str]:
         """The cells of one row."""
         return list(self.texts[self.codes[position]])
 
+    def sections(self, is_header: IsHeader) -> dict[int, Array]:
+        """The rows under each distinct header, by its row. Files joined end to end repeat their header or change it."""
+        sizes = np.count_nonzero(self.codes, axis=1)
+        # A row of two cells is tried last, as it may be a note above the header, such as "Country, England".
+        candidates = np.argsort(sizes[:HEADER_WITHIN] <= 2, kind="stable")
+        if (top := next((row for row in candidates if is_header(self.row(row))), None)) is None:
+            return {}
 
-def as_text(value: object) -> str:
+        # Only a row that shares three titles with the first header is tried as another.
+        letters = [text.lower().replace(" ", "").replace("_", "") for text in self.texts]
+        titles = {letters[code] for code in self.codes[top] if letters[code][:1].isalpha()}
+        shared = np.fromiter(map(titles.__contains__, letters), bool).take(self.codes).sum(axis=1)
+        heads: dict[tuple[str, ...], int] = {}
+        head_of = np.full(len(sizes), -1)
+        for row in np.flatnonzero(shared >= min(shared[top], 3)).tolist():
+            if row >= top and is_header(header := self.row(row)):
+                head_of[row:] = heads.setdefault(tuple(map(key, header)), row)
+                sizes[row] = 0
+        return {head: np.flatnonzero((head_of == head) & (sizes > 0)) for head in heads.values()}
+
+
+def frame_grid(name: str, frame: pd.DataFrame, unit: str, lines: Iterable[int]) -> Grid:
+    """A DataFrame's header and cells. `lines` numbers the header and then each row."""
+    texts: list[str] = []
+    columns = []
+    for title, column in frame.items():
+        found, values = pd.factorize(column.map(_as_text, na_action="ignore") if column.dtype == object else column)
+        cells = values.astype(str) if values.dtype.kind == "M" else values
+        columns.append(len(texts) + np.append(0, found + 2))  # a missing cell is found at -1
+        texts += map(_as_text, [title[-1] if isinstance(title, tuple) else title, "", *cells.tolist()])
+    codes = np.array(columns, np.int32, ndmin=2).T
+    check_unpacked(name, np.array(list(map(len, texts)))[codes].sum())  # categories hold each text only once
+    return Grid(name, codes, np.array(texts, object), np.fromiter(lines, int, len(codes)), unit)
+
+
+def records_grid(name: str, records: Collection[dict[str, Any]], unit: str, lines: Iterable[int]) -> Grid:
+    """The same from rows that name their cells."""
+    limits.check_limit(f"cells in {name}", len(records) * len(set().union(*records)), limits.CELLS)
+    return frame_grid(name, pd.DataFrame(list(records), dtype=object), unit, lines)
+
+
+def _as_text(value: object) -> str:
     """A value from a typed source, written so that it can be read in only one way."""
-    if isinstance(value, float | np.floating):
-        text = str(value).removesuffix(".0")
-        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # as text, 1.925 could be 1,925
-    return "" if value is None else str(value)
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    text = str(value).removesuffix(".0")
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # as text, 1.925 could be 1,925

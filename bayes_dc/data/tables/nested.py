@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
 from bayes_dc.data.tables.cells import key
-from bayes_dc.data.tables.grids import Grid, IsHeader
+from bayes_dc.data.tables.grids import Grid, IsHeader, records_grid
 from bayes_dc.errors import DataError
 
 type Record = dict[str, Any]
@@ -31,14 +31,14 @@ def is_objects(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def flatten(name: str, document: Any, is_header: IsHeader, inner_lists: Sequence[str] = ()) -> Grid:
+def flatten(name: str, document: Any, is_header: IsHeader, inner_lists: list[str]) -> Grid:
     """The records of a document, wherever they lie. What stands around their list is headed `parent`.
 
     A record that has the lists in `inner_lists`, each inside the last, gives a row for each innermost item.
     """
 
     def are_rows(items: Any) -> bool:
-        return is_objects(items) and is_header(list({path: 0 for item in items[:SAMPLE] for path in _paths(item)}))
+        return is_objects(items) and is_header(list({path: 0 for item in items[:SAMPLE] for path in dotted(item)}))
 
     try:
         lists = list(_lists(document, {}, are_rows))
@@ -51,18 +51,18 @@ def flatten(name: str, document: Any, is_header: IsHeader, inner_lists: Sequence
             elif said and len(longest) < 2:
                 raise DataError(f"{name} is a service's error reply, and not data: {str(said)[:300]}. Ask it again.")
         records = records or longest  # with no list that fits, the longest gives the error its headers
-        rows = [_paths(row) for record in records for row in _unnest(record, inner_lists)]
+        rows = [dotted(row) for record in records for row in _unnest(record, inner_lists)]
     except RecursionError:
         raise DataError(f"{name} is nested too deeply to be a table.") from None
-    return Grid.of_records(name, rows, "record", count())
+    return records_grid(name, rows, "record", count())
 
 
-def _paths(record: Record, prefix: str = "") -> Record:
+def dotted(record: Record, prefix: str = "") -> Record:
     """A record's values under their dotted paths, without its lists of objects."""
     flat: Record = {}
     for name, value in record.items():
         if isinstance(value, dict):
-            flat |= _paths(value, f"{prefix}{name}.")
+            flat |= dotted(value, f"{prefix}{name}.")
         elif not is_objects(value):
             flat[f"{prefix}{name}"] = value
     return flat
@@ -75,7 +75,7 @@ def _lists(value: Any, parent: Record, are_rows: Callable[[Any], bool]) -> Itera
         if are_rows(inner) and set(inner[0]).intersection(*inner) and not are_rows([value]):  # each is under its id
             yield from _lists(inner, parent, are_rows)
         else:
-            nearest = sorted(_paths(value).items(), key=lambda pair: pair[0].count("."))[:MOST_AROUND]
+            nearest = sorted(dotted(value).items(), key=lambda pair: pair[0].count("."))[:MOST_AROUND]
             around = dict(nearest, parent=parent)
             for item in inner:
                 yield from _lists(item, around, are_rows)
@@ -87,7 +87,7 @@ def _lists(value: Any, parent: Record, are_rows: Callable[[Any], bool]) -> Itera
             yield from _lists(item, parent, are_rows)
 
 
-def _unnest(record: Record, inner_lists: Sequence[str]) -> list[Record]:
+def _unnest(record: Record, inner_lists: list[str]) -> list[Record]:
     for name, items in record.items():
         if inner_lists and key(name) == inner_lists[0] and is_objects(items):
             return [record | {name: inner} for item in items for inner in _unnest(item, inner_lists[1:])]

@@ -5,12 +5,12 @@ import re
 import zipfile
 import zlib
 from functools import reduce
-from itertools import count
+from itertools import accumulate, count
 
 import pandas as pd
 import pyarrow as pa
 
-from bayes_dc.data.tables.grids import Grid
+from bayes_dc.data.tables.grids import Grid, frame_grid
 from bayes_dc.data.tables.opening import check_unpacked
 from bayes_dc.errors import DataError
 
@@ -30,7 +30,12 @@ def read_workbook(name: str, raw: bytes) -> list[Grid]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         for title in book.sheet_names:
             rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            grids.append(Grid.of_rows(f"{name}, sheet {title!r}", rows, "row", count(1)))
+            header, *body = rows or [[]]
+            grids.append(
+                frame_grid(
+                    f"{name}, sheet {title!r}", pd.DataFrame(body, columns=header, dtype=object), "row", count(1)
+                )
+            )
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise DataError(f"{name} is not a workbook that opens ({error}). If it is a zip archive, unpack it.") from None
     return grids
@@ -56,8 +61,9 @@ def read_parquet(name: str, raw: bytes) -> pd.DataFrame:
     """The file's columns, apart from those that hold lists. A struct gives dotted headers."""
     from pyarrow import parquet
 
+    stream = io.BytesIO(raw)
     try:
-        about = parquet.read_metadata(io.BytesIO(raw))
+        about = parquet.read_metadata(stream)
         groups = map(about.row_group, range(about.num_row_groups))
         chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
         check_unpacked(name, sum(chunk.total_uncompressed_size for chunk in chunks))
@@ -68,11 +74,11 @@ def read_parquet(name: str, raw: bytes) -> pd.DataFrame:
         by_difference = [chunk for chunk in chunks if "BYTE_ARRAY" in str(chunk.encodings)]
         paths = [column.path for column in about.schema if not column.max_repetition_level]
         as_categories = set(paths).difference(chunk.path_in_schema for chunk in by_difference)
-        file = parquet.ParquetFile(io.BytesIO(raw), read_dictionary=as_categories)
+        file = parquet.ParquetFile(stream, read_dictionary=as_categories)
         longest_row = 1 + sum(chunk.total_uncompressed_size for chunk in by_difference)
-        size = 0
-        for batch in file.iter_batches(1 + BATCH_BYTES // longest_row, columns=paths):
-            size += batch.nbytes
+        for size in accumulate(
+            batch.nbytes for batch in file.iter_batches(1 + BATCH_BYTES // longest_row, columns=paths)
+        ):
             check_unpacked(name, size)
         table = file.read(paths)
         while any(map(pa.types.is_struct, table.schema.types)):

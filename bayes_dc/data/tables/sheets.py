@@ -16,6 +16,8 @@ from bayes_dc.data.tables.grids import Array, Grid
 from bayes_dc.data.tables.headers import header_keys
 from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
 
+type Column = str | int  # a field, or a position
+
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 MOST_FAULTS = 50  # listed in one error
 MOST_PLACES = 3  # listed in one sentence
@@ -46,7 +48,10 @@ class Reading:
 
 
 class Sheet:
-    """The rows under one header. A column is named by its field, or by its position."""
+    """The rows under one header. A column is named by its field, or by its position.
+
+    A field that the sheet lacks reads as an empty column.
+    """
 
     def __init__(self, grid: Grid, top: int, rows: Array, fields: dict[str, int], reading: Reading) -> None:
         self.grid, self.fields, self.reading = grid, fields, reading
@@ -66,7 +71,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self.fields
 
     @cached_property
@@ -76,7 +81,7 @@ class Sheet:
             return self.reading.decimal or "."
         return cells.decimal_marks(self.texts) or ("." if self.grid.delimiter == "," else "")
 
-    def position(self, name: str | int) -> int:
+    def position(self, name: Column) -> int:
         """Where a column is."""
         return self.fields[name] if isinstance(name, str) else name
 
@@ -84,11 +89,13 @@ class Sheet:
         """The key of the header that fills a field, or "" if none does."""
         return self.keys[self.fields[name]] if name in self else ""
 
-    def column(self, name: str | int) -> Array:
+    def column(self, name: Column) -> Array:
         """The codes in a column."""
+        if isinstance(name, str) and name not in self:
+            return np.zeros(len(self), int)
         return self.codes[:, self.position(name)]
 
-    def written(self, name: str | int) -> Array:
+    def written(self, name: Column) -> Array:
         """The texts in a column."""
         return self.texts[self.column(name)]
 
@@ -97,7 +104,7 @@ class Sheet:
         present = np.bincount(codes.ravel(), minlength=len(self.texts)) > 0
         return self.texts[present], (present.cumsum() - 1).take(codes)
 
-    def values(self, name: str | int) -> list[str]:
+    def values(self, name: Column) -> list[str]:
         """The distinct texts in a column, apart from those that mean that it is missing."""
         return [text for text in self.distinct(self.column(name))[0] if text.lower() not in cells.MISSING]
 
@@ -111,7 +118,7 @@ class Sheet:
         self.keys.append(cells.key(title))
         return len(self.header) - 1
 
-    def parse(self, name: str | int, read: Callable[[str], Any], dtype: Any = float, instead: Any = np.nan) -> Any:
+    def parse(self, name: Column, read: Callable[[str], Any], dtype: Any = float, instead: Any = np.nan) -> Any:
         """A column's values. A cell for which `read` raises `ValueError` is refused, and gets `instead`."""
         texts, where = self.distinct(self.column(name))
         values, reasons = [], {}
@@ -125,12 +132,12 @@ class Sheet:
             self.refuse(np.isin(where, list(reasons)), [name], lambda row: reasons[where[row]])
         return pd.array(values, "str").take(where) if dtype == "str" else np.array(values, dtype).take(where, axis=0)
 
-    def refuse(self, bad: Array, names: Sequence[str | int], why: str | Callable[[int], str]) -> None:
+    def refuse(self, bad: Array, names: Sequence[Column], why: str | Callable[[int], str]) -> None:
         """Note the rows that cannot be read, quoting their cells in these columns."""
         rows = np.flatnonzero(bad)
         self.fault_count += len(rows)
+        columns = [self.position(name) for name in names if name in self or not isinstance(name, str)]
         for row in rows[:MOST_FAULTS]:
-            columns = map(self.position, names)
             quoted = (f"{self.header[at] or 'cell'} {self.texts[self.codes[row, at]][:60]!r}" for at in columns)
             reason = why(row) if callable(why) else why
             self.faults.append((self.lines[row], f"{self.places([row])}: {', '.join(quoted)}: {reason}."))
@@ -171,7 +178,7 @@ class Sheet:
             return self.labels(position)
         return self.numbers(position)
 
-    def labels(self, name: str | int, read: Callable[[str], str | None] = cells.label) -> Any:
+    def labels(self, name: Column, read: Callable[[str], str | None] = cells.label) -> Any:
         """A column of categories. Those that differ only by case or a full stop take the commonest spelling."""
         texts, where = self.distinct(self.column(name))
         usual: dict[str, str] = {}
@@ -183,8 +190,8 @@ class Sheet:
         """A column of numbers, with true as 1 and false as 0."""
         return self.parse(position, partial(cells.number_or_flag, marks=self.marks))
 
-    def check_stray_cells(self) -> None:
-        """Look at cells to the right of the header. One that touches it may have been pushed there by a delimiter."""
+    def check_header(self) -> None:
+        """Refuse cells that a delimiter may have pushed past the header, and two columns for one field that differ."""
         named = max(position for position, title in enumerate(self.header, 1) if title)
         stray = self.codes[:, named:].any(axis=1)
         self.note(stray, "Cells that have no header were left out")
@@ -194,9 +201,8 @@ class Sheet:
                 f"put quotes around any text or number with {self.grid.delimiter!r}"
             )
             self.refuse(self.column(named) > 0, [named], why)
-
-    def check_twin_columns(self) -> None:
-        """Refuse two columns with one title and different cells, if that title fills a field."""
+        if self.grid.unit == "record":
+            return
         used = {self.keys[at]: at for at in self.fields.values()}
         for twin in self.unused_columns():
             at = used.get(cells.key(self.header[twin]), twin)
