@@ -19,7 +19,7 @@ import pandas as pd
 
 from bayes_dc.competitions.deductions import Deductions, of_season, read_deductions
 from bayes_dc.competitions.play.competition import Competition
-from bayes_dc.competitions.play.runs import Replay
+from bayes_dc.competitions.play.runs import Runs
 from bayes_dc.competitions.rules.schema import Rules, read_rules
 from bayes_dc.competitions.season.entrants import SETTLED
 from bayes_dc.competitions.season.finding import Season, find_season
@@ -185,7 +185,7 @@ def _matches_left(edition: Competition) -> Floats:
         if table.teams is None:
             left += table.rounds_left()
         else:
-            left[table.teams] += table.matches_by_row()[1]
+            left[table.teams] += table.n_to_play
     return left
 
 
@@ -194,14 +194,12 @@ def _swing(edition: Competition) -> Floats:
 
     The runs are between equal teams. That needs no fit, and forecasts no worse than runs from the ratings do.
     """
-    runs = Replay(edition.slots, [], RUNS, np.random.default_rng(SEED))
-    for stage in edition.stages:
-        stage.deal(runs)
-        stage.play(runs)
-    teams = np.arange(len(edition.teams))[:, None, None]
-    # Each is (n_teams, n_runs).
-    prizes = [(runs.slots[slots] == teams).any(axis=1) for slots in edition.events.values()]
-    prizes += [WORTH_OF_A_PLACE * (runs.place <= place) for place in range(min(len(teams) // 3, LEADING_PLACES))]
+    runs = Runs(edition.slots, RUNS, np.random.default_rng(SEED))
+    edition.play(runs)
+    prizes: list[np.ndarray] = list(map(runs.happens, edition.events.values()))  # each is (n_teams, n_runs)
+    prizes += [
+        WORTH_OF_A_PLACE * (runs.place <= place) for place in range(min(len(edition.teams) // 3, LEADING_PLACES))
+    ]
     points = runs.points[edition.tables[-1]]
     surplus = points - points.mean(axis=1, keepdims=True)
     slopes = (surplus * prizes).mean(axis=2) / points.var(axis=1).clip(1)

@@ -140,7 +140,7 @@ def simulate(
         notes.append("The rules have no start, so none of the fit's own results count as played.")
     notes += [*season.notes, *_assumptions(edition, listed, drift), *_newcomers(fit, edition.teams, new), *fit._notes]
     simulator, adjusted = Simulator(edition, rates, n, seed, progress), list(fit._shifts.teams)
-    return Simulation(simulator, listed, fit.as_of, first_day, last_day, fit.adjustments, adjusted, notes, taken)
+    return Simulation(simulator, listed, fit.as_of, first_day, last_day, fit.adjustments, adjusted, notes, taken, [])
 
 
 def _day_of_edition(rules: Rules, as_of: pd.Timestamp) -> pd.Timestamp:
@@ -167,7 +167,7 @@ def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rul
 def _warn_if_over(edition: Competition, matches: pd.DataFrame, as_of: pd.Timestamp) -> None:
     rules, tables_over = edition.rules, not any(table.rounds_left() for table in edition.tables)
     # The last slot is the last stage's, which may be a play-off that is seldom needed.
-    decided = edition.decided[-1] or edition.stages[-1].progress()[0] == 0
+    decided = edition.certainty.decided[-1] or edition.stages[-1].progress()[0] == 0
     long_ago = matches["date"].max() + BREAK < as_of and not (rules.end and as_of.date() <= rules.end)
     if tables_over and (decided or long_ago) and not matches["given"].any():
         advice = "" if rules.groups else ", or name next season's teams with teams=[...] (--team)"
@@ -209,7 +209,7 @@ def _assumptions(edition: Competition, listed: pd.DataFrame, drift: float) -> li
             notes.append(f"{unknown} matches are not in the fixtures, so their opponents are drawn at random.")
         if {"half_up", "half_down"} & set(table.rules.carries):
             notes.append(f"Points are halved for the {table.name}, and final points are those after halving.")
-    if drift and not edition.decided.all():
+    if drift and not edition.certainty.decided.all():
         notes.append(f"Each team's strength drifts during a run, with a standard deviation of {drift:g} in a year.")
     return notes
 

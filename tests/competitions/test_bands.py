@@ -60,7 +60,7 @@ def test_a_long_shot_keeps_its_band():
     strength = rng.standard_normal((200, 4000))
     true = norm.cdf(-3.3 + 0.3 * strength)
     runs = np.full(4000, RUNS_PER_DRAW)
-    found = Chances.of(rng.binomial(runs, true), runs, strength)
+    found = Chances(rng.binomial(runs, true), runs, strength, left_out=0, seed=1)
     ratio = np.sqrt(found.variance) / true.std(axis=1)
     assert ratio.min() > 0.3
     assert np.median(ratio) == pytest.approx(1, abs=0.25)

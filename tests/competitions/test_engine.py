@@ -182,13 +182,13 @@ def test_a_seed_repeats_on_any_number_of_cores(world_fit, monkeypatch):
 def test_an_interrupt_stops_the_runs(world_fit, monkeypatch):
     batches = []
 
-    def play_then_interrupt(*batch, play=simulator.Simulator.play):
+    def play_then_interrupt(*batch, play=simulator.Competition.play):
         batches.append(batch)
         if len(batches) == 3:
             raise KeyboardInterrupt
         return play(*batch)
 
-    monkeypatch.setattr(simulator.Simulator, "play", play_then_interrupt)
+    monkeypatch.setattr(simulator.Competition, "play", play_then_interrupt)
     with pytest.raises(KeyboardInterrupt):
         dc.simulate(world_fit, "world-cup-2026", n=100_000_000)
     assert len(batches) <= 1 + simulator.BATCHES_PER_CORE * simulator.cores()

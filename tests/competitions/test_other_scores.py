@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import bayes_dc as dc
+from bayes_dc.competitions.play.simulator import RatedRuns
 from tests.competitions.invented import assert_within_noise, chances, uneven_fit
 from tests.forecasting.other_likelihoods import RhoByFixture, as_kind, bivariate_poisson, negative_binomial
 
@@ -25,7 +26,8 @@ def fit(request):
 def played(fit, **options):
     """The scores of one batch of runs of `PAIR`, as (2, n_matches, n_runs)."""
     simulation = dc.simulate(fit, "league", fixtures=PAIR, teams=["A", "B"], start="1990-01-01", n=N, **options)
-    runs, _ = simulation._simulator.play(0, N)
+    runs = RatedRuns(simulation._simulator, 0, N)
+    simulation._competition.play(runs)
     return runs.standings.scores[-1].goals
 
 

@@ -142,7 +142,7 @@ def test_a_match_that_does_not_end_its_tie_is_judged_by_its_own_result(rules, eq
             lambda s: s.chance("Aldervik beats Nobody"),
             "'Nobody', in the question, is not among the teams of Premier League",
         ),
-        (lambda s: s.chance(("Aldervik", 1)), "piece of text"),
+        (lambda s: s.chance(("Aldervik champion", 1)), "piece of text"),
         (lambda s: s.chance(), "at least one condition"),
         (lambda s: s.given("Aldervik champion", "Corvane champion"), "None of the 10,000 runs"),
         (lambda s: s.importance("title"), "Unknown event"),

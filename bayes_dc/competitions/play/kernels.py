@@ -6,7 +6,6 @@ and `uintp` spares Numba the test for a negative one.
 
 import numpy as np
 from numpy import uintp
-from numpy.random import Generator
 from numpy.typing import NDArray
 
 from bayes_dc.competitions.rules.slots import HOME
@@ -30,7 +29,8 @@ def pick(values: Counts, rows: Counts) -> Counts:
 @compiled
 def put(values: Counts, rows: Counts, new: Counts) -> Counts:
     """A copy of `values` with `new` put in these rows, as by `np.put_along_axis`. `new` may have a single column."""
-    changed, last = values.copy(), new.shape[1] - 1
+    changed = values.copy()
+    last = new.shape[1] - 1
     for each in range(len(rows)):
         for run in range(rows.shape[1]):
             changed[uintp(rows[each, run]), run] = new[each, uintp(min(run, last))]
@@ -59,68 +59,49 @@ def match_rates(
     means: Singles,
     steps: Ints,
 ) -> Singles:
-    """The goal rates of some matches, (2, n_matches, n_runs), each run under its own draw and its own drift.
+    """The two sides' goal rates in some matches, and then the first side's cell, as (3, n_matches, n_runs).
 
-    A side's rate is `rates[draw, cell] * factor[team] / factor[opponent] / mean`, at the match's step of the drift.
-    See `GoalRates` for the cells.
+    A side's rate is `rates[draw, cell] * factor[team] / factor[opponent] / mean`, with the run's own posterior
+    draw, and its drift at the match's step. `GoalRates` describes the cells, and `Runs.rates` the matches.
     """
-    found, last = np.empty((2, len(venues), len(draws)), np.float32), teams.shape[2] - 1
+    found = np.empty((3, len(venues), len(draws)), np.float32)
     for match, venue in enumerate(venues):
-        factor, scale = factors[steps[match]], np.float32(1) / means[steps[match]]
+        factor = factors[steps[match]]
+        scale = np.float32(1) / means[steps[match]]
         own = own_cells[match % len(own_cells)]
         for run in range(len(draws)):
-            if run <= last:  # with a single column of teams, what is found for the first run serves them all
-                first, second = uintp(teams[0, match, run]), uintp(teams[1, match, run])
-                cell, other = own[first], own[second]
+            if run < teams.shape[2]:  # with a single column of teams, the first run's cell serves them all
+                first = uintp(teams[0, match, run])
+                second = uintp(teams[1, match, run])
+                cell = own[first]
                 if cell < 0:
-                    home, away = venue in (HOME, np.intp(first)), venue == np.intp(second)
-                    cell, other = pair_cells[home + 2 * away, first, second], pair_cells[away + 2 * home, second, first]
+                    ground = (venue in (HOME, np.intp(first))) + 2 * (venue == np.intp(second))
+                    cell = pair_cells[ground, first, second]
+                other = cell ^ 1  # the fixture's other side
             draw = uintp(draws[run])
             edge = factor[first, run] / factor[second, run]
             found[0, match, run] = rates[draw, uintp(cell)] * scale * edge
             found[1, match, run] = rates[draw, uintp(other)] * scale / edge
+            found[2, match, run] = cell
     return found
 
 
 @compiled
-def scores_from_tables(
-    scores: Goals, cumulative: Singles, first: Ints, means: Singles, rates: Singles, rng: Generator
-) -> Goals:
-    """Random scores, (2, n), by inverting the distribution functions of `ScoreTables`.
-
-    `rates` has three rows: each side's mean goals after drift, and where the first side's stands in the flat `means`.
-    Drift moves a mean as `tabulated.scale_mean` does: by binomial thinning, or by adding Poisson goals.
-    """
-    goals = np.empty((2, rates.shape[1]), np.int16)
-    for each in range(rates.shape[1]):
-        draw, first_cell = divmod(int(rates[2, each]), means.shape[1])
-        at, uniform = first[first_cell // 2], rng.random()
-        while cumulative[draw, at] <= uniform:
-            at += 1
-        for side in range(2):
-            cell = first_cell ^ side  # a pair may be listed the other way round
-            scored, mean, rate = scores[at, cell % 2], means[draw, cell], rates[side, each]
-            goals[side, each] = scored
-            if rate > mean:
-                goals[side, each] += rng.poisson(rate - mean)
-            elif rate < mean:
-                for _ in range(scored):
-                    goals[side, each] -= rng.random() * mean > rate
-    return goals
-
-
-@compiled
-def add_up(totals: Goals, goals: Goals, sides: Ints, mini_table: Goals, weights: Goals) -> Goals:
-    """Add a measure of each match to its teams' totals, in the runs where the two are in one `mini_table`.
+def add_up(goals: Goals, sides: Ints, mini_table: Goals, weights: Goals) -> Goals:
+    """Each row's total of a measure, (n_rows, n_runs), over the matches whose teams share a label in `mini_table`.
 
     `weights` is (2, 4): what each side gains for a win, for a draw, for a goal scored and for one conceded.
     Staying in 16 bits lets the processor add many runs at once.
     """
+    totals = np.zeros_like(mini_table)
     none = np.int16(0)
     for match in range(sides.shape[1]):
-        home_table, away_table = mini_table[sides[0, match]], mini_table[sides[1, match]]
+        home_table = mini_table[sides[0, match]]
+        away_table = mini_table[sides[1, match]]
         for side in range(2):
-            total, scored, conceded = totals[sides[side, match]], goals[side, match], goals[1 - side, match]
+            total = totals[sides[side, match]]
+            scored = goals[side, match]
+            conceded = goals[1 - side, match]
             win, draw, per_scored, per_conceded = weights[side]
             for run in range(len(total)):
                 gain = np.int16(per_scored * scored[run] + per_conceded * conceded[run])
@@ -135,10 +116,17 @@ def separate(rank: Counts, values: Counts, edges: Ints) -> Counts:
     """The ranks once tied teams have been ordered by `values`, highest first, within the groups between `edges`."""
     refined = rank.copy()
     for group in range(len(edges) - 1):
-        for team in range(edges[group], edges[group + 1]):
-            result, own_rank, own_value = refined[team], rank[team], values[team]
-            for rival in range(edges[group], edges[group + 1]):
-                rival_rank, rival_value = rank[rival], values[rival]
-                for run in range(len(result)):
-                    result[run] += (rival_rank[run] == own_rank[run]) & (rival_value[run] > own_value[run])
+        rows = range(edges[group], edges[group + 1])
+        for team in rows:
+            for rival in rows:
+                for run in range(rank.shape[1]):
+                    is_level = rank[rival, run] == rank[team, run]
+                    refined[team, run] += is_level & (values[rival, run] > values[team, run])
     return refined
+
+
+def is_among(teams: Counts, n_teams: int) -> Bools:
+    """Whether each team is in any row of `teams`, as (n_teams, n_runs)."""
+    found = np.zeros((n_teams, teams.shape[1]), bool)
+    np.put_along_axis(found, teams, True, axis=0)
+    return found

@@ -4,23 +4,21 @@ A team is in at most one tie of a round, so how a tie stands is kept by team. A 
 team's: in goals on aggregate, or in a series in matches won.
 """
 
-from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.competitions.play import kernels
 from bayes_dc.competitions.play.kernels import Counts, pick
 from bayes_dc.competitions.play.runs import Replay, Runs
-from bayes_dc.competitions.play.stage import NO_MATCH, Fixture, Meetings, Move, OpenMatch, Stage
+from bayes_dc.competitions.play.stage import NO_CELL, NO_MATCH, Fixture, Meetings, OpenMatch, Stage
 from bayes_dc.competitions.rules.schema import KnockoutRules
 from bayes_dc.competitions.rules.slots import Slots
 from bayes_dc.competitions.season.results import describe
 from bayes_dc.errors import DataError, warn
 from bayes_dc.maths.random_scores import Singles, draw_scores
-from bayes_dc.maths.scores import Bools, Ints
+from bayes_dc.maths.scores import Bools
 from bayes_dc.maths.ties import EXTRA_TIME
 
 GOAL = 1024  # in a lead. Under the away-goals rule one of those is worth 1 more, which can only settle a level tie
@@ -31,34 +29,39 @@ class KnockoutStage(Stage):
 
     def __init__(self, rules: KnockoutRules, slots: Slots, before: Any) -> None:
         super().__init__(rules, slots, before)
-        self.rules, self.is_event, n_teams = rules, rules.event, len(slots.teams)
-        if before is None and (rules.only_if_level or rules.decider == "better_placed"):
+        self.rules = rules
+        self.is_event = rules.event
+        if not before and (rules.only_if_level or rules.decider == "better_placed"):
             raise self._mistake("only_if_level and decider need an earlier table")
-        usual, sides, venues = rules.venue or ("home" if rules.most_matches > 1 else None), [], []
-        for name, tie in rules.ties.items():
-            sides.append(slots.take(tie[:2], f"tie {name}"))
-            venues.append(slots.venue(tie[2] if len(tie) > 2 else usual, f"tie {name}"))
+        usual = rules.venue or ("home" if rules.most_matches > 1 else None)
+        sides = []
+        venues = []
+        for name, (first, second, *venue) in rules.ties.items():
+            where = f"tie {name}"
+            sides.append(slots.take([first, second], where))
+            venues.append(slots.venue(venue[0] if venue else usual, where))
             if len(sides[-1]) > 2:
-                raise slots.mistake(f"tie {name}", "each side must be one slot")
-        self.sides, self.venues, self.sources = np.column_stack(sides), np.array(venues), np.concatenate(sides)
+                raise slots.mistake(where, "each side must be one slot")
         self._keep_apart(rules, sides)
-        names = [f"{outcome}{name}" for outcome in "WL" for name in rules.ties]
-        self.outcomes = slots.add(names, self.where).reshape(2, -1)
+        self.sources = np.concatenate(sides)
+        self.sides = np.column_stack(sides)
+        self.venues = np.array(venues)
+        ties = zip(rules.ties, sides, strict=True)
+        self.outcomes = np.column_stack([slots.add([f"W{name}", f"L{name}"], self.where, tie) for name, tie in ties])
 
-        self._matches: dict[int, list[Any]] = {}  # those that were placed, by `_pair`
-        self._played = np.zeros(n_teams, np.int32)  # by team; all of them, if a winner was named
-        self._leads: dict[int, Ints] = {}  # by team; several, equally likely, if shoot-outs of a series are unknown
-        self._hosts_first_leg = np.zeros(n_teams, bool)
-        self._own = np.full((rules.most_matches, n_teams), -1, np.int32)  # see `GoalRates.of_batch`
-        self._next: list[Fixture] = []  # of each tie that is known and not over
+        self.own_cells = np.full((rules.most_matches, len(slots.teams)), NO_CELL, np.int32)
+        self._matches: dict[int, list] = {}  # those that were placed, by `_pair`
+        self._played = np.zeros(len(slots.teams), np.int32)  # by team; all of them, if a winner was named
+        self._leads: dict[int, Any] = {}  # by team; several, equally likely, if shoot-outs of a series are unknown
+        self._hosts_first_leg = np.zeros_like(self._played, bool)
 
-    def moves(self) -> Iterator[Move]:
-        return zip(self.sides.T, self.outcomes.T, strict=True)
+    # The known matches
 
     def place(self, replay: Replay) -> None:
-        if not replay.decided[self.sides].all(axis=0).any():
+        if not replay.is_ready(self.sides).any():
             return
-        pairs, possible = self._pairs(replay), np.ones(replay.size, bool)
+        pairs = self._pairs(replay)
+        possible = np.ones(replay.size, bool)
         for match in replay.unplaced.copy():
             pair = _pair(match.home, match.away)
             # The fit's own fixtures would give away who wins a round, or how a draw falls.
@@ -71,31 +74,32 @@ class KnockoutStage(Stage):
             self._enter(matches)
         if self._matches:
             replay.keep(possible)
-        over = self.play(replay)
-        replay.decided[self.outcomes] = replay.decided[self.sides].all(axis=0) & over
+        replay.decided[self.outcomes] = self.play(replay) & replay.is_ready(self.sides)
 
     def _pairs(self, replay: Replay) -> Counts:
         """Who meets, (n_ties, n_runs), with 0 for a tie that is not ready or need not be played."""
         teams = replay.slots[self.sides]
-        ready = replay.decided[self.sides].all(axis=0) & (self._points_gap(teams, replay) == 0)
-        return _pair(*teams) * ready
+        return np.where(replay.is_ready(self.sides) & (self.points_gap(teams, replay) == 0), _pair(*teams), 0)
 
-    def _enter(self, matches: list[Any]) -> None:
+    def _enter(self, matches: list) -> None:
         """Note how a tie stands after its known matches."""
-        first, second = matches[0].home, matches[0].away
+        first = matches[0].home
+        second = matches[0].away
         if self.rules.legs == len(matches) == 2 and matches[1].home == first and matches[1].played:
             raise DataError(f"{describe(matches[1:])} has the same home side as the first leg of its tie.")
         scored = [match for match in matches if match.played]
-        played, leads = len(scored), self._leads_after(scored, first)
+        played = len(scored)
+        leads = self._leads_after(scored, first)
         for match in matches:
             if match.has_outcome and not match.played:
-                played, leads = self.rules.most_matches, [_stated_winner(match, first)]
+                played = self.rules.most_matches
+                leads = [_stated_winner(match, first)]
                 if leads == [0]:
                     raise DataError(f"{describe([match])} is a knockout tie, so name the team that goes through.")
         self._played[[first, second]] = played
-        self._leads |= {first: np.array(leads), second: np.negative(leads)}
+        self._leads |= {first: leads, second: np.negative(leads)}
 
-    def _leads_after(self, scored: list[Any], team: int) -> list[int]:
+    def _leads_after(self, scored: list, team: int) -> list[int]:
         """A team's lead, for each way that unknown shoot-outs can have gone if the tie lasted this long."""
         if self.rules.legs == 2:
             lead = sum(_margin(match, team, self.rules.away_goals) for match in scored)
@@ -113,52 +117,53 @@ class KnockoutStage(Stage):
     def list_fixtures(self, replay: Replay) -> None:
         """Once every stage has placed its matches, list those of the ties that all surviving runs have."""
         pairs = self._pairs(replay)
-        for tie, pair in enumerate(pairs[:, 0].tolist()):
-            if pair and (pairs == pair).any(axis=0).all():
-                first, second = replay.slots[self.sides[:, tie], 0].tolist()
-                over = replay.decided[self.outcomes[0]][pairs == pair].all()
-                self._list_tie(Fixture(first, second, self.venues[tie]), over, replay.unplaced)
-                won = (replay.slots[self.outcomes[0]] == first).any(axis=0)
-                in_doubt = 0 < won.mean() < 1 if over else len(self._leads.get(first, [])) > 1
-                if in_doubt and self.slots.referred_to.intersection(self.outcomes.flat):
-                    warn(
-                        f"{self.slots.teams[first]} and {self.slots.teams[second]} ended level in the {self.name}, "
-                        "and nothing says who won the shoot-out, so each wins half of the time. "
-                        "Give the result with a `winner`."
-                    )
+        winners = self.outcomes[0]
+        for pair, sides, venue in zip(pairs[:, 0], self.sides.T, self.venues, strict=True):
+            if not pair or not (pairs == pair).any(axis=0).all():
+                continue
+            first, second = replay.slots[sides, 0].tolist()
+            over = replay.decided[winners][pairs == pair].all()
+            self._list_tie(first, second, venue, over, replay.unplaced)
+            in_doubt = 0 < replay.happens(winners)[first].mean() < 1 if over else len(self._leads.get(first, [])) > 1
+            if in_doubt and self.slots.referred_to.intersection(self.outcomes.flat):
+                warn(
+                    f"{self.slots.teams[first]} and {self.slots.teams[second]} ended level in the {self.name}, "
+                    "and nothing says who won the shoot-out, so each wins half of the time. "
+                    "Give the result with a `winner`."
+                )
 
-    def _list_tie(self, tie: Fixture, over: bool, unplaced: list[Any]) -> None:
+    def _list_tie(self, home: int, away: int, venue: int, over: bool, unplaced: list) -> None:
         """List a tie's known matches, and then those that it is sure to have."""
-        rules, pair, teams = self.rules, _pair(tie.home, tie.away), [tie.home, tie.away]
-        matches = self._matches.get(pair, [])
+        rules = self.rules
+        matches = self._matches.get(_pair(home, away), [])
         if not over:
             # The fit's own fixtures do not place a tie, but once its teams are known they are its matches.
-            matches = matches + [each for each in unplaced if _pair(each.home, each.away) == pair and not each.played]
-            sure = max(rules.fewest_matches, self._played[tie.home] + 1)
-            matches = (matches + [NO_MATCH] * (sure - len(matches)))[: rules.most_matches]
+            matches = matches + [
+                each for each in unplaced if {each.home, each.away} == {home, away} and not each.played
+            ]
+            sure = max(rules.fewest_matches, self._played[home] + 1)
+            matches += [NO_MATCH] * (sure - len(matches))
         if rules.legs == 2 and matches[0] is not NO_MATCH:
-            teams = [matches[0].home, matches[0].away]
-            self._hosts_first_leg[teams[0]] = True
-        for number, match in enumerate(matches):
-            as_listed = rules.legs == 1 and match is not NO_MATCH
-            home, away = (match.home, match.away) if as_listed else (teams[number % 2], teams[1 - number % 2])
-            fixture = Fixture(home, away, tie.venue, match).with_host_first()
+            home = matches[0].home
+            away = matches[0].away
+            self._hosts_first_leg[home] = True
+        for number, match in enumerate(matches[: rules.most_matches]):
+            fixture = Fixture(home, away, venue, match)
+            if rules.legs == 1 and match.home == away:  # in a series, the hosts are as listed
+                fixture = Fixture(away, home, venue, match)
+            fixture = fixture.with_host_first()
+            home, away = away, home
             if match.played:
                 self.results.append(fixture)
                 continue
             if match is not NO_MATCH:  # otherwise a draw may yet say who is at home
-                self._own[number, [fixture.home, fixture.away]] = 2 * len(self.coming) + np.arange(2)
+                self.own_cells[number, fixture[:2]] = 2 * len(self.coming) + np.arange(2)
             self.coming.append(fixture)
             if number == self._played[home] and not over:
-                self._next.append(fixture)
-
-    def narrow(self, possible: Bools) -> None:
-        """A tie that is only for sides level on points cannot be won by one that cannot catch the other."""
-        if self.rules.only_if_level:
-            sides, (lowest, highest) = possible[self.sides], self.before.points_bounds
-            may_catch = (highest[:, None] >= lowest) & ~np.eye(len(lowest), dtype=bool)
-            for outcome, against in zip(self.outcomes, [may_catch.T, may_catch], strict=True):
-                possible[outcome] &= (sides & (sides[::-1] @ against)).any(axis=0)
+                # To win the match that ends a tie is to go through.
+                ends_tie = rules.best_of == 1 and number == rules.legs - 1
+                key = self.name, -1 if ends_tie else number
+                self.open_matches.append(OpenMatch(fixture, key, slice(None), rules.legs == 2 and not ends_tie))
 
     def may_meet(self, possible: Bools) -> Meetings:
         unfinished = self._played < self.rules.most_matches
@@ -172,25 +177,21 @@ class KnockoutStage(Stage):
         return self.rules.most_matches - int(self._played.max())
 
     def dates(self) -> list[pd.Timestamp]:
-        return [pd.DatetimeIndex([fixture.date for fixture in self.coming]).mean()]
+        return [pd.DatetimeIndex([fixture.match.date for fixture in self.coming]).mean()]
 
-    def open_matches(self) -> Iterator[OpenMatch]:
-        for fixture in self._next:
-            number = self._played[fixture.home]
-            # To win the match that ends a tie is to go through.
-            if self.rules.best_of == 1 and number == self.rules.legs - 1:
-                number = -1
-            yield OpenMatch(fixture, (self.name, number), slice(None), may_draw=self.rules.legs == 2 and number == 0)
+    # Playing
 
     def play(self, runs: Runs) -> Bools:
         """Also return which ties needed no further match, as (n_ties, n_runs)."""
-        rules, teams = self.rules, runs.slots[self.sides]
+        rules = self.rules
+        teams = runs.slots[self.sides]
         if rules.legs == 2:
             teams = np.where(self._hosts_first_leg.take(teams[1]), teams[::-1], teams)
-        leads = np.zeros(runs.place.shape, np.int32)
+        leads = np.zeros_like(runs.place)
         for team, choices in self._leads.items():
             leads[team] = runs.rng.choice(choices, runs.size)
-        lead, played = pick(leads, teams[0]), self._played.take(teams[0])
+        lead = pick(leads, teams[0])
+        played = self._played.take(teams[0])
         over = played == rules.most_matches
         if rules.best_of > 1:
             over |= abs(lead) > rules.best_of - played
@@ -198,48 +199,42 @@ class KnockoutStage(Stage):
         # A series is played to its full length, as matches after one side has won it cannot change the winner.
         for number in range(rules.most_matches):
             if number:  # the sides take turns to host
-                teams, lead = teams[[1, 0]], -lead
-            rates = runs.rates(self.name, teams, self.venues, self._own[[number]])
+                teams = teams[[1, 0]]
+                lead = -lead
+            rates = runs.rates(self.name, teams, self.venues, self.own_cells[[number]])
             home, away = runs.scores(rates).astype(np.int32)
-            margin = on_the_day = home - away
+            margin = home - away
             if rules.best_of > 1:
-                margin = on_the_day = np.sign(self._decide(margin, rates, ~over, teams, runs))
-            elif rules.legs == 2:
-                margin = _on_aggregate(home, away, rules.away_goals)
-            lead += margin * (played <= number)
-            runs.margins[self.name, number] = teams, on_the_day
+                margin = np.sign(self._decide(margin, rates, over, teams, runs))
+            runs.margins[self.name, number] = teams, margin
+            lead += (_on_aggregate(home, away, rules.away_goals) if rules.legs == 2 else margin) * (played <= number)
 
-        gap = self._points_gap(teams, runs)
-        lead = np.where(gap == 0, self._decide(lead, rates, ~over, teams, runs), gap)
+        gap = self.points_gap(teams, runs)
+        lead = np.where(gap, gap, self._decide(lead, rates, over, teams, runs))
         runs.margins[self.name, -1] = teams, lead
-        winners = teams[1] + (teams[0] - teams[1]) * (lead > 0)
-        runs.fill(self.outcomes, np.array([winners, teams[0] + teams[1] - winners]))
+        # The sides change over where the second has won. On a random mask, this is much faster than `np.where`.
+        runs.fill(self.outcomes, teams + (teams[::-1] - teams) * (lead < 0))
         return over | (gap != 0)
 
-    def _decide(self, lead: Counts, rates: Singles, live: Bools, teams: Counts, runs: Runs) -> Counts:
-        """The lead of the first of `teams`, never 0: after any extra time where the tie is `live`, and the decider."""
-        flat = lead.flatten()
+    def _decide(self, lead: Counts, rates: Singles, over: Bools, teams: Counts, runs: Runs) -> Counts:
+        """Settle each `lead` of 0, in place: by any extra time, unless the tie is `over`, and then by the decider."""
         if self.rules.extra_time:
-            level = np.flatnonzero((lead == 0) & live)
+            level = np.flatnonzero((lead == 0) & ~over)
             home, away = rates[:2].reshape(2, -1).take(level, axis=1) * EXTRA_TIME
             home, away = draw_scores(home, away, 0, runs.rng).astype(np.int32)
-            flat[level] = _on_aggregate(home, away, self.rules.away_goals)
+            lead.put(level, _on_aggregate(home, away, self.rules.away_goals))
         if self.rules.decider == "better_placed":
-            flat = np.where(flat == 0, (pick(runs.place, teams[1]) - pick(runs.place, teams[0])).ravel(), flat)
-        level = np.flatnonzero(flat == 0)
-        flat[level] = np.where(runs.rng.random(len(level)) < 0.5, 1, -1)
-        return flat.reshape(lead.shape)
+            lead = np.where(lead, lead, pick(runs.place, teams[1]) - pick(runs.place, teams[0]))
+        level = np.flatnonzero(lead == 0)
+        lead.put(level, np.where(runs.rng.random(len(level)) < 0.5, 1, -1))
+        return lead
 
-    def _points_gap(self, teams: Counts, runs: Runs) -> Counts | int:
-        """By how many points the first side is ahead in the table, if that spares them the tie."""
+    def points_gap(self, teams: Counts, runs: Runs) -> Counts | int:
+        """By how many points the first side is ahead in the table, if that spares them the tie; and otherwise 0."""
         if not self.rules.only_if_level:
             return 0
-        return pick(runs.points[self.before], teams[0]) - pick(runs.points[self.before], teams[1])
-
-    def count(self, counts: Counts, runs: Runs, kept: Bools) -> None:
-        first, second = teams = runs.slots[self.sides]
-        # A tie that is not played counts on the diagonal, which nothing reads.
-        kernels.count(counts, first, np.where(self._points_gap(teams, runs) == 0, second, first), kept)
+        points = runs.points[self.before]
+        return pick(points, teams[0]) - pick(points, teams[1])
 
 
 def _pair(first: Any, second: Any) -> Any:
@@ -253,11 +248,11 @@ def _on_aggregate(home_goals: Any, away_goals: Any, away_goals_rule: bool) -> An
 
 
 def _margin(match: Any, team: int, away_goals: bool = False) -> int:
-    """By how much a team won a known match, with any extra time."""
-    home, away = match.home_goals_aet, match.away_goals_aet
-    if np.isnan(home):
-        home, away = match.home_goals, match.away_goals
-    margin = int(_on_aggregate(home, away, away_goals))
+    """What a known match, with any extra time, adds to a team's lead."""
+    goals = match.home_goals_aet, match.away_goals_aet
+    if np.isnan(match.home_goals_aet):
+        goals = match.home_goals, match.away_goals
+    margin = int(_on_aggregate(*goals, away_goals))
     return margin if match.home == team else -margin
 
 
@@ -270,7 +265,8 @@ def _stated_winner(match: Any, team: int) -> int:
 
 def _match_winner(match: Any, team: int) -> int:
     """As `_stated_winner`, for a match that must have a winner, where the score may say who."""
-    by_score, stated = np.sign(_margin(match, team)), _stated_winner(match, team)
+    by_score = np.sign(_margin(match, team))
+    stated = _stated_winner(match, team)
     if by_score * stated < 0:
         raise DataError(f"The winner of {describe([match])} is given as the side that scored fewer goals.")
-    return int(by_score or stated)
+    return by_score or stated

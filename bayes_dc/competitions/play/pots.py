@@ -1,130 +1,122 @@
-"""Draws from pots in which some teams are kept apart.
+"""Draws from pots, in which some teams may have to be kept apart."""
 
-Every draw that meets the constraints is equally likely. It is sampled by Markov chain Monte Carlo: a walk from one
-such draw to the next, by symmetric changes that are kept only if they break nothing.
-"""
-
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 from numpy.random import Generator
 
-from bayes_dc.competitions.play.kernels import Counts
+from bayes_dc.competitions.play.kernels import Counts, pick
+from bayes_dc.competitions.play.runs import Runs
+from bayes_dc.competitions.rules.schema import StageRules
+from bayes_dc.competitions.rules.slots import Slots
+from bayes_dc.errors import listing
 from bayes_dc.maths.compiled import compiled
 from bayes_dc.maths.scores import Ints
 
-STEPS_PER_SEAT = 4  # of the walk, between one run and the next
-THREE_BALLS, WHOLE_GROUPS = 0.2, 0.1  # the shares of steps that try more than one exchange
-WARM_UP = 50  # runs' worth of steps before the first of a batch
-SEARCHES, SEARCH_RUNS = 200, 20  # fresh starts, and the length of each, in looking for a first draw
+STEPS_PER_SEAT = 4  # of the Markov chain, between one run and the next
+WARM_UP = 50  # draws that are discarded before the first of a batch
+MOST_TRIES = 1000  # for each draw that meets the constraints
 
 
 class Pot(NamedTuple):
-    """Slots whose teams are dealt into other slots: at random, or if seeded by their places in the table."""
+    """Slots whose teams are dealt into other slots: at random, or if seeded in the order of the table."""
 
     sources: Ints
     slots: Ints
     seeded: bool
 
+    def deal(self, runs: Runs) -> None:
+        """Fill the pot's slots, with no constraint."""
+        teams = runs.slots[self.sources]
+        order = runs.rng.random(teams.shape)
+        if self.seeded:
+            order += pick(runs.place, teams)
+        runs.fill(self.slots, pick(teams, order.argsort(axis=0).astype(np.int32)))
 
-class ConstrainedDraw(NamedTuple):
-    """A random draw in which some sets of teams must be spread out.
 
-    A ball is a source of any pot, and a seat is a slot that it may be dealt to. Both are numbered pot
-    after pot, so the pot of ball 5 is also the pot of seat 5.
+class ConstrainedDraw:
+    """A draw that spreads the sets in `rules.apart` over some groups or ties, with each valid outcome equally likely.
+
+    A *ball* is a source of any pot, and a *seat* is a slot that it may be dealt to.
     """
 
-    balls: Ints  # the slot of each
-    seats: Ints
-    pot: Ints  # of each seat
-    edges: Ints  # the first seat of each pot, and then the number of seats
-    group: Ints  # of each seat; one past the last for a seat that is in no group
-    member: Ints  # (n_balls, n_sets): 1 if a ball is in a set
-    room: Ints  # (n_groups + 1, n_sets): how many more of a set a group may take
-    start: Ints  # the ball in each seat, in one draw that meets the constraints
+    def __init__(self, rules: StageRules, slots: Slots, where: str, pots: list[Pot], groups: Sequence[Ints]) -> None:
+        self._failure = slots.mistake(where, "no draw was found that keeps apart all that it must")
+        self._balls = np.concatenate([pot.sources for pot in pots])
+        self._seats = np.concatenate([pot.slots for pot in pots])
+        self._exchanges = np.array([pair for pot in pots for pair in product(pot.slots, repeat=2)])
 
-    @classmethod
-    def of(cls, pots: list[Pot], groups: list[Ints], sets: list[tuple[Ints, int]]) -> Self | None:
-        """Lay out a draw. Each of `sets` is some slots, and how many of them a group may have. None if it fails."""
-        balls, seats = np.concatenate([pot.sources for pot in pots]), np.concatenate([pot.slots for pot in pots])
-        sizes = [len(pot.slots) for pot in pots]
-        pot, edges = np.arange(len(pots)).repeat(sizes), np.cumsum([0, *sizes])
-        group = np.full(len(seats), len(groups))
-        room = np.full((len(groups) + 1, len(sets)), len(seats))
-        for number, slots in enumerate(groups):
-            group[np.isin(seats, slots)] = number
-            room[number] = [most - np.isin(slots, members).sum() for members, most in sets]
-        member = np.column_stack([np.isin(balls, members) for members, _ in sets]).astype(np.intp)
+        n_slots = len(slots.names)
+        self._member = np.zeros((n_slots, len(rules.apart)), int)  # 1 where a slot is in a set
+        for column, (name, places) in enumerate(rules.apart.items()):
+            members = slots.find(places, where)
+            if absent := [slots.names[slot] for slot in np.setdiff1d(members, np.hstack([self._balls, *groups]))]:
+                raise slots.mistake(where, f"apart.{name} has {listing(absent)}, which the draw does not")
+            self._member[members, column] = 1
 
-        rng, orders = np.random.default_rng(0), np.empty((len(seats), SEARCH_RUNS), np.int32)
-        for _ in range(SEARCHES):
-            found = cls(balls, seats, pot, edges, group, member, room, np.lexsort((rng.random(len(pot)), pot)))
-            if _walk(orders, found, rng) == 0:
-                return found._replace(start=orders[:, -1].astype(np.intp))
-        return None
+        # Each slot's group, and how many more of each set that may take with the balls dealt in order.
+        # The last group has the slots that are in none, and no limit.
+        self._group = np.full(n_slots, len(groups))
+        self._room = np.full((len(groups) + 1, len(rules.apart)), n_slots)
+        for number, group in enumerate(groups):
+            self._group[group] = number
+            self._room[number] = [rules.at_most.get(name, 1) for name in rules.apart] - self._member[group].sum(axis=0)
+        np.subtract.at(self._room, self._group[self._seats], self._member[self._balls])
 
-    def sample(self, runs: int, rng: Generator) -> Counts:
-        """The ball in each seat, as (n_seats, n_runs)."""
-        orders = np.empty((len(self.pot), WARM_UP + runs), np.int32)
-        _walk(orders, self, rng)
-        # Neighbouring runs share a posterior draw, so they should not have neighbouring steps of the walk.
-        return orders.take(WARM_UP + rng.permutation(runs), axis=1)
-
-
-@register_jitable(forceinline=True)
-def _swap(order: Ints, room: Ints, groups: Ints, member: Ints, seat: int, other: int) -> int:
-    """Exchange the balls in two seats, and return the change in the number of teams over their limits."""
-    ball, other_ball, group, other_group = order[seat], order[other], groups[seat], groups[other]
-    order[seat], order[other] = other_ball, ball
-    if group == other_group:
-        return 0
-    change = 0
-    for each in range(room.shape[1]):
-        gained = member[other_ball, each] - member[ball, each]
-        change += min(room[group, each], 0) + min(room[other_group, each], 0)
-        room[group, each] -= gained
-        room[other_group, each] += gained
-        change -= min(room[group, each], 0) + min(room[other_group, each], 0)
-    return change
+    def deal(self, runs: Runs) -> None:
+        """Fill the slots of all the pots."""
+        ball_in = np.zeros_like(self._group)
+        ball_in[self._seats] = self._balls
+        found = np.empty((WARM_UP + runs.size, len(self._seats)), np.int32)
+        chain = ball_in, self._room.copy(), self._group, self._member
+        if not _sample(found, self._seats, self._exchanges, chain, runs.rng):
+            raise self._failure
+        # Neighbouring runs share a posterior draw, so they should not have neighbouring steps of the chain.
+        runs.fill(self._seats, pick(runs.slots, runs.rng.permutation(found[WARM_UP:]).T.copy()))
 
 
 @compiled
-def _walk(orders: Counts, draw: ConstrainedDraw, rng: Generator) -> int:
-    """Fill `orders` from a walk that never adds to the teams over their limits. Return how many are, at its end."""
-    pots, edges, groups, member = draw.pot, draw.edges, draw.group, draw.member
-    order, room = draw.start.copy(), draw.room.copy()
-    seat_of = np.full((len(edges) - 1, len(room)), -1)  # a seat of each pot in each group, if it has one
-    for seat in range(len(order)):
-        seat_of[pots[seat], groups[seat]] = seat
-        for each in range(room.shape[1]):
-            room[groups[seat], each] -= member[order[seat], each]
-    excess = -int(np.minimum(room, 0).sum())
-    pairs = np.empty((len(edges), 2), np.intp)
-    for run in range(orders.shape[1]):
-        for _ in range(STEPS_PER_SEAT * len(order)):
-            # Propose some pairs of seats to exchange. Each change is as likely as its undoing.
-            seat = int(rng.random() * len(order))
-            first, size = edges[pots[seat]], edges[pots[seat] + 1] - edges[pots[seat]]
-            other, kind, count = first + int(rng.random() * size), rng.random(), 1
-            pairs[0, 0], pairs[0, 1] = seat, other
-            # Tight constraints can forbid every plain exchange, so sometimes move three balls, or two whole groups.
-            if kind < THREE_BALLS:
-                pairs[1, 0], pairs[1, 1], count = seat, first + int(rng.random() * size), 2
-            elif kind < THREE_BALLS + WHOLE_GROUPS:
-                count = 0
-                for pot in range(len(seat_of)):
-                    pairs[count, 0], pairs[count, 1] = seat_of[pot, groups[seat]], seat_of[pot, groups[other]]
-                    count += min(pairs[count, 0], pairs[count, 1]) >= 0
+def _sample(found: Counts, seats: Ints, exchanges: Ints, chain: tuple, rng: Generator) -> bool:
+    """Fill each row of `found` with the balls of a valid draw, by Metropolis sampling. False if too few were found.
 
-            change = 0
-            for step in range(count):
-                change += _swap(order, room, groups, member, pairs[step, 0], pairs[step, 1])
-            if change <= 0:
-                excess += change
-                continue
-            for step in range(count - 1, -1, -1):
-                _swap(order, room, groups, member, pairs[step, 0], pairs[step, 1])
-        for seat in range(len(order)):
-            orders[seat, run] = order[seat]
-    return excess
+    Each step proposes to exchange two balls of one pot. The target is `len(seats) ** -excess`, where `excess` counts
+    the teams over their limits, so it is uniform over valid draws. Tight constraints can forbid every single exchange,
+    which is why the chain may pass through invalid ones.
+    """
+    ball_in, room, _, _ = chain
+    excess = -np.minimum(room, 0).sum()
+    n_found = 0
+    for _ in range(MOST_TRIES * len(found)):
+        for _ in range(STEPS_PER_SEAT * len(seats)):
+            exchange = int(rng.random() * len(exchanges))
+            pair = exchanges[exchange, 0], exchanges[exchange, 1]
+            change = _exchange(*pair, *chain)
+            if change > 0 and rng.random() > (1 / len(seats)) ** change:
+                change += _exchange(*pair, *chain)
+            excess += change
+        if not excess:
+            for column, seat in enumerate(seats):
+                found[n_found, column] = ball_in[seat]
+            n_found += 1
+            if n_found == len(found):
+                return True
+    return False
+
+
+@register_jitable(forceinline=True)
+def _exchange(seat: int, other: int, ball_in: Ints, room: Ints, group: Ints, member: Ints) -> int:
+    """Exchange the balls in two seats, and return the change in the number of teams over their limits."""
+    ball_in[seat], ball_in[other] = ball_in[other], ball_in[seat]
+    here = group[seat]
+    there = group[other]
+    change = 0
+    for each in range(room.shape[1]):
+        gained = member[ball_in[seat], each] - member[ball_in[other], each]
+        change += min(room[here, each], 0) + min(room[there, each], 0)
+        room[here, each] -= gained
+        room[there, each] += gained
+        change -= min(room[here, each], 0) + min(room[there, each], 0)
+    return change

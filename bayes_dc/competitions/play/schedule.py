@@ -22,8 +22,10 @@ COMPLETIONS = 32  # of a fixture list whose hosts or opponents are not all known
 def fixture_list(rules: TableRules, slots: Slots, groups: list[Ints], matches: list[Any]) -> tuple[list[Fixture], Ints]:
     """The fixtures of these groups of teams, and how many more matches each team has against unknown opponents.
 
-    `matches` are the known ones between the teams, results first. Those that fit no fixture are left out.
+    Results take their places first, and then the other known `matches`. Those that fit no fixture are left out.
     """
+    matches = [match for match in matches if min(match.home, match.away) >= 0]
+    matches.sort(key=lambda match: not match.has_outcome)
     if rules.as_listed:
         return [Fixture(match.home, match.away, HOME, match) for match in matches], np.zeros(0, int)
     required = _listed(rules, slots, groups) if rules.fixtures else _round_robin(rules, slots, groups)

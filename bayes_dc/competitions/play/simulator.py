@@ -3,21 +3,24 @@
 The runs are never kept. Each batch has its own seed, so a later question plays the very same runs again.
 """
 
-from collections.abc import Callable, Sequence
-from functools import reduce
+import threading
+from collections.abc import Callable
 from itertools import batched
-from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
 
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.goal_rates import GoalRates
-from bayes_dc.competitions.play.kernels import Counts
+from bayes_dc.competitions.play.kernels import Counts, match_rates
 from bayes_dc.competitions.play.runs import Runs
+from bayes_dc.competitions.play.score_tables import scores_from_tables
+from bayes_dc.maths.random_scores import Goals, Singles, draw_scores
+from bayes_dc.maths.scores import Ints
 from bayes_dc.runtime import cores, map_threads, progress_bar
 
-BATCH_RUNS, BATCH_SCORES = 3072, 300_000  # a batch stays in the processor's cache
+BATCH_RUNS = 3072
+BATCH_SCORES = 300_000  # so that a batch stays in the processor's cache
 BATCHES_PER_CORE = 32  # between updates of the progress bar
 
 
@@ -30,43 +33,48 @@ class Simulator(NamedTuple):
     seed: int
     progress: bool
 
-    def play(self, first: int, size: int) -> tuple[Runs, Counts]:
-        """Play one batch. Return it with the posterior draw of each run; the runs are shared evenly among those."""
-        rng, settled = np.random.Generator(np.random.SFC64([self.seed, first])), self.competition.settled
-        draws = (np.arange(first, min(first + size, self.n)) * len(self.rates.rho) // self.n).astype(np.int32)
-        if settled is not None:
-            settled = settled.take(rng.integers(settled.shape[1], size=len(draws)), axis=1)
-        rates = self.rates.of_batch(draws, rng)
-        runs = Runs(
-            self.competition.slots, rates, self.rates.rho[draws], rng, settled, first // size, self.rates.tables
-        )
-        for stage in self.competition.stages:
-            stage.deal(runs)
-            stage.play(runs)
-        return runs, draws
-
-    def tally(self, shapes: Sequence[tuple[int, ...]], count: Callable[..., None]) -> list[Counts]:
-        """Play every run, and return counts of these shapes, to which `count(runs, draws, *counts)` adds each batch.
-
-        Each core has its own counts. They are whole numbers, so the cores make no difference to their sum.
-        """
+    def play(self, count: Callable[["RatedRuns"], None]) -> None:
+        """Play every run, and call `count` on each batch: one at a time, but in no fixed order."""
         to_play = max([1, *(len(table.venues) for table in self.competition.tables)])
         size = int(np.clip(BATCH_SCORES // to_play, 32, BATCH_RUNS))
-        by_core = [[np.zeros(shape, np.int32) for shape in shapes] for _ in range(cores())]
-        free: SimpleQueue[list[Counts]] = SimpleQueue()
-        for counts in by_core:
-            free.put(counts)
+        lock = threading.Lock()
 
-        def count_batch(first: int) -> None:
-            counts = free.get()
-            try:
-                count(*self.play(first, size), *counts)
-            finally:
-                free.put(counts)
+        def play_batch(first: int) -> None:
+            runs = RatedRuns(self, first, size)
+            self.competition.play(runs)
+            with lock:
+                count(runs)
 
         with progress_bar("Simulating", self.n, self.progress) as show:
-            count_batch(0)  # alone, so that Ctrl-C can stop the first compilation too
+            play_batch(0)  # alone, so that Ctrl-C can stop the first compilation too
             for wave in batched(range(size, self.n, size), BATCHES_PER_CORE * cores()):
-                map_threads(count_batch, wave)
+                map_threads(play_batch, wave)
                 show(wave[-1])
-        return [reduce(np.add, parts) for parts in zip(*by_core, strict=True)]
+
+
+class RatedRuns(Runs):
+    """The batch that starts at the run `first`. Each run has its own drift, and the posterior draw in `draws`."""
+
+    def __init__(self, simulator: Simulator, first: int, size: int) -> None:
+        competition, rates, n, seed, _ = simulator
+        self.draws = (np.arange(first, min(first + size, n)) * len(rates.rates) // n).astype(np.int32)
+        super().__init__(competition.slots, len(self.draws), np.random.Generator(np.random.SFC64([seed, first])))
+        self.batch = first // size
+        if (settled := competition.settled) is not None:
+            self.settled = settled.take(self.rng.integers(settled.shape[1], size=self.size), axis=1)
+        self._rates = rates
+        self._drift = rates.drift.sample(len(competition.teams), self.size, self.rng)
+
+    def rates(self, stage: str, teams: Counts, venues: Ints, own_cells: Counts) -> Singles:
+        rates = self._rates
+        steps = np.resize(rates.drift.step(rates.drift.days[stage]), len(venues))
+        cells = rates.pair_cells[stage], own_cells + rates.first_cell[stage]
+        return match_rates(
+            rates.rates.reshape(len(rates.rates), -1), self.draws, *cells, teams, venues, *self._drift, steps
+        )
+
+    def scores(self, rates: Singles, runs: Ints | slice = slice(None)) -> Goals:
+        draws = self.draws[runs]
+        if self._rates.tables:
+            return scores_from_tables(self._rates.tables, rates, draws, self.rng)
+        return draw_scores(rates[0], rates[1], self._rates.rho[draws], self.rng)

@@ -6,7 +6,7 @@ criterion then only separates teams that share a rank.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayes_dc.competitions.play.kernels import Counts, add_up, pick, put, separate
-from bayes_dc.competitions.rules.schema import GAINS
+from bayes_dc.competitions.rules.schema import CARRIED, GAINS
 from bayes_dc.maths.random_scores import Goals
 from bayes_dc.maths.scores import Bools, Ints
 
@@ -32,105 +32,75 @@ class Earlier(NamedTuple):
     standings: "Standings"
     rows: Counts  # each team's row there
     kept: Counts  # (n_rows, 1): 1 where the record carries over
+    tie_breaks: dict  # the value of each that is in CARRIED
 
 
 @dataclass
 class Standings:
-    """Every team's record. `opening` holds the points that it starts on.
-
-    `totals` holds the criteria that have been worked out, and from the start any that no match gives.
-    """
+    """Every team's record. `opening` holds the points that it starts on."""
 
     scores: list[Scores]
     win_points: int
     opening: Counts
     earlier: Earlier | None = None
-    totals: dict[str, Counts] = field(default_factory=dict)
 
     @cached_property
     def points(self) -> Counts:
         """The official points."""
-        return self.opening + self._add_up("points", None)
+        return self.criterion("points")
 
-    def total(self, name: str) -> Counts:
-        """A criterion over all matches."""
-        if name not in self.totals:
-            measure = name.removeprefix("opponents_")
-            self.totals[name] = self.among(name, None) if name == measure else self._of_opponents(self.total(measure))
-        return self.totals[name]
-
-    def among(self, measure: str, mini_table: Counts | None) -> Counts:
-        """A measure over the matches between rows with the same label in `mini_table`, or over all.
-
-        Matches that carry over from the table before count too.
-        """
-        totals = self._add_up(measure, mini_table)
-        if self.earlier is None:
-            return totals
-        standings, rows, kept = self.earlier
-        if mini_table is not None:
-            mini_table = put(np.full_like(standings.opening, -1), rows, mini_table)
-        return totals + kept * pick(standings.among(measure, mini_table), rows)
-
-    def take(self, runs: Ints) -> "Standings":
-        """These runs alone."""
-        scores = [Scores(goals.take(runs, 2) if goals.shape[2] > 1 else goals, sides) for goals, sides in self.scores]
-        earlier = self.earlier
-        if earlier is not None:
-            earlier = Earlier(earlier.standings.take(runs), earlier.rows.take(runs, axis=1), earlier.kept)
-        totals = {name: values.take(runs, axis=1) for name, values in self.totals.items()}
-        return Standings(scores, self.win_points, self.opening.take(runs, axis=1), earlier, totals)
+    def criterion(self, name: str, mini_table: Counts | None = None) -> Counts:
+        """The points or a tie-break, over the matches between rows with the same label in `mini_table`, or over all."""
+        if name == "points":
+            return self.opening + self._own_total(name, mini_table)
+        if self.earlier and name in CARRIED:
+            return self.earlier.tie_breaks[name]
+        if name.startswith("opponents_"):
+            meetings = np.zeros((len(self.opening),) * 2)
+            for _, sides in self.scores:
+                np.add.at(meetings, tuple(sides), 1)
+            return ((meetings + meetings.T) @ self._total(name.removeprefix("opponents_"), None)).astype(np.int32)
+        return self._total(name.removeprefix("h2h_"), mini_table)
 
     def rank(self, tie_breaks: Sequence[str], reapply_h2h: bool, edges: Ints) -> Counts:
         """Ranks within the groups that lie between `edges`, as far as scores can tell."""
         all_tied = np.zeros_like(self.opening) + edges[:-1].repeat(np.diff(edges))[:, None].astype(np.int32)
         rank = separate(all_tied, self.points, edges)
-        for head_to_head, names in groupby(tie_breaks, lambda name: name.startswith("h2h_")):
-            if head_to_head:
-                rank = self._head_to_head(rank, [name.removeprefix("h2h_") for name in names], reapply_h2h, edges)
-            else:
-                rank = self._break_ties(rank, list(names), None, edges)
+        for head_to_head, neighbours in groupby(tie_breaks, lambda name: name.startswith("h2h_")):
+            names = list(neighbours)
+            while has_ties(rank).any():
+                before = rank  # neighbouring head-to-head criteria all read the mini-tables of the teams tied here
+                for name in names:
+                    rank = separate(rank, self.criterion(name, before if head_to_head else None), edges)
+                if not (head_to_head and reapply_h2h and (has_ties(rank) & (rank > before)).any()):
+                    break
         return rank
 
-    def _break_ties(self, rank: Counts, names: list[str], mini_table: Counts | None, edges: Ints) -> Counts:
-        """Apply criteria in turn, over all matches or within each mini-table."""
-        for name in names:
-            if not has_ties(rank).any():
-                break
-            rank = separate(rank, self.total(name) if mini_table is None else self.among(name, mini_table), edges)
-        return rank
+    def _total(self, measure: str, mini_table: Counts | None) -> Counts:
+        """A measure summed over this table's matches, and over any that carry over from the table before."""
+        totals = self._own_total(measure, mini_table)
+        if not self.earlier:
+            return totals
+        standings, rows, kept, _ = self.earlier
+        if mini_table is not None:
+            mini_table = put(np.full_like(standings.opening, -1), rows, mini_table)
+        return totals + kept * pick(standings._total(measure, mini_table), rows)
 
-    def _head_to_head(self, before: Counts, names: list[str], reapply: bool, edges: Ints) -> Counts:
-        """Neighbouring criteria all read the one mini-table of the teams that were tied before them."""
-        rank = self._break_ties(before, names, before, edges)
-        # Only where some teams have been separated can a smaller set be left.
-        if reapply and (again := np.flatnonzero(has_ties(rank) & (rank > before).any(axis=0))).size:
-            rank[:, again] = self.take(again)._head_to_head(rank.take(again, axis=1), names, True, edges)
-        return rank
-
-    def _add_up(self, measure: str, mini_table: Counts | None) -> Counts:
+    def _own_total(self, measure: str, mini_table: Counts | None) -> Counts:
         gains = (self.win_points, 1, 0, 0) if measure == "points" else GAINS[measure.removeprefix("away_")]
         weights = np.array([gains, gains], np.int16)
         if measure.startswith("away_"):
             weights[0] = 0
-        totals = np.zeros(self.opening.shape, np.int16)
-        labels = np.zeros_like(totals) if mini_table is None else mini_table.astype(np.int16)
+        totals = np.zeros_like(self.opening, np.int16)
         for goals, sides in self.scores:
-            if goals.shape[2] == 1 and mini_table is None:  # the same in every run, so they are added up only once
-                totals += add_up(np.zeros((len(totals), 1), np.int16), goals, sides, labels, weights)
-            else:
-                add_up(
-                    totals, goals if goals.shape[2] > 1 else goals.repeat(totals.shape[1], 2), sides, labels, weights
-                )
+            # Over all matches, results that are the same in every run are added up only once.
+            labels = np.zeros_like(totals[:, : goals.shape[2]]) if mini_table is None else mini_table.astype(np.int16)
+            if goals.shape[2] < labels.shape[1]:
+                goals = goals.repeat(labels.shape[1], axis=2)
+            totals += add_up(goals, sides, labels, weights)
         return totals.astype(np.int32)
-
-    def _of_opponents(self, values: Counts) -> Counts:
-        meetings = np.zeros((len(values), len(values)))
-        for _, sides in self.scores:
-            np.add.at(meetings, tuple(sides), 1)
-        return ((meetings + meetings.T) @ values).astype(np.int32)
 
 
 def has_ties(rank: Counts) -> Bools:
     """In which runs two rows share a rank, which makes the sum of the ranks fall short."""
-    return rank.sum(axis=0, dtype=np.int32) < len(rank) * (len(rank) - 1) // 2
+    return rank.sum(axis=0, dtype=np.int32) < sum(range(len(rank)))

@@ -1,104 +1,89 @@
 """One table as the runs left it: its places, its points, and how far it has got."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.table import TableStage
 from bayes_dc.competitions.questions.tally import Tally
 from bayes_dc.maths.bands import tails
-from bayes_dc.maths.scores import Floats, Ints
+from bayes_dc.maths.scores import Bools, Floats
 
 
 class FinalTable:
-    """One table's final places and points. A split is one table with the league before it."""
+    """One table's final places and points. A split is one table with the league before it.
 
-    def __init__(self, competition: Competition, tally: Tally, stage: TableStage) -> None:
-        self._competition, self._tally, self._stage, self._n = competition, tally, stage, tally.runs.sum()
-        self._counts = tally.slots[stage.shown]  # (n_places, n_teams)
-        self._reached = self._counts.sum(axis=0)
-        self._group = np.zeros(len(stage.shown), np.intp) if stage.rules.split else stage.group
-        self._place = np.arange(len(stage.shown)) - stage.edges[self._group]
+    `expected_position` is by team, if it takes part; and infinite for one that never does.
+    """
+
+    def __init__(self, tally: Tally, stage: TableStage) -> None:
+        self._tally = tally
+        self._stage = stage
+        self._totals = np.array(stage.point_totals)
+        counts = tally.slots[stage.shown]  # (n_places, n_teams)
+        self._reached = reached = counts.sum(axis=0)
+
+        group = np.zeros_like(stage.shown) if stage.rules.split else stage.group
+        position = 1 + np.arange(len(group)) - stage.edges[group]
+        self._positions = np.unique(position)
+        self._times_in = counts.T @ (position[:, None] == self._positions)
+        self._largest_group = np.max((counts.T > 0) * np.bincount(group)[group], axis=1)
+        self.expected_position = np.where(reached, position @ counts / reached.clip(1), np.inf)
+
+        # The teams that may take part, by group if that is known, and then as they are expected to finish.
+        teams = pd.DataFrame({"team": stage.slots.teams})
+        keys = [self.expected_position, -reached]
+        if any(stage.group_of.values()) and not stage.rules.split:
+            teams["group"] = teams.index.map(stage.group_of)
+            keys.append(group[counts.argmax(axis=0)])
+        order = np.lexsort(keys)
+        self._teams = teams.take(order[reached[order] > 0])
 
     def standings(self, ci_prob: float) -> pd.DataFrame:
         """See `Simulation.standings`."""
-        teams, totals = self.order, np.array(self._stage.points_range())
-        shares = self._tally.stages[self._stage][teams] / self._reached[teams, None]
-        # Totals are whole numbers, so an end is kept only if more than half of its own chance is inside.
-        midpoints = shares.cumsum(axis=1) - shares / 2
         below, above = tails(ci_prob)
-        median = (shares.cumsum(axis=1) < 0.5).sum(axis=1)
-        lower, upper = (midpoints < below).sum(axis=1), (midpoints <= above).sum(axis=1) - 1
+        shares = self._tally.points[self._stage] / self._reached.clip(1)[:, None]
+        cumulative = shares.cumsum(axis=1)
+        # Totals are whole numbers, so the interval has the median and each total with most of its own chance inside.
+        midpoints = cumulative - shares / 2
+        np.put_along_axis(midpoints, np.argmax(cumulative >= 0.5, axis=1, keepdims=True), 0.5, axis=1)
         played, points, matches = self._so_far(self._stage)
-        return self._by_team(teams).assign(
-            played=played[teams].astype(int),
-            points=points[teams].astype(int),
-            matches=_whole_if_possible(matches[teams]),
-            expected_points=shares @ totals,
-            points_lower=totals[np.minimum(lower, median)],
-            points_upper=totals[np.maximum(upper, median)],
-            expected_position=self.expected_position[teams],
-        )
+        columns = {
+            "played": played.astype(int),
+            "points": points.astype(int),
+            "matches": matches.round().astype(int) if np.allclose(matches, matches.round(), rtol=0) else matches,
+            "expected_points": shares @ self._totals,
+            "points_lower": self._totals[np.sum(midpoints < below, axis=1)],
+            "points_upper": self._totals[np.sum(midpoints <= above, axis=1) - 1],
+            "expected_position": self.expected_position,
+        }
+        return self._teams.join(pd.DataFrame(columns)).reset_index(drop=True)
 
     def positions(self) -> pd.DataFrame:
         """See `Simulation.positions`."""
-        counts = np.zeros((self._place.max() + 1, len(self._reached)), np.intp)
-        np.add.at(counts, self._place, self._counts)
-        size = np.bincount(self._group)[self._group]
-        largest_group = (size[:, None] * (self._counts > 0)).max(axis=0)
-        row, place = np.nonzero(np.arange(len(counts)) < largest_group[self.order, None])
-        teams = self.order[row]
-        return self._by_team(teams).assign(position=place + 1, probability=counts[place, teams] / self._n)
+        return self._listed(
+            "position", self._positions, self._times_in, self._positions <= self._largest_group[:, None]
+        )
 
     def points(self) -> pd.DataFrame:
         """See `Simulation.points`."""
-        shares = self._tally.stages[self._stage][self.order] / self._n
-        row, total = np.nonzero(shares)
-        points = total + self._stage.points_range().start
-        return self._by_team(self.order[row]).assign(points=points, probability=shares[row, total])
+        counts = self._tally.points[self._stage]
+        return self._listed("points", self._totals, counts, counts > 0)
 
-    @cached_property
-    def expected_position(self) -> Floats:
-        """By team, if it takes part; and infinite for one that never does."""
-        mean = (self._place + 1) @ self._counts / self._reached.clip(1)
-        return np.where(self._reached > 0, mean, np.inf)
-
-    @cached_property
-    def order(self) -> Ints:
-        """The teams that may take part, by group and then as they are expected to finish."""
-        group = np.zeros_like(self._reached) if self._groups is None else self._groups
-        order = np.lexsort((self.expected_position, -self._reached, group))
-        return order[self._reached[order] > 0]
-
-    @cached_property
-    def _groups(self) -> Ints | None:
-        """Each team's group, if the table has several and no team's is in doubt."""
-        if self._stage.rules.split or self._stage.groups == [""]:
-            return None
-        may_be_in = np.add.reduceat(self._competition.possible[self._stage.places], self._stage.edges[:-1]) > 0
-        return may_be_in.argmax(axis=0) if may_be_in.sum(axis=0).max() == 1 else None
-
-    def _by_team(self, teams: Ints) -> pd.DataFrame:
-        table = pd.DataFrame({"team": np.take(self._competition.teams, teams)})
-        return table if self._groups is None else table.assign(group=np.take(self._stage.groups, self._groups[teams]))
+    def _listed(self, name: str, values: np.ndarray, counts: np.ndarray, shown: Bools) -> pd.DataFrame:
+        """A row for each team and value that is `shown`, with its chance. `counts` is (n_teams, n_values)."""
+        team, at = np.nonzero(shown)
+        rows = pd.DataFrame({name: values[at], "probability": counts[team, at] / self._tally.n}, team)
+        return self._teams.join(rows).reset_index(drop=True)
 
     def _so_far(self, stage: TableStage) -> Floats:
         """(3, n_teams): matches and points so far, and matches at the end, with those of tables that lead into this."""
         record = self._so_far(stage.before) if stage.rules.carries_on else np.zeros((3, len(self._reached)))
         played, points, matches = record
-        done, to_come = stage.matches_by_row()
-        if stage.teams is None:
-            counts = self._tally.slots[stage.places]
-            # A team may sit out a split. In any other table, its matches are those it has if it gets there.
-            matches += to_come @ counts / (self._n if stage.rules.split else counts.sum(axis=0).clip(1))
-        else:
-            played[stage.teams] += done
+        if stage.teams is not None:
+            played[stage.teams] += stage.n_played
             points[stage.teams] = stage.points
-            matches[stage.teams] += done + to_come
+        counts = self._tally.slots[stage.entry]
+        # A team may sit out a split. In any other table, its matches are those it has if it gets there.
+        runs = self._tally.n if stage.rules.split else counts.sum(axis=0).clip(1)
+        matches += (stage.n_played + stage.n_to_play) @ counts / runs
         return record
-
-
-def _whole_if_possible(values: Floats) -> Floats | Ints:
-    return values.round().astype(np.intp) if np.allclose(values, values.round(), rtol=0, atol=1e-9) else values

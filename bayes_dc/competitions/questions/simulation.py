@@ -1,6 +1,6 @@
 """What came of simulating a competition."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -12,17 +12,17 @@ import pandas as pd
 from bayes_dc.competitions import views
 from bayes_dc.competitions.play.simulator import Simulator
 from bayes_dc.competitions.play.table import TableStage
-from bayes_dc.competitions.questions import conditions as questions
 from bayes_dc.competitions.questions import fixtures
-from bayes_dc.competitions.questions.chances import Chances, with_bands
-from bayes_dc.competitions.questions.conditions import Condition, all_hold, read_conditions
+from bayes_dc.competitions.questions.chances import Chances
+from bayes_dc.competitions.questions.conditions import EXAMPLES, Condition, in_words, read_conditions
 from bayes_dc.competitions.questions.final_table import FinalTable
+from bayes_dc.competitions.questions.importance import choose_matches, importance
 from bayes_dc.competitions.questions.league_table import league_table
 from bayes_dc.competitions.questions.tally import Tally
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, check_choice, check_switches
 from bayes_dc.maths.bands import CI_PROB, tails
-from bayes_dc.maths.scores import Floats, Ints
+from bayes_dc.maths.scores import Ints
 
 
 @dataclass(eq=False, repr=False)
@@ -60,18 +60,22 @@ class Simulation(Summarised):
     _adjusted_teams: list[str]
     _notes: list[str]
     _deductions: pd.DataFrame  # those in force, as `read_deductions` lists them
-    _conditions: Sequence[Condition] = ()
+    _conditions: list[Condition]
 
     def __post_init__(self) -> None:
-        self._competition, self._rates, _, self.seed, _ = self._simulator
-        self._tally, competition = Tally.of(self._simulator, all_hold(self._conditions)), self._competition
-        self.name, self.n, self.drift = competition.rules.name, int(self._tally.runs.sum()), self._rates.drift.yearly
-        if not self.n:
-            raise self._no_runs(self._conditions)
-        self.rules, self.division, self.teams = competition.rules, competition.division, competition.teams
-        self.events, self.has_table = list(competition.events), bool(competition.tables)
+        competition, self._rates, _, self.seed, _ = self._simulator
+        self._competition = competition
+        self._tally = Tally(self._simulator, self._conditions, [])
+        self.n = self._tally.n
+        self.rules = competition.rules
+        self.name = self.rules.name
+        self.drift = self._rates.drift.yearly
+        self.division = competition.division
+        self.teams = competition.teams
+        self.events = list(competition.events)
         self.tables = [stage.name for stage in competition.tables]
         self.rounds = [stage.name for stage in competition.rounds]
+        self.has_table = bool(self.tables)
 
     def table(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
         """Each team's chance of each event, with the favourite first.
@@ -80,7 +84,7 @@ class Simulation(Summarised):
         `mc_error` is the standard error that simulating only `n` times leaves in `probability`.
         For a fit from `Fit.adjust`, `adjusted` marks the teams whose ratings were changed.
         """
-        table = self._by_event(**with_bands(self._chances, self._samples, ci_prob, self._rates.share_left_out))
+        table = self._by_event(**self._chances.columns(ci_prob))
         return table.assign(adjusted=table["team"].isin(self._adjusted_teams)) if self.adjustments else table
 
     def status(self) -> pd.DataFrame:
@@ -89,9 +93,10 @@ class Simulation(Summarised):
         The first two are proved by the results, where a chance of 0 or 1 is only what the runs showed.
         A team that is out only through how its rivals must share their points stays "open".
         """
+        certainty = self._competition.certainty
         events = self._competition.events.values()
-        out = [~self._competition.possible[slots].any(axis=0) for slots in events]
-        certain = list(map(self._competition.is_certain, events))
+        out = [~certainty.possible[slots].any(axis=0) for slots in events]
+        certain = list(map(certainty.is_certain, events))
         return self._by_event(status=np.select([out, certain], ["out", "certain"], "open"))
 
     def draws(self, event: str) -> pd.DataFrame:
@@ -100,7 +105,7 @@ class Simulation(Summarised):
         The band in `table` is the quantiles of a row. Rows are sampled apart, so a column's sum is not exact.
         """
         check_choice("event", event, self.events)
-        sample = pd.DataFrame(self._samples[self.events.index(event)], pd.Index(self.teams, name="team"))
+        sample = pd.DataFrame(self._chances.sample[self.events.index(event)], pd.Index(self.teams, name="team"))
         return sample.take(self._order).rename_axis(columns="draw")
 
     def standings(self, ci_prob: float = CI_PROB, stage: str | None = None) -> pd.DataFrame:
@@ -121,7 +126,7 @@ class Simulation(Summarised):
         `points` are the official ones, after those `deducted`. Teams that only lots could part share a position.
         """
         standings = self.standings()
-        return league_table(self._league_stages, self.teams, standings, self._matches)
+        return league_table(self._league_stages, standings, self._matches)
 
     def positions(self, stage: str | None = None) -> pd.DataFrame:
         """The chance of each final position in the table, or in the team's group. `stage` is as in `standings`."""
@@ -133,11 +138,8 @@ class Simulation(Summarised):
 
     def opponents(self) -> pd.DataFrame:
         """The chance of meeting each opponent in each round: outright, and `if_reached` by the team."""
-        apart = ~np.eye(len(self.teams), dtype=bool)
-        listed = np.reshape(
-            [self._tally.stages[stage] * apart for stage in self._competition.rounds], (-1, *apart.shape)
-        )
-        meetings = (listed + listed.transpose(0, 2, 1)).transpose(1, 0, 2)[self._order]
+        ties = self._tally.ties * ~np.eye(len(self.teams), dtype=bool)
+        meetings = (ties + ties.mT).swapaxes(0, 1)[self._order]
         row, stage, opponent = np.nonzero(meetings)
         times = meetings[row, stage, opponent]
         table = pd.DataFrame(
@@ -157,16 +159,17 @@ class Simulation(Summarised):
         `slot` is the side's name in the rules, and `feeds_from` the tie whose winner fills it, if there is one.
         `probability` is the chance that the team is there, and `wins` that it is in the tie and wins it.
         """
-        names, shares, rows = self._competition.slots.names, self._tally.slots / self.n, []
-        won: dict[int, str | None] = {}  # the tie whose winner fills a slot
+        shares = self._tally.slots / self.n
+        rows = []
+        won: dict = {}  # the tie whose winner fills a slot
         for stage in self._competition.rounds:
             # A pot of two winners that only orders them leaves the shape of the bracket as it is.
             for pot in stage.pots:
-                if len(pot.slots) == 2 and set(pot.slots.tolist()) in map(set, stage.sides.T.tolist()):
+                if set(pot.slots) in map(set, stage.sides.T):
                     won.update(zip(pot.slots, map(won.get, pot.sources), strict=True))
             for name, sides, winner in zip(stage.rules.ties, stage.sides.T, stage.outcomes[0], strict=True):
                 for side, slot in enumerate(sides):
-                    about = stage.name, name, side, names[slot], won.get(slot)
+                    about = stage.name, name, side, stage.slots.names[slot], won.get(slot)
                     likeliest = np.argsort(-shares[slot], kind="stable")[: np.count_nonzero(shares[slot])]
                     rows += [(*about, self.teams[team], shares[slot, team], shares[winner, team]) for team in likeliest]
                 won[winner] = name
@@ -201,22 +204,18 @@ class Simulation(Summarised):
         tails(ci_prob)
         asked = read_conditions(self._competition, conditions)
         if not asked:
-            raise BayesDCError(f"Give at least one condition, {questions.EXAMPLES}.")
-        assumed = [*self._conditions, *read_conditions(self._competition, [given])]
-        runs, hits = questions.count_together(self._simulator, all_hold(assumed), all_hold(asked))
-        if not runs.any():
-            raise self._no_runs(assumed)
-        found = Chances.of(hits[None], runs, self._rates.strength[[asked[0].team]])
-        columns = with_bands(
-            [found], [found.sample(np.random.default_rng(self.seed))], ci_prob, self._rates.share_left_out
-        )
+            raise BayesDCError(f"Give at least one condition, {EXAMPLES}.")
+        assumed = self._conditions + read_conditions(self._competition, given)
+        tally = Tally(self._simulator, assumed, asked)
+        columns = tally.chances(tally.asked[None], [asked[0].team]).columns(ci_prob)
         kind = "conditional" if assumed else "joint" if len(asked) > 1 else "single"
-        labels = {"question": _in_words(asked), "given": _in_words(assumed), "kind": kind}
-        return pd.DataFrame(labels | {name: values[0] for name, values in columns.items()} | {"runs": runs.sum()})
+        return pd.DataFrame(
+            {"question": in_words(asked), "given": in_words(assumed), "kind": kind, **columns, "runs": tally.n}
+        )
 
     def given(self, *conditions: str) -> "Simulation":
         """The simulation of only those runs in which these conditions hold. They are written as in `chance`."""
-        return replace(self, _conditions=[*self._conditions, *read_conditions(self._competition, conditions)])
+        return replace(self, _conditions=self._conditions + read_conditions(self._competition, conditions))
 
     def importance(
         self, events: str | Iterable[str] | None = None, matches: Any = None, *, all_teams: bool = False
@@ -242,39 +241,36 @@ class Simulation(Summarised):
         names = self.events if events is None else [events] if isinstance(events, str) else list(events)
         for event in names or [""]:
             check_choice("event", event, self.events)
-        chosen = questions.choose_matches(self._competition, matches)
         check_switches(all_teams=all_teams)
-        return questions.importance(self._simulator, chosen, names, all_teams, all_hold(self._conditions))
+        chosen = choose_matches(self._competition, matches)
+        return importance(self._simulator, chosen, names, all_teams, self._conditions)
 
     def notes(self) -> list[str]:
         """What was taken as played or as a what-if, and how much was simulated."""
-        notes, share = [*self._notes, *self.adjustments], self.n / self._simulator.n
+        notes = self._notes + self.adjustments
         if self._conditions:
             notes.append(
-                f"Conditional on {_in_words(self._conditions)}: only the {share:.1%} of runs in which "
-                "that happens are counted, which also says something about the ratings."
+                f"Conditional on {in_words(self._conditions)}: only the {self.n / self._simulator.n:.1%} of runs in "
+                "which that happens are counted, which also says something about the ratings."
             )
-        error = max(chances.mc_error(self._rates.share_left_out).max() for chances in self._chances)
+        error = self._chances.mc_error.max()
         draws = np.count_nonzero(self._tally.runs)
         return [*notes, f"{self.n:,} runs over {draws:,} posterior draws; simulation error at most {error:.2%}."]
 
     @cached_property
-    def _chances(self) -> list[Chances]:
-        return [Chances.of(hits.T, self._tally.runs, self._rates.strength) for hits in self._tally.events]
-
-    @cached_property
-    def _samples(self) -> list[Floats]:
-        rng = np.random.default_rng(self.seed)
-        return [chances.sample(rng) for chances in self._chances]
+    def _chances(self) -> Chances:
+        """By event and team."""
+        return self._tally.chances(self._tally.events.mT, slice(None))
 
     @cached_property
     def _order(self) -> Ints:
         """A league's teams as they are expected to finish, and a tournament's by how far they may go."""
-        stages = [stage.name for stage in self._competition.stages if stage.name in self.events]
-        ladder = [name for name in (*stages, "champion") if name in self.events] if stages else []
-        hits = [self._tally.events[self.events.index(name)].sum(axis=0) for name in ladder]
+        ladder = [stage.name for stage in self._competition.stages if stage.name in self.events]
+        if ladder and "champion" in self.events:
+            ladder.append("champion")
         position = self._final_table(None).expected_position if self.has_table else np.zeros(len(self.teams))
-        return np.lexsort([position, *np.negative(hits)])  # the last key counts first
+        chances = [-self._chances.probability[self.events.index(name)] for name in ladder]
+        return np.lexsort([position, *chances])  # the last key counts first
 
     @property
     def _league_stages(self) -> list[TableStage]:
@@ -285,13 +281,10 @@ class Simulation(Summarised):
     def _final_table(self, stage: str | None) -> FinalTable:
         if not self.has_table:
             raise BayesDCError(f"{self.name} has no table, so there are no positions or points.")
-        tables = self._competition.tables
         if stage is None:
-            chosen = self._league_stages[-1]
-        else:
-            check_choice("table", stage, self.tables)
-            chosen = tables[self.tables.index(stage)]
-        return FinalTable(self._competition, self._tally, chosen)
+            return FinalTable(self._tally, self._league_stages[-1])
+        check_choice("table", stage, self.tables)
+        return FinalTable(self._tally, self._competition.tables[self.tables.index(stage)])
 
     def _by_event(self, **columns: np.ndarray) -> pd.DataFrame:
         """A row for each team and event, from arrays by event and team."""
@@ -300,17 +293,8 @@ class Simulation(Summarised):
             **{name: each.T[self._order].ravel() for name, each in columns.items()}
         )
 
-    def _no_runs(self, conditions: Sequence[Condition]) -> BayesDCError:
-        return BayesDCError(
-            f"None of the {self._simulator.n:,} runs has {_in_words(conditions)}. If that can happen, raise n."
-        )
-
     def _view(self, ci_prob: float = CI_PROB, shown: pd.DataFrame | None = None) -> View:
         """The chances in these rows of `table`, or in all."""
         chances = (self.table(ci_prob) if shown is None else shown).merge(self.status())
         table = views.chances(chances, self.standings(ci_prob) if self.has_table else None, self.rounds, ci_prob)
         return View(f"{self.name}, as of {self.as_of:%Y-%m-%d}", self.notes(), [table])
-
-
-def _in_words(conditions: Sequence[Condition]) -> str:
-    return " and ".join(condition.text for condition in conditions)

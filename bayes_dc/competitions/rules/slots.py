@@ -6,7 +6,7 @@ its teams from earlier slots, and fills new ones.
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Slots:
             raise self.mistake("the teams", f"{listing(twice)} may be listed only once")
         self.number = {team: number for number, team in enumerate(self.teams)}
         self.names = list(self.teams)
+        self.moves: list[tuple[Ints, Ints]] = []  # in the order of play: slots, and those that their teams go on to
         self.referred_to: set[int] = set()  # by a later stage or an event
         self._by_name: dict[str, int] = {}
         self._places: set[str] = set()  # the names that a later table may take over
@@ -55,19 +56,23 @@ class Slots:
         codes = {"neutral": NEUTRAL, "home": HOME}
         return codes[name] if name in codes else self.team(name, f"the venue ('home', 'neutral' or a team) for {where}")
 
-    def add(self, names: Sequence[str], where: str, replacing: Container[str] = ()) -> Ints:
-        """Define new slots."""
-        if twice := repeated([*names, *(name for name in self._by_name if name not in replacing)]):
-            raise self.mistake(where, f"the slot {twice[0]!r} is defined twice")
+    def add(self, names: Sequence[str], where: str, sources: Ints) -> Ints:
+        """Define new slots, which the teams in `sources` go on to."""
         for name in names:
+            if name in self._by_name:
+                raise self.mistake(where, f"the slot {name!r} is defined twice")
             self._by_name[name] = len(self.names)
             self.names.append(name)
-        return np.arange(len(self.names) - len(names), len(self.names))
+        slots = np.array([self._by_name[name] for name in names])
+        self.moves.append((sources, slots))
+        return slots
 
-    def add_places(self, table: str, names: list[str], where: str) -> Ints:
-        """Define a table's places. A place is that of the latest table to have it, unless it names its table."""
-        slots = self.add(names, where, replacing=self._places)
+    def add_places(self, table: str, names: list[str], where: str, sources: Ints) -> Ints:
+        """As `add`, for a table's places. A place is that of the latest table to have it, unless it names its table."""
+        for name in self._places.intersection(names):
+            del self._by_name[name]
         self._places.update(names)
+        slots = self.add(names, where, sources)
         self._by_name |= {f"{table}:{name}": self._by_name[name] for name in names}
         return slots
 
