@@ -10,12 +10,11 @@ import numpy as np
 
 from bayes_dc import limits
 from bayes_dc.forecasting.rates import Rates
-from bayes_dc.maths import pricing
 from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.maths.game_state import PLAIN, Setting, read_setting
 from bayes_dc.maths.grids import Grids, ScoreGrids
 from bayes_dc.maths.markets import Bet
-from bayes_dc.maths.pricing import Stakes
+from bayes_dc.maths.pricing import STAKE_COLUMNS, PricedBets, Stakes, stakes
 from bayes_dc.maths.scores import Floats, limit_rho
 from bayes_dc.maths.states import KICK_OFF, State
 from bayes_dc.maths.ties import EXTRA_TIME
@@ -104,7 +103,7 @@ class ScoreDistribution:
 
     def prices(self, bets: tuple[Bet, ...], ci_prob: float = CI_PROB) -> Floats:
         """The `PRICE_COLUMNS` of the same bets on every fixture, as (n_fixtures, n_bets, n_columns)."""
-        return np.array(self.map_grids(lambda grids: pricing.price(grids, bets, ci_prob)))
+        return np.array(self.map_grids(lambda grids: PricedBets(grids, bets).prices(ci_prob)))
 
     def own_prices(
         self,
@@ -118,22 +117,19 @@ class ScoreDistribution:
         a function because the stakes of a whole season would be too large to keep.
         """
 
-        width = len(pricing.STAKE_COLUMNS)
-
         def price(row: int) -> Floats:
-            grids = self._grids([row])
+            priced = PricedBets(self._grids([row]), bets[row])
+            columns = priced.prices(ci_prob)[0, :, : len(STAKE_COLUMNS)]
             if from_stakes is None:
-                return pricing.price(grids, bets[row], ci_prob)[0, :, :width]
-            draws = pricing.stakes(grids, bets[row])
-            further = from_stakes(row, Stakes(draws.won[:, 0], draws.lost[:, 0]))
-            return np.hstack([pricing.price(grids, bets[row], ci_prob, draws)[0, :, :width], further])
+                return columns
+            won, lost = priced.stakes()
+            return np.hstack([columns, from_stakes(row, Stakes(won[:, 0], lost[:, 0]))])
 
-        parts = self._run(price, [row for row in bets if bets[row]])
-        return np.vstack(parts or [np.empty((0, width))])
+        return np.vstack(self._run(price, [row for row in bets if bets[row]]) or [np.empty((0, len(STAKE_COLUMNS)))])
 
     def stakes(self, bets: tuple[Bet, ...]) -> Stakes:
         """What each bet wins and loses under each draw, as (n_bets, n_fixtures, n_draws)."""
-        each = self.map_grids(lambda grids: np.transpose(pricing.stakes(grids, bets), (2, 0, 1, 3)))
+        each = self.map_grids(lambda grids: np.transpose(stakes(grids, bets), (2, 0, 1, 3)))
         return Stakes(*np.stack(each, axis=2))
 
     def expected_goals(self) -> Floats:
@@ -141,7 +137,7 @@ class ScoreDistribution:
         return self._mean_goals() if self.states else self.rates
 
     def _mean_goals(self) -> Floats:
-        return np.stack(self.map_grids(lambda grids: grids.expectation(np.indices(grids.shape)).swapaxes(0, 1)), axis=1)
+        return np.stack(self.map_grids(ScoreGrids.mean_goals), axis=1)
 
     def grids(self, by_draw: bool = False) -> Floats:
         """The probability of each final score, as (n_fixtures, size, size), or with `by_draw` (..., n_draws)."""

@@ -41,7 +41,7 @@ def _rates(results: Floats, over: Floats) -> Floats:
     """Home rates, away rates and rho as (3, n_matches), from 1X2 and over 2.5. NaN where none give those prices."""
     wanted = np.column_stack([results, over, 1 - over])
     rates = np.array(matching_rates(wanted))
-    missed = np.abs(main_chances(*np.nan_to_num(rates, nan=1.0)) - wanted.T) > MATCHED
+    missed = np.abs(main_chances(*rates) - wanted.T) > MATCHED
     return np.where(missed.any(axis=0), np.nan, rates)
 
 

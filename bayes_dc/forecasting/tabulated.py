@@ -118,7 +118,7 @@ class TabulatedGrids(ScoreGrids):
             row_of = np.arange(len(away)).reshape(len(home), -1)
         self._product = Product(home, away, row_of, np.ones(row_of.shape))
 
-    def goals_to_split(self) -> int:
+    def most_further_goals(self) -> int:
         raise needs_poisson_rates("A market on a half or a first goal", self._name)
 
 

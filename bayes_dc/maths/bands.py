@@ -19,19 +19,18 @@ def tails(ci_prob: float) -> tuple[float, float]:
     return (1 - ci_prob) / 2, (1 + ci_prob) / 2
 
 
-def _quantile(draws: Floats, share: float) -> Floats:
-    """`np.quantile` over the last axis, in a third of the time: a partition at one rank is quicker than at several."""
-    position = share * (draws.shape[-1] - 1)
-    rank = math.ceil(position)
-    ordered = np.partition(draws, rank, axis=-1)
-    above, below = ordered[..., rank], ordered[..., : max(rank, 1)].max(axis=-1)
-    return above + (below - above) * (rank - position)
-
-
 def band(draws: Floats, ci_prob: float = CI_PROB) -> tuple[Floats, Floats]:
-    """The lower and upper ends of the band, over the last axis."""
-    lower, upper = tails(ci_prob)
-    return _quantile(draws, lower), _quantile(draws, upper)
+    """The lower and upper ends of the band, over the last axis.
+
+    It is `np.quantile` in a third of the time, as two partitions at one rank are quicker than one at several.
+    """
+    position = tails(ci_prob)[0] * (draws.shape[-1] - 1)
+    rank = math.ceil(position)
+    outwards, tail = rank - position, max(rank, 1)
+    ordered = np.partition(draws, rank)
+    lower = ordered[..., rank] + outwards * (ordered[..., :tail].max(axis=-1) - ordered[..., rank])
+    ordered.partition(~rank)
+    return lower, ordered[..., ~rank] + outwards * (ordered[..., -tail:].min(axis=-1) - ordered[..., ~rank])
 
 
 def normal_reach(ci_prob: float) -> float:

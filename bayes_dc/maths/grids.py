@@ -1,9 +1,8 @@
 """Score grids: the probability of every final score under each draw, before kick-off or in play.
 
-The grids of all draws would be large, so they are kept as their factors, and multiplied out a block at a time.
-Those of Dixon-Coles are:
+The grids of all draws would be large, so they are kept as their factors. Those of Dixon-Coles are:
 
-    P(x, y) = Poisson(x | home rate) * Poisson(y | away rate) * weights[x, y] * correction(x, y)
+    P(x, y) = Poisson(x | home rate) * Poisson(y | away rate) * weights[x, y] * correction[kind of x-y]
 
 Plain Dixon-Coles has weights of 1, and its correction is tau. With game state the weights come from `process`, and the
 correction restores the Dixon-Coles chances of each result and of over 2.5 goals.
@@ -18,63 +17,51 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.limits import GOAL_RATE
 from bayes_dc.maths import process
 from bayes_dc.maths.game_state import PLAIN, Setting, read_setting
-from bayes_dc.maths.roots import find_root
-from bayes_dc.maths.scores import (
-    Bools,
-    Floats,
-    Ints,
-    Tensor,
-    goal_counts_needed,
-    main_chances,
-    main_events,
-    poisson_table,
-    tau,
-)
+from bayes_dc.maths.loops import every_draw, loop
+from bayes_dc.maths.scores import Floats, Ints, goal_counts_needed, main_chances, main_events, poisson_table, tau
 from bayes_dc.maths.states import KICK_OFF, State
 
-RARE = 1e-12  # a score less likely than this is left out of the bands
-BLOCK = 2**16  # cells times draws at a time, so that they stay in the processor's cache
-UNDER_X, UNDER_Y = np.array([[1, 2, 0, 1, 0, 0], [0, 0, 0, 1, 1, 2]])  # the scores under 2.5 goals, two of each result
-FEWEST_COUNTS = 4  # so that each result has a score of over 2.5 goals
+# A score of each kind. The first three kinds are a home win, a draw and an away win of over 2.5 goals. The other six
+# are the scores under 2.5 goals, two of each result.
+KIND_X, KIND_Y = np.array([[3, 2, 0, 1, 2, 0, 1, 0, 0], [0, 2, 3, 0, 0, 0, 1, 1, 2]])
+FEWEST_COUNTS = 4  # so that a grid has every kind of score
 MOST_COUNTS_IN_PLAY = 128  # red cards can multiply an absurd rate several times over
-WIDEST_LOG_FACTOR = 100.0
+RARE = 1e-12  # beside the likeliest score
+FITTING_STEPS = 16  # each gains about a digit
 
 
-class Factors(NamedTuple):
-    """The factors of `n` grids."""
-
-    home: Floats  # (n_home_counts, n)
-    away: Floats  # (n_away_counts, n)
-    weights: Floats  # (n_home_counts, n_away_counts)
-    over: Floats  # (3, n): the correction of a home win, a draw and an away win of over 2.5 goals
-    under: Floats  # (6, n): the correction of each score under 2.5 goals
-
-    def by_result(self) -> tuple[Floats, Floats]:
-        """The probability of each result with over 2.5 goals, and with under. Each is (3, n)."""
-        events = main_events(self.weights.shape)
-        under = self.home[UNDER_X] * self.away[UNDER_Y] * self.weights[UNDER_X, UNDER_Y, None] * self.under
-        over = np.einsum("xn,rxn->rn", self.home, (self.weights * events[3] * events[:3]) @ self.away)
-        return over * self.over, under[::2] + under[1::2]
+def score_kinds(shape: tuple[int, int]) -> Ints:
+    """The kind of each score of a grid, from 0 to 8."""
+    kinds = main_events(shape)[:3].argmax(axis=0)
+    kinds[KIND_X, KIND_Y] = range(len(KIND_X))
+    return kinds
 
 
-def _matching_correction(over: Floats, under: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-    """The `over` and `under` corrections that give grids the `wanted` chances of `main_events`.
+@loop
+def _add_up(totals: Floats, labels: Ints, home: Floats, away: Floats, row_of: Ints, weights: Floats) -> None:
+    for x, y in np.ndindex(weights.shape):
+        total, left, right, weight = totals[labels[x, y]], home[x], away[row_of[x, y]], weights[x, y]
+        for draw in every_draw(total):
+            total[draw] += weight * left[draw] * right[draw]
 
-    They are a factor for each result, times one factor on every score under 2.5 goals. Given the last, the first three
-    follow, so one equation is left: that of the log odds of under 2.5 goals.
+
+@loop
+def _factor_on_under(wanted: Floats, over: Floats, under: Floats) -> Floats:
+    """The factor on the scores under 2.5 goals that, with one on each result, gives the `wanted` `main_events`.
+
+    `over` and `under` are the chances of each result with over and under 2.5 goals, as (3, n). The method is iterative
+    proportional fitting.
     """
-
-    def result_factors(factor: Floats) -> Floats:
-        return wanted[:3] / (under * factor + over)
-
-    def miss(log_factor: Floats) -> Floats:
-        factors = result_factors(np.exp(log_factor))
-        odds = np.einsum("rn,rn->n", factors, under) / np.einsum("rn,rn->n", factors, over)
-        return log_factor + np.log(odds * wanted[3] / wanted[4])
-
-    factor = np.exp(find_root(miss, 0, -WIDEST_LOG_FACTOR, WIDEST_LOG_FACTOR))
-    factors = result_factors(factor)
-    return factors, (factors * factor).repeat(2, axis=0)
+    factor = np.ones(wanted.shape[1])
+    for _ in range(FITTING_STEPS):
+        for draw in every_draw(factor):
+            overs = unders = 0.0
+            for result in range(3):
+                on_result = wanted[result, draw] / (under[result, draw] * factor[draw] + over[result, draw])
+                overs += on_result * over[result, draw]
+                unders += on_result * under[result, draw]
+            factor[draw] = wanted[4, draw] * overs / (wanted[3, draw] * unders)
+    return factor
 
 
 class Product(NamedTuple):
@@ -84,6 +71,12 @@ class Product(NamedTuple):
     away: Floats  # (n_rows, n)
     row_of: Ints  # (n_home_counts, n_away_counts)
     weights: Floats  # the same
+
+    def totals(self, labels: Ints) -> Floats:
+        """The sum over the scores with each label, as (n_labels, n). `labels` is at least as large as a grid."""
+        totals = np.zeros((labels.max() + 1, self.home.shape[1]))
+        _add_up(totals, labels, *map(np.ascontiguousarray, self))
+        return totals
 
 
 class ScoreGrids:
@@ -98,123 +91,126 @@ class ScoreGrids:
         """How many home and away goal counts the grids have."""
         return self._product.weights.shape
 
-    @cached_property
-    def main(self) -> Floats:
-        """The chance of each of `main_events`, as (5, *batch)."""
-        return self.expectation(main_events(self.shape))
-
     def chances(self, x: Ints, y: Ints) -> Floats:
         """The probability of the scores x-y in every grid, as (*x.shape, *batch)."""
         home, away, row_of, weights = self._product
         return (home[x] * away[row_of[x, y]] * weights[x, y, None]).reshape(x.shape + self.batch)
 
+    def class_chances(self, classes: Ints) -> Floats:
+        """The probability of each class of scores, as (n_classes, n), with the batch flattened.
+
+        `classes` is a table of each score's class. A class holds scores of one kind, and they are numbered by kind.
+        """
+        return self._product.totals(classes)
+
     @cached_property
     def mean(self) -> Floats:
         """The posterior predictive grids, which are the means over draws, as (*batch[:-1], *shape)."""
+        home, away = (factor.reshape(-1, *self.batch).swapaxes(0, -2) for factor in self._product[:2])
+        sums = (home @ away.mT)[..., np.indices(self.shape)[0], self._product.row_of]
+        return sums * self._product.weights / self.batch[-1]
 
-        def by_fixture(factor: Floats) -> Floats:
-            return factor.reshape(-1, *self.batch).swapaxes(0, -2)
+    def mean_goals(self) -> Floats:
+        """Each side's mean goals, as (n_fixtures, 2, n_draws)."""
+        sides = map(self._product.totals, np.indices(self.shape))
+        return np.stack([(np.arange(len(chances)) @ chances).reshape(self.batch) for chances in sides], axis=1)
 
-        home, away, row_of, weights = self._product
-        sums = by_fixture(home) @ by_fixture(away).mT
-        return sums[..., np.arange(len(home))[:, None], row_of] * weights / self.batch[-1]
-
-    @cached_property
-    def likely(self) -> Bools:
-        """Which scores are not `RARE` in some fixture."""
-        return (self.mean > RARE).reshape(-1, *self.shape).any(axis=0)
-
-    def goals_to_split(self) -> int:
-        """The most further goals that a side is `likely` to score, which a bet on halves must split between them."""
-        return np.max(np.argwhere(self.likely) - (self.state.home_goals, self.state.away_goals))
-
-    def expectation(self, tables: Tensor) -> Floats:
-        """The mean of each of some tables of (..., size, size), over the `likely` scores, as (..., *batch)."""
-        x, y = np.nonzero(self.likely)
-        home, away, row_of, weights = self._product
-        weighted = tables[..., x, y].reshape(-1, len(x)) * weights[x, y]
-        values, step = np.empty((len(weighted), home.shape[1])), max(BLOCK // len(x), 64)
-        for start in range(0, home.shape[1], step):
-            block = slice(start, start + step)
-            np.matmul(weighted, home[x, block] * away[row_of[x, y], block], out=values[:, block])
-        return values.reshape(tables.shape[:-2] + self.batch)
+    def most_further_goals(self) -> int:
+        """The most further goals that a side may well score, which a bet on halves must split between them."""
+        raise NotImplementedError
 
 
 class Grids(ScoreGrids):
     """The Dixon-Coles grids of matches that stand in one state. They are of the final score, also in play.
 
-    The rates and rho share a shape, `(n_draws,)` or `(n_fixtures, n_draws)`, which is the `batch`.
-    Without game state, rho must be in its range.
+    The rates and rho share a shape, which is the `batch`. Without game state, rho must be in its range.
     """
 
     def __init__(
         self, home_rate: Floats, away_rate: Floats, rho: Floats, game_state: Setting = False, state: State = KICK_OFF
     ) -> None:
         self.batch = home_rate.shape
-        self._rates, self._rho = (home_rate.ravel(), away_rate.ravel()), rho.ravel()
+        self._parameters = home_rate.ravel(), away_rate.ravel(), rho.ravel()
         self._game_state, self.state = read_setting(game_state), state
         self.constants = self._game_state or PLAIN
 
-    @cached_property
-    def _dixon_coles(self) -> Floats:
-        return main_chances(*self._rates, self._rho)
+    def main_chances(self) -> Floats:
+        """The chance of each of `main_events` before kick-off, as (5, n). That takes no grid."""
+        return main_chances(*self._parameters)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._uncorrected.weights.shape
 
     @cached_property
-    def _base_rates(self) -> tuple[Floats, Floats]:
-        return process.base_rates(self.constants, *self._rates) if self._game_state else self._rates
+    def _base_rates(self) -> Floats:
+        rates = np.array(self._parameters[:2])
+        return process.base_rates(self.constants, rates) if self._game_state else rates
 
-    def _poisson_tables(self, home_scale: float = 1, away_scale: float = 1) -> list[Floats]:
-        """Each side's Poisson probabilities, for as many goals as it could score at this multiple of its rate."""
-        return [
-            poisson_table(rate, max(goal_counts_needed(min(scale * rate.max(), 2 * GOAL_RATE)), FEWEST_COUNTS))
-            for rate, scale in zip(self._base_rates, (home_scale, away_scale), strict=True)
-        ]
-
-    def _at_kick_off(self) -> Factors:
-        home, away = self._poisson_tables()
-        shape, ones = (len(home), len(away)), np.ones((6, self._rho.size))
-        if not self._game_state:
-            under = tau(UNDER_X[:, None], UNDER_Y[:, None], *self._rates, self._rho)
-            return Factors(home, away, np.ones(shape), ones[:3], under)
-        weights = process.score_weights(self.constants, KICK_OFF, shape)
-        uncorrected = Factors(home, away, weights, ones[:3], ones).by_result()
-        return Factors(home, away, weights, *_matching_correction(*uncorrected, self._dixon_coles))
-
-    def _in_play(self) -> Factors:
-        """The process runs on from the present state, and each final score keeps its correction from kick-off."""
-        state = self.state
-        scale = sum(state.shares_left(self.constants)) * np.max(self.constants.lead)
-        tables = self._poisson_tables(*np.multiply(scale, state.card_factors(self.constants)))
-        home, away = (table[:MOST_COUNTS_IN_PLAY] for table in tables)
-        weights = process.score_weights(self.constants, state, (len(home), len(away)))
-        rows, columns = (state.home_goals, 0), (state.away_goals, 0)
-        factors = self._at_kick_off()._replace(
-            home=np.pad(home, (rows, (0, 0))),
-            away=np.pad(away, (columns, (0, 0))),
-            weights=np.pad(weights, (rows, columns)),
+    def _without_correction(self, state: State) -> Product:
+        """The two Poissons and their weights, as the process runs on from a state."""
+        highest, most_counts = self._base_rates.max(axis=1), None
+        if state != KICK_OFF:
+            highest *= sum(state.shares_left(self.constants)) * np.max(self.constants.lead)
+            highest, most_counts = highest * state.card_factors(self.constants), MOST_COUNTS_IN_PLAY
+        home, away = (
+            poisson_table(rate, max(goal_counts_needed(min(most, 2 * GOAL_RATE)), FEWEST_COUNTS))[:most_counts]
+            for rate, most in zip(self._base_rates, highest.tolist(), strict=True)
         )
-        whole = np.sum(factors.by_result(), axis=(0, 1))
-        if not (whole > 0).all():
-            raise BayesDCError(f"These rates and rho give no chance to a match that stands {state}.")
-        return factors._replace(home=factors.home / whole)
+        weights = np.ones((len(home), len(away)))
+        if self._game_state or state != KICK_OFF:
+            weights = process.score_weights(self.constants, state, weights.shape)
+        if state.home_goals or state.away_goals:
+            rows, columns = (state.home_goals, 0), (state.away_goals, 0)
+            home, away = np.pad(home, (rows, (0, 0))), np.pad(away, (columns, (0, 0)))
+            weights = np.pad(weights, (rows, columns))
+        return Product(home, away, np.indices(weights.shape)[1], weights)
 
     @cached_property
-    def _factors(self) -> Factors:
-        return self._at_kick_off() if self.state == KICK_OFF else self._in_play()
+    def _uncorrected(self) -> Product:
+        return self._without_correction(self.state)
+
+    def _kick_off_correction(self, by_kind: Floats) -> Floats:
+        """The correction of each kind of score, (9, n), from their uncorrected chances before kick-off."""
+        if not self._game_state:
+            return tau(KIND_X[:, None], KIND_Y[:, None], *self._parameters)
+        wanted, over, under = self.main_chances(), by_kind[:3], by_kind[3::2] + by_kind[4::2]
+        factor = _factor_on_under(wanted, over, under)
+        on_result = wanted[:3] / (under * factor + over)
+        return np.vstack([on_result, (on_result * factor).repeat(2, axis=0)])
+
+    def _correction(self, by_kind: Floats) -> Floats:
+        """The same in the present state. In play each final score keeps its correction from kick-off, normalised."""
+        if self.state == KICK_OFF:
+            return self._kick_off_correction(by_kind)
+        correction = self._kick_off_correction(_by_kind(self._without_correction(KICK_OFF)))
+        whole = (correction * by_kind).sum(axis=0)
+        if not (whole > 0).all():
+            raise BayesDCError(f"These rates and rho give no chance to a match that stands {self.state}.")
+        return correction / whole
+
+    def class_chances(self, classes: Ints) -> Floats:
+        """One pass over the scores serves both the classes and their correction."""
+        chances = self._uncorrected.totals(classes)
+        kinds = score_kinds(classes.shape)
+        parts = np.split(chances, [classes[kinds == kind].min() for kind in range(1, len(KIND_X))])
+        for part, factor in zip(parts, self._correction(np.array([part.sum(axis=0) for part in parts])), strict=True):
+            part *= factor
+        return chances
 
     @cached_property
     def _product(self) -> Product:  # type: ignore[override]
-        """The away factor times the correction: for each result and count of away goals, then each score under 2.5."""
-        home, away, weights, over, under = self._factors
-        corrected = np.vstack([*(over[:, None] * away), under * away[UNDER_Y]])
-        row_of = main_events(weights.shape)[:3].argmax(axis=0) * len(away) + np.arange(len(away))
-        row_of[UNDER_X, UNDER_Y] = range(-len(under), 0)
-        return Product(home, corrected, row_of, weights)
+        """Its rows are the away Poisson times the correction, for each pair of a kind and a count that occurs."""
+        home, away, y, weights = self._uncorrected
+        pairs, row_of = np.unique(score_kinds(self.shape) * len(away) + y, return_inverse=True)
+        kind, count = np.divmod(pairs, len(away))
+        return Product(home, self._correction(_by_kind(self._uncorrected))[kind] * away[count], row_of, weights)
 
-    @cached_property
-    def main(self) -> Floats:
-        """Before kick-off that takes no grid."""
-        if self.state == KICK_OFF:
-            return self._dixon_coles.reshape(-1, *self.batch)
-        over, under = self._factors.by_result()
-        return np.vstack([over + under, over.sum(axis=0), under.sum(axis=0)]).reshape(-1, *self.batch)
+    def most_further_goals(self) -> int:
+        home, away, _, weights = self._uncorrected
+        bound = np.outer(home.max(axis=1), away.max(axis=1)) * weights
+        return np.max(np.argwhere(bound >= RARE * bound.max()) - (self.state.home_goals, self.state.away_goals))
+
+
+def _by_kind(product: Product) -> Floats:
+    return product.totals(score_kinds(product.weights.shape))

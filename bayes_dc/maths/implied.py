@@ -9,7 +9,6 @@ import numpy as np
 
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.scores import Bools, Floats, limit_rho, main_chances
-from bayes_dc.runtime import single_threaded_blas
 
 BETS = parse_markets(["1x2", "total:2.5"])
 USUAL_RHO = -0.06  # of results
@@ -17,6 +16,7 @@ MARKET_RHO = -0.085  # on average, in Pinnacle's closing prices on five leagues,
 LARGEST_MISS = 0.05  # in any probability; beyond it, no Dixon-Coles match looks like these prices
 LOG_RATES = np.log([0.005, 25.0])
 NUDGE, LONGEST_STEP, CONVERGED, MOST_STEPS = 1e-6, 0.7, 1e-7, 60  # for Newton's method, in log rates
+NUDGES = NUDGE * np.eye(3, 2, -1)[..., None]  # to neither log rate, to the home side's and to the away side's
 
 
 def _chances(rates: Floats, rho: float) -> Floats:
@@ -31,19 +31,18 @@ def _log_odds(chances: Floats, has_total: Bools) -> Floats:
     return np.log(np.where(has_total, with_total, (home / draw, away / draw)))
 
 
-def _solve(chances: Floats, rho: float) -> Floats:
-    """Home and away rates for each column of chances, by Newton's method."""
+@np.errstate(divide="ignore", invalid="ignore")
+def _solve(probabilities: Floats, rho: float) -> tuple[Floats, Floats]:
+    """The rates of `n` matches by Newton's method, (2, n), and how far each probability lies from theirs, (5, n)."""
+    chances = np.where(probabilities > 0, probabilities, np.nan).T
     has_total = ~np.isnan(chances[3:]).any(axis=0)
     wanted = _log_odds(chances, has_total)
-    log_rates = np.full(wanted.shape, 0.2)
+    log_rates = np.where(np.isfinite(wanted).all(axis=0), [[0.2], [0.2]], np.nan)
     moving = np.arange(len(has_total))
     for _ in range(MOST_STEPS):
         before = log_rates[:, moving]
-        here, by_home, by_away = (
-            _log_odds(_chances(np.exp(before + nudge), rho), has_total[moving])
-            for nudge in NUDGE * np.array([[[0], [0]], [[1], [0]], [[0], [1]]])
-        )
-        (a, c), (b, d) = (by_home - here) / NUDGE, (by_away - here) / NUDGE
+        here, *nudged = (_log_odds(_chances(rates, rho), has_total[moving]) for rates in np.exp(before + NUDGES))
+        (a, c), (b, d) = (nudged - here) / NUDGE
         first, second = wanted[:, moving] - here
         step = np.array([d * first - b * second, a * second - c * first]) / (a * d - b * c)
         step /= np.maximum(np.abs(step).max(axis=0) / LONGEST_STEP, 1)
@@ -51,19 +50,8 @@ def _solve(chances: Floats, rho: float) -> Floats:
         moving = moving[np.abs(log_rates[:, moving] - before).max(axis=0) > CONVERGED]
         if not moving.size:
             break
-    return np.exp(log_rates)
-
-
-def _rates_and_misses(probabilities: Floats, rho: float) -> tuple[Floats, Floats]:
-    """Rates by side and match, and by bet and match how far the prices lie from those at this rho."""
-    chances = np.where(probabilities > 0, probabilities, np.nan).T
-    rates, misses = np.full((2, len(probabilities)), np.nan), np.full(chances.shape, np.nan)
-    priced = ~np.isnan(chances[:3]).any(axis=0)
-    if priced.any():
-        with single_threaded_blas(), np.errstate(divide="ignore", invalid="ignore"):
-            rates[:, priced] = _solve(chances[:, priced], rho)
-            misses[:, priced] = chances[:, priced] - _chances(rates[:, priced], rho)
-    return rates, misses
+    rates = np.exp(log_rates)
+    return rates, chances - _chances(rates, rho)
 
 
 def implied_rates(probabilities: Floats) -> Floats:
@@ -71,7 +59,7 @@ def implied_rates(probabilities: Floats) -> Floats:
 
     A row gives NaN if it has no 1X2, or if its rates do not give its prices back to within `LARGEST_MISS`.
     """
-    rates, misses = _rates_and_misses(probabilities, USUAL_RHO)
+    rates, misses = _solve(probabilities, USUAL_RHO)
     rates[:, (np.abs(misses) > LARGEST_MISS).any(axis=0)] = np.nan
     # The tables' size depends on the other rows, and so do the last digits. A later match must change nothing.
     return rates.T.round(6)
@@ -82,6 +70,6 @@ def matching_rates(probabilities: Floats) -> tuple[Floats, Floats, Floats]:
 
     A row with no total has `MARKET_RHO`.
     """
-    (home, away), misses = _rates_and_misses(probabilities, MARKET_RHO)
+    (home, away), misses = _solve(probabilities, MARKET_RHO)
     one_all = home * away * np.exp(-home - away)
     return home, away, limit_rho(home, away, MARKET_RHO) - misses[1] / (2 * one_all)

@@ -127,18 +127,14 @@ def _base_rate_polynomial(constants: GameState) -> Floats:
     return solution.reshape(DEGREE + 1, -1)
 
 
-def base_rates(constants: GameState, home_rate: Floats, away_rate: Floats) -> tuple[Floats, Floats]:
-    """The rates under which the process comes closest to the Dixon-Coles match of `home_rate` and `away_rate`.
+def base_rates(constants: GameState, rates: Floats) -> Floats:
+    """The rates under which the process comes closest to Dixon-Coles matches with these `rates`, (2, n).
 
     They give the same chance of over 2.5 goals, and the same gap between a home and an away win. Towards
     `MANY_GOALS` those prices lie far out in a tail, and the rates keep each side's mean goals instead.
     """
-    polynomial = _base_rate_polynomial(constants)
-    home, away = polyvander(_bounded(home_rate), DEGREE).T, polyvander(_bounded(away_rate), DEGREE).T
-    return (
-        home_rate * np.exp(np.einsum("pd,pd->d", home, polynomial @ away)),
-        away_rate * np.exp(np.einsum("pd,pd->d", away, polynomial @ home)),
-    )
+    powers = polyvander(_bounded(rates), DEGREE).mT
+    return rates * np.exp(np.einsum("spn,spn->sn", powers, _base_rate_polynomial(constants) @ powers[::-1]))
 
 
 @lru_cache(maxsize=4)

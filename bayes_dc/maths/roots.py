@@ -1,4 +1,4 @@
-"""Solving many equations in one unknown at once. SciPy can too, but its import would slow `bayes-dc price` by half."""
+"""Solving many equations in one unknown at once. SciPy can too, but it is slow to import and on long arrays."""
 
 from collections.abc import Callable
 

@@ -5,11 +5,12 @@ all run the same lines.
 """
 
 import math
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from bayes_dc.maths.loops import every_draw, loop
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.intp]
@@ -67,12 +68,18 @@ def goal_counts_needed(rate: float) -> int:
     return count
 
 
+@loop
+def _fill_poisson(table: Floats, rate: Floats) -> None:
+    for goals in range(1, len(table)):
+        for draw in every_draw(rate):
+            table[goals, draw] = table[goals - 1, draw] * (rate[draw] * (1 / goals))
+
+
 def poisson_table(rate: Floats, size: int) -> Floats:
-    """Poisson probabilities of 0 to `size - 1` goals, on a new first axis."""
-    table = np.multiply.outer(1 / np.arange(size).clip(1), rate)
+    """The Poisson probabilities of 0 to `size - 1` goals at `n` rates, as (size, n)."""
+    table = np.empty((size, len(rate)))
     table[0] = np.exp(-rate)
-    for fewer, more in pairwise(table):
-        more *= fewer
+    _fill_poisson(table, rate)
     return table
 
 
@@ -82,18 +89,35 @@ def main_events(shape: tuple[int, int]) -> Bools:
     return np.array([x > y, x == y, x < y, x + y > 2.5, x + y < 2.5])
 
 
+@loop
+def _upset_and_level(lower: Floats, higher: Floats, goalless: Floats, size: int) -> tuple[Floats, Floats]:
+    """The chances that the Poisson count with the `lower` rate is the larger of the two, and that they are equal."""
+    # The chance of a score is its outsider's term times its favourite's. `fewer` adds up the latter.
+    outsider, favourite = np.ones_like(lower), goalless.copy()
+    upset, level, fewer = np.zeros((3, len(lower)))
+    for goals in range(1, size):
+        for draw in every_draw(lower):
+            level[draw] += outsider[draw] * favourite[draw]
+            fewer[draw] += favourite[draw]
+            outsider[draw] *= lower[draw] * (1 / goals)
+            favourite[draw] *= higher[draw] * (1 / goals)
+            upset[draw] += outsider[draw] * fewer[draw]
+    return upset, level
+
+
 def main_chances(home_rate: Floats, away_rate: Floats, rho: Tensor) -> Floats:
-    """The chance of each of `main_events`, on a new first axis.
+    """The chance of each of `main_events` in `n` matches, as (5, n). A rate of NaN spoils only its own match.
 
     Tau takes equal mass from 1-0 and 0-1 and gives it to the draws. All four are under 2.5 goals.
     """
     lower, higher, total = np.minimum(home_rate, away_rate), np.maximum(home_rate, away_rate), home_rate + away_rate
+    goalless = np.exp(-total)
     # The sums run over the outsider's goals, which are fewer. The favourite takes what is left.
-    size = goal_counts_needed(lower.max()) + 1
-    outsider, favourite = poisson_table(lower, size), poisson_table(higher, size)
-    moved = rho * outsider[1] * favourite[1]
-    upset = np.einsum("gd,gd->d", outsider, np.tri(size, k=-1) @ favourite) + moved
-    draw = np.einsum("gd,gd->d", outsider, favourite) - 2 * moved
-    home_win, away_win = np.where(home_rate < away_rate, (upset, 1 - draw - upset), (1 - draw - upset, upset))
-    under = outsider[0] * favourite[0] * (1 + total + total**2 / 2)
+    size = goal_counts_needed(float(np.fmax.reduce(lower, initial=0))) + 1
+    upset, level = _upset_and_level(lower, higher, goalless, size)
+    moved = rho * lower * higher * goalless
+    upset, draw = upset + moved, level - 2 * moved
+    expected = 1 - draw - upset
+    home_win, away_win = np.where(home_rate < away_rate, (upset, expected), (expected, upset))
+    under = goalless * (1 + total + total**2 / 2)
     return np.array([home_win, draw, away_win, np.maximum(1 - under, TAIL), under])

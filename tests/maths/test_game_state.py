@@ -45,7 +45,7 @@ def test_every_grid_is_valid_and_keeps_the_result_and_over_two_and_a_half(home, 
 def test_the_grid_keeps_close_to_the_rates_and_mirrors():
     home, away = (each.ravel() for each in np.meshgrid(*[np.geomspace(0.3, 5, 9)] * 2))
     grids, mirrored = (Grids(*pair, np.full(81, -0.06), True) for pair in ((home, away), (away, home)))
-    np.testing.assert_allclose(grids.expectation(np.indices(grids.shape)), [home, away], rtol=0.05)
+    np.testing.assert_allclose(grids.mean_goals().T, [home, away], rtol=0.05)
     x, y = np.indices(grids.shape)
     np.testing.assert_allclose(grids.chances(x, y), mirrored.chances(y, x), atol=1e-12)
 
@@ -121,7 +121,7 @@ def test_prices_and_bands_are_those_of_each_draws_own_grid(state):
     results = np.array([markets.settle(*bet, *np.indices(grids.shape)) for bet in bets])
     wins, losses = (np.tensordot(share.clip(0), cells) for share in (results, -results))
     expected = [wins.sum(axis=1) / (wins + losses).sum(axis=1), *np.quantile(wins / (wins + losses), [0.1, 0.9], 1)]
-    np.testing.assert_allclose(pricing.price(grids, bets, 0.8)[0, :, :3].T, expected, atol=2e-9, rtol=0)
+    np.testing.assert_allclose(pricing.PricedBets(grids, bets).prices(0.8)[0, :, :3].T, expected, atol=2e-9, rtol=0)
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 11, 21, 101, 1000])
