@@ -1,8 +1,6 @@
 """How time and memory grow: each call and command on a small, a usual and a large input, and the largest fits.
 
-    uv run python -m benchmarks.scale [calls] [commands] [largest] [first] [--teams 8 20 200]
-
-`first` is the first fit on a machine, with every cache empty.
+uv run python -m benchmarks.scale [calls] [commands] [largest] [--teams 8 20 200]
 """
 
 import argparse
@@ -100,18 +98,9 @@ def show_largest():
     show("The largest fits", rows)
 
 
-def show_first_fit():
-    with tempfile.TemporaryDirectory() as folder:
-        results, *_ = write_league(20, folder)
-        empty = {"NUMBA_CACHE_DIR": f"{folder}/numba", "PYTENSOR_FLAGS": f"base_compiledir={folder}/pytensor"}
-        words = BAYES_DC, "fit", results, "-o", Path(folder, "fit.nc")
-        runs = {run: str(command(*words, repeats=1, settings=empty)) for run in ("First", "Second")}
-    show("`bayes-dc fit` from empty caches", [runs])
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tables", nargs="*", choices=["calls", "commands", "largest", "first"], help="by default all")
+    parser.add_argument("tables", nargs="*", choices=["calls", "commands", "largest"], help="by default all")
     parser.add_argument("--teams", type=int, nargs="+", default=[8, 20, 200])
     args = parser.parse_args()
     warnings.simplefilter("ignore", dc.BayesDCWarning)
@@ -119,7 +108,6 @@ def main():
         "calls": lambda: show_by_size("Seconds for each call", lambda teams: fresh(calls, teams), args.teams),
         "commands": lambda: show_by_size("Seconds for each command", commands, args.teams),
         "largest": show_largest,
-        "first": show_first_fit,
     }
     for name in args.tables or tables:
         tables[name]()

@@ -1,6 +1,6 @@
 """Speed and peak memory beside the peers, all in one run.
 
-    uv run --group peers python -m benchmarks.speed [ROW ...] [--peers FILE] [--before FOLDER]
+    uv run --group peers python -m benchmarks.speed [ROW ...] [--peers FILE]
 
 All rows take about twenty minutes, most of it the textbook model in the row `internationals`.
 The league is three seasons of Brazil's Série A, on which nothing was tuned.
@@ -62,11 +62,11 @@ def peer(job, *args):
 class Rows:
     """A method for each row. It gives the job, our timing, the timing beside it, and their ratio."""
 
-    def __init__(self, folder, peers_file, before):
+    def __init__(self, folder, peers_file):
         brazil = dc.read_matches(data_folder() / "football-data" / "new" / "BRA.csv")
         self.league = brazil[brazil["date"].dt.year.between(2022, 2024)].reset_index(drop=True)
         self.folder, self.results, self.saved = folder, folder / "results.csv", folder / "fit.nc"
-        self.peers_file, self.before = peers_file, before
+        self.peers_file = peers_file
         self.league.to_csv(self.results, index=False)
         command(BAYES_DC, "fit", self.results, "-o", self.saved, repeats=1)  # which also fills every cache
 
@@ -121,16 +121,6 @@ class Rows:
         theirs = command(sys.executable, "-c", "import pymc, nutpie")
         return "`bayes-dc fit`; `import pymc, nutpie`", ours, theirs, share(ours, theirs)
 
-    def report_command(self):
-        ours = command(BAYES_DC, "report", self.saved, "-o", self.folder / "report.html")
-        if self.before is None:
-            theirs = command(sys.executable, "-c", "import pymc, nutpie")
-            return "`bayes-dc report`; `import pymc, nutpie`", ours, theirs, share(ours, theirs)
-        earlier, saved = (sys.executable, "-m", "bayes_dc"), self.folder / "before.nc"
-        command(*earlier, "fit", self.results, "-o", saved, repeats=1, folder=self.before)
-        theirs = command(*earlier, "report", saved, "-o", self.folder / "before.html", folder=self.before)
-        return "`bayes-dc report`; the same in the earlier version", ours, theirs, share(ours, theirs)
-
     @cached_property
     def _xarray(self):
         return command(sys.executable, "-c", "import xarray", repeats=5)
@@ -157,7 +147,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(names)}; by default all")
     parser.add_argument("--peers", type=Path, metavar="FILE", help="keep the slow peers' timings here, and reuse them")
-    parser.add_argument("--before", type=Path, metavar="FOLDER", help="a checkout whose report to time beside ours")
     args = parser.parse_args()
     if unknown := set(args.rows) - set(names):
         parser.error(f"there is no row {unknown.pop()}")
@@ -165,7 +154,7 @@ def main():
     warnings.simplefilter("ignore", dc.BayesDCWarning)
     table = []
     with tempfile.TemporaryDirectory() as folder:
-        rows = Rows(Path(folder), args.peers, args.before)
+        rows = Rows(Path(folder), args.peers)
         for name in args.rows or names:
             row = getattr(rows, name)()
             print(*row, sep=" | ", file=sys.stderr, flush=True)

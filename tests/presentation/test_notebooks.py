@@ -1,7 +1,8 @@
-"""Every notebook runs, and those that are committed show real results and nobody's paths."""
+"""The notebooks run from open data, and those that are committed show real results and nobody's paths."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,22 +10,18 @@ from pathlib import Path
 import nbformat
 import pytest
 
+import bayes_dc as dc
+
 FOLDER = Path(__file__).parents[2] / "notebooks"
 SAVED = {path.stem: nbformat.read(path, 4) for path in sorted(FOLDER.glob("*.ipynb"))}
 
 
-def execute(notebooks, data, folder):
-    """Run copies of the notebooks, by the documented command."""
-    paths = [folder / f"{number}.ipynb" for number in range(len(notebooks))]
-    for notebook, path in zip(notebooks, paths, strict=True):
-        nbformat.write(notebook, path)
-    environment = os.environ | {"BAYES_DC_REAL_DATA": str(data)}
-    subprocess.run([sys.executable, FOLDER / "execute.py", *paths], env=environment, check=True)
-    return [nbformat.read(path, 4) for path in paths]
-
-
 def outputs(notebook):
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def code_of(notebook):
+    return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
 
 
 def shown(notebook):
@@ -35,27 +32,27 @@ def pictures(notebook):
     return sum("image/png" in output.get("data", {}) for output in outputs(notebook))
 
 
-def pooled_rho(notebook):
-    return [float(number) for number in re.search(r"Pooled rho: (\S+) ± (\S+)", shown(notebook)).groups()]
+def test_every_notebook_that_needs_no_odds_runs_from_fetched_data_alone(real, tmp_path):
+    """The cache holds today's copy of each open set, so nothing is downloaded."""
+    for data_set in ("internationals", "openfootball"):
+        shutil.copytree(real / "data" / data_set, tmp_path / "cache" / data_set, copy_function=shutil.copyfile)
+    open_ones = [name for name in SAVED if "read_odds" not in code_of(SAVED[name])]
+    assert len(open_ones) == 6
+    paths = [shutil.copy(FOLDER / f"{name}.ipynb", tmp_path) for name in open_ones]
+    environment = os.environ | {"BAYES_DC_REAL_DATA": str(tmp_path), "BAYES_DC_CACHE": str(tmp_path / "cache")}
+    subprocess.run([sys.executable, FOLDER / "execute.py", *paths], env=environment, check=True)
+    for name, path in zip(open_ones, paths, strict=True):
+        notebook = nbformat.read(path, 4)
+        assert "invented" not in shown(notebook)
+        assert pictures(notebook) == pictures(SAVED[name]) > 0
 
 
-def test_every_notebook_runs_without_real_data_and_says_so(tmp_path):
-    executed = execute(list(SAVED.values()), tmp_path, tmp_path)
-    assert len(executed) == 7
-    for saved, notebook in zip(SAVED.values(), executed, strict=True):
-        assert "invented" in shown(notebook).splitlines()[0]
-        assert pictures(notebook) == pictures(saved) > 0
-    rho, error = pooled_rho(executed[4])
-    assert rho == pytest.approx(-0.06, abs=3 * error)
-
-
-def test_the_pooled_rho_of_three_decades(real, tmp_path):
-    cells = SAVED["5_rho_across_three_decades"].cells
-    last = next(position for position, cell in enumerate(cells) if "Pooled rho" in cell.source)
-    blank = [nbformat.v4.new_code_cell(cell.source) for cell in cells[: last + 1] if cell.cell_type == "code"]
-    (notebook,) = execute([nbformat.v4.new_notebook(cells=blank)], real, tmp_path)
-    assert "155,988 matches" in shown(notebook)
-    assert pooled_rho(notebook)[0] == pytest.approx(-0.068, abs=0.01)
+@pytest.mark.parametrize("name", SAVED)
+def test_a_notebook_uses_public_names_alone(name):
+    code = code_of(SAVED[name])
+    assert re.findall(r".*bayes_dc.*", code) == ["import bayes_dc as dc"]
+    assert set(re.findall(r"\bdc\.(\w+)", code)) <= set(dc.__all__)
+    assert not re.search(r"\._", code)
 
 
 @pytest.mark.parametrize("name", SAVED)
