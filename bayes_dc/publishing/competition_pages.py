@@ -1,7 +1,5 @@
 """A competition's folder in the site: its page, its teams' pages, its tables as CSV, and the analyst's report."""
 
-from typing import Any
-
 import pandas as pd
 
 from bayes_dc.data.columns import MATCH
@@ -9,9 +7,9 @@ from bayes_dc.publishing import record, scoring
 from bayes_dc.publishing.forecasting import Forecaster
 from bayes_dc.publishing.history import season_history, work_out
 from bayes_dc.publishing.pages import Files, Published, csv_files, page
-from bayes_dc.publishing.record import Record, Tables
+from bayes_dc.publishing.record import Record
+from bayes_dc.reports import charts
 from bayes_dc.reports import newspaper as words
-from bayes_dc.reports.charts import chances_chart, positions_chart, ratings_chart
 from bayes_dc.reports.outlook import RESULTS, Outlook
 from bayes_dc.reports.page import analysts_page
 from bayes_dc.settings.reading import slugs
@@ -66,15 +64,16 @@ def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, s
     }
     files |= page("competition", f"{slug}/index.html", title=published.title, csv_folder="", **shared)
     by_team = {
-        "history": outlook.history[outlook.history["event"].isin(outlook.events)],
+        "history": _most_in_doubt(outlook.history[outlook.history["event"].isin(outlook.events)]),
+        "positions": positions,
         "ratings": ratings,
         "coming": _from_both_sides(outlook.coming),
         "played": _from_both_sides(results),
     }
-    if positions is not None:
-        by_team["positions"] = positions
+    rows = {name: [] if table is None else list(table.itertuples()) for name, table in by_team.items()}
     for team, path in links.items():
-        files |= page("team", path, title=team, team=team, csv_folder="../", **team_figures(team, by_team), **shared)
+        own = {name: [row for row in table if row.team == team] for name, table in rows.items()}
+        files |= page("team", path, title=team, team=team, rows=own, charts=charts, csv_folder="../", **shared)
     return files, published
 
 
@@ -84,22 +83,12 @@ def _from_both_sides(matches: pd.DataFrame) -> pd.DataFrame:
     return sides.assign(team=sides["home_team"]).sort_index(kind="stable")
 
 
-def team_figures(team: str, tables: Tables) -> dict[str, Any]:
-    """A team's own `rows` of each table, and the `charts` of those that show any change or doubt.
-
-    Its history is that of one event, whose outcome has had the most variance.
-    """
-    own, charts = {name: table[table["team"] == team] for name, table in tables.items()}, {}
-    history = own["history"]
-    variance = (history["probability"] * (1 - history["probability"])).groupby(history["event"]).mean()
-    own["history"] = history = history[history["event"] == variance.idxmax()]
-    if len(history) > 1 and variance.max() > LEAST_VARIANCE:
-        charts["history"] = chances_chart(history)
-    if "positions" in own and own["positions"]["probability"].max() < 1:
-        charts["positions"] = positions_chart(own["positions"])
-    if len(own["ratings"]) > 1:
-        charts["ratings"] = ratings_chart(own["ratings"])
-    return {"rows": {name: list(table.itertuples()) for name, table in own.items()}, "charts": charts}
+def _most_in_doubt(history: pd.DataFrame) -> pd.DataFrame:
+    """Each team's history of the one event whose variance, p(1 - p), has been highest on average, if it has had any."""
+    chance, team = history["probability"], history["team"]
+    variance = (chance * (1 - chance)).groupby([team, history["event"]]).transform("mean")
+    chosen = variance[variance > LEAST_VARIANCE].groupby(team).idxmax()
+    return history.merge(history.loc[chosen, ["team", "event"]])
 
 
 def _summary(forecaster: Forecaster, outlook: Outlook, links: dict[str, str], sources: str) -> Published:

@@ -11,7 +11,7 @@ from bayes_dc.maths.scoring_rules import mean_and_error
 from bayes_dc.publishing import scoring
 from bayes_dc.publishing.pages import Files, csv_files, page
 from bayes_dc.publishing.record import COLUMNS, Record
-from bayes_dc.reports.charts import calibration_chart
+from bayes_dc.reports import charts
 
 FEWEST_MATCHES = 30  # for a verdict
 MANY_MATCHES = 300  # for ten bins in place of five
@@ -33,7 +33,7 @@ def record_files(kept: Record, titles: Mapping[str, str], **shared: Any) -> File
             "days": own["date"],
             "means": means,
             "bins": bins,
-            "chart": calibration_chart(drawn) if len(drawn) > 1 else None,
+            "chart": charts.calibration(drawn.itertuples()) if len(drawn) > 1 else None,
             "against_baseline": _verdict(own["rps"] - own["baseline_rps"]),
             "against_market": _verdict(own["rps"] - own["market_rps"]),
         }

@@ -14,7 +14,7 @@ from bayes_dc.display import PAGE_ROWS
 from bayes_dc.errors import BayesDCWarning
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.bands import CI_PROB
-from bayes_dc.reports.charts import Chart, chances_chart
+from bayes_dc.reports import charts
 
 RESULTS = ["p_home", "p_draw", "p_away"]
 HISTORY = ["as_of", "team", "event", "status", "probability", "lower", "upper"]
@@ -124,7 +124,7 @@ class Outlook:
         table = table.assign(after_win=views.status_after(table, "Wins"), after_loss=views.status_after(table, "Loses"))
         return list(table.itertuples())
 
-    def races(self) -> Iterator[tuple[str, pd.DataFrame, Chart]]:
+    def races(self) -> Iterator[tuple[str, pd.DataFrame, charts.Chart]]:
         """Each main event, the history of the teams that are or once were likeliest, and its chart."""
         for event in self.main_events:
             table = self.history[(self.history["event"] == event) & self.history["team"].isin(self.simulation.teams)]
@@ -132,7 +132,7 @@ class Outlook:
             table = table[best >= min(LEAST_CONTENDER, best.max())]
             table = pd.DataFrame({"team": views.contenders(table, views.CONTENDERS)}).merge(table)
             if table["as_of"].nunique() > 1:
-                yield event, table, chances_chart(table.drop(columns=["lower", "upper"]))
+                yield event, table, charts.chances(table.itertuples())
 
     @staticmethod
     def score(match: Any) -> list[str]:

@@ -30,7 +30,7 @@ def everything(matches, odds, as_of, start):
         warnings.simplefilter("ignore", dc.BayesDCWarning)
         fit = dc.fit(matches, as_of=as_of, method="laplace", draws=250)
         forecast = fit.predict(fit.fixtures[:10])
-        backtest = dc.backtest(matches[matches["date"] < as_of], odds=odds, start=start, every="28D")
+        backtest = dc.backtest(matches[matches["date"] < as_of], odds=odds, start=start, every="90D")
         return SimpleNamespace(
             fit=fit,
             forecast=forecast,

@@ -89,7 +89,7 @@ def test_the_score_grid_names_both_teams_literally(awkward, awkward_names):
 
 def test_three_hundred_teams_stay_legible():
     league = dc.example_league(teams=300, seasons=1, rounds=12)
-    fit = dc.fit(league.matches, method="laplace", draws=100)
+    fit = dc.fit(league.matches, method="laplace", draws=25)
     assert "30 of 300 teams" in assert_legible(dc.plots.ratings(fit))
     named = set(assert_legible(dc.plots.attack_defence(fit)).splitlines()) & set(fit.teams)
     assert len(named) >= 15

@@ -1,13 +1,16 @@
 """The report, from Python and from the command line, and the demo."""
 
 import re
+from functools import partial
 from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
 
 import bayes_dc as dc
-from bayes_dc.cli import main
+from bayes_dc.cli import demo, main
+from bayes_dc.publishing import forecasting, history
+from bayes_dc.reports import sections
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
 ALWAYS = ["Ratings", "Checks", "Data and settings"]
@@ -35,6 +38,12 @@ class Page(HTMLParser):
     def handle_data(self, text):
         if text.strip():
             self.texts[self._tag].append(text.strip())
+
+
+@pytest.fixture
+def without_plots(monkeypatch):
+    """Plots take most of a report's time, so a test that does not read them leaves them out."""
+    monkeypatch.setattr(sections, "picture", lambda *_, **__: sections.Picture("", "", False))
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +137,7 @@ def test_a_broken_fit_opens_with_the_alarm(fault, words, cases, tmp_path):
     stubborn = dc.Model(priors=dc.Priors(home_advantage=dc.Normal(-0.5, 0.03)))
     fit = {
         "draws": lambda: dc.fit(matches, draws=5, tune=10),
-        "prior": lambda: dc.fit(matches, stubborn, method="laplace"),
+        "prior": lambda: dc.fit(matches, stubborn, method="laplace", draws=250),
         "links": lambda: dc.fit(cases / "teams_disconnected.csv", method="laplace"),
     }[fault]()
     page = Page(dc.report(fit, tmp_path / "report.html"))
@@ -136,9 +145,10 @@ def test_a_broken_fit_opens_with_the_alarm(fault, words, cases, tmp_path):
     assert words in page.source.partition("<nav>")[0]
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_the_command_adds_outright_odds_to_a_simulation(awkward, awkward_names, tmp_path):
     pd.DataFrame({"team": awkward_names, "odds": 5.5}).to_csv(tmp_path / "odds.csv", index=False)
-    further = ["--competition", "league", "--odds", tmp_path / "odds.csv", "--fixtures"]
+    further = ["--competition", "league", "-n", 500, "--odds", tmp_path / "odds.csv", "--fixtures"]
     further += ["--backtest", awkward.backtest.save(tmp_path / "record.nc"), "-o", tmp_path / "report.html"]
     assert main(["report", *map(str, [awkward.fit.save(tmp_path / "fit.nc"), *further])]) == 0
     assert Page(tmp_path / "report.html").sections == [
@@ -163,7 +173,15 @@ def test_the_command_will_not_write_over_its_fit(usual, tmp_path, capsys):
     assert "will not be overwritten" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("without_plots")
 def test_the_demo_shows_everything_and_spares_an_existing_file(tmp_path, monkeypatch, capsys):
+    # The same steps, with fewer runs and refits. `.ci/run` runs the demo whole.
+    monkeypatch.setattr(demo, "SETTINGS", f"runs = 500\n{demo.SETTINGS}")
+    monkeypatch.setattr(demo, "BACKTEST_FROM", "2025-08-01")
+    monkeypatch.setattr(dc, "simulate", partial(dc.simulate, n=500))
+    monkeypatch.setattr(forecasting, "fit_model", partial(dc.fit, method="laplace", draws=50))
+    monkeypatch.setattr(history, "earlier_rounds", lambda _: [])
+    monkeypatch.setattr(history, "MONTHS_BEFORE", 1)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "demo-report.html").write_text("mine")
     assert main(["demo"]) == 0

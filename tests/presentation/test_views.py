@@ -27,9 +27,9 @@ def test_text_and_html_hold_the_same_cells(awkward, name):
     assert [each for each in said if each not in text] == []
 
 
-def test_the_command_prints_what_python_prints(usual, tmp_path, capsys):
-    assert main(["simulate", str(usual.fit.save(tmp_path / "fit.nc")), "league", "-n", "5000"]) == 0
-    assert capsys.readouterr().out == f"{usual.simulation!r}\n"
+def test_the_command_prints_what_python_prints(awkward, tmp_path, capsys):
+    assert main(["simulate", str(awkward.fit.save(tmp_path / "fit.nc")), "league", "-n", "5000"]) == 0
+    assert capsys.readouterr().out == f"{awkward.simulation!r}\n"
 
 
 def test_a_card_page_has_the_cells_of_jupyter(usual, league, tmp_path):

@@ -4,12 +4,15 @@ import subprocess
 import sys
 import threading
 import warnings
+from functools import partial
 from http.server import ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+import bayes_dc as dc
 from bayes_dc.cli import main
 from bayes_dc.publishing import competition_pages, forecasting, history
 from tests.data.test_fetch import Handler
@@ -17,8 +20,9 @@ from tests.publishing.season import FRIDAYS, write_week
 
 # It is killed while it writes the new site, by when the record has the week's rows.
 KILLED = """
-import os, signal, sys, pandas, pathlib, bayes_dc
-from bayes_dc.publishing import competition_pages, forecasting
+import os, signal, sys, pandas, pathlib, pytest, bayes_dc
+from bayes_dc.publishing import forecasting, history
+from tests.publishing.conftest import hurry
 
 def write_bytes(path, content, write=pathlib.Path.write_bytes):
     write(path, content[:100] if "docked-league" in str(path) else content)
@@ -26,9 +30,17 @@ def write_bytes(path, content, write=pathlib.Path.write_bytes):
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
 pathlib.Path.write_bytes, forecasting.now = write_bytes, lambda: pandas.Timestamp(sys.argv[2])
-competition_pages.analysts_page = lambda *_, **__: b""
+hurry(pytest.MonkeyPatch())
+history.MONTHS_BEFORE = 2
 bayes_dc.update(*sys.argv[1:])
 """
+
+
+def hurry(patch):
+    """Give a site quick fits, with no checks and no analyst's reports."""
+    patch.setattr(forecasting, "fit_model", partial(dc.fit, method="laplace", draws=50))
+    patch.setattr(dc.Fit, "diagnose", lambda _: SimpleNamespace(alarms=[]))
+    patch.setattr(competition_pages, "analysts_page", lambda *_, **__: b"")
 
 
 def contents(folder):
@@ -49,13 +61,16 @@ def replay(tmp_path_factory):
         patch.setenv("BAYES_DC_BASE_URL", f"http://127.0.0.1:{server.server_port}")
         patch.setenv("BAYES_DC_CACHE", str(folder / "cache"))
         patch.setenv("no_proxy", "127.0.0.1")
-        report, refitted = competition_pages.analysts_page, []
-        earlier = history.simulate_earlier
+        patch.setattr(history, "MONTHS_BEFORE", 2)
+        earlier, refitted = history.simulate_earlier, []
         patch.setattr(history, "simulate_earlier", lambda *given: refitted.extend(given[2]) or earlier(*given))
 
         def update(day):
             refitted.clear()
-            code = main(["update", str(folder / "forecasts.toml"), "--as-of", f"{day:%Y-%m-%d}"])
+            with pytest.MonkeyPatch.context() as weekly:
+                if day != FRIDAYS[-1]:  # only the last week is held against the API, and has its reports read
+                    hurry(weekly)
+                code = main(["update", str(folder / "forecasts.toml"), "--as-of", f"{day:%Y-%m-%d}"])
             return SimpleNamespace(
                 code=code, site=contents(folder / "site"), record=contents(folder / "record"), refitted=list(refitted)
             )
@@ -63,14 +78,14 @@ def replay(tmp_path_factory):
         for number, day in enumerate(FRIDAYS):
             write_week(folder, server.files, day)
             patch.setattr(forecasting, "now", lambda day=day: day + pd.Timedelta(hours=5))
-            # Only the last week's reports are read, and they take most of the time.
-            patch.setattr(competition_pages, "analysts_page", report if day == FRIDAYS[-1] else lambda *_, **__: b"")
             server.faults = {"/2025-26/xx.1.json": "cut"} if number == 3 else {}
             if number == 1:
                 (folder / "site" / "CNAME").write_text("mine")
             if number == 5:
                 run = subprocess.run(
-                    [sys.executable, "-c", KILLED, folder / "forecasts.toml", str(day)], capture_output=True
+                    [sys.executable, "-c", KILLED, folder / "forecasts.toml", str(day)],
+                    capture_output=True,
+                    cwd=Path(__file__).parents[2],
                 )
                 killed = SimpleNamespace(
                     code=run.returncode, site=contents(folder / "site"), record=contents(folder / "record")

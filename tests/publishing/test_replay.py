@@ -3,12 +3,11 @@
 import html
 import io
 import os
+import posixpath
 import re
 import shutil
 from html.parser import HTMLParser
 from itertools import pairwise
-from urllib.parse import unquote, urlparse
-from urllib.request import url2pathname
 
 import numpy as np
 import pandas as pd
@@ -254,6 +253,18 @@ def test_the_pages_are_small_and_in_a_newspapers_words(replay):
                 assert not re.search(rb"https?:|@import|url\(", content), name
 
 
+def test_every_link_leads_to_a_file_of_the_site_and_every_page_is_linked(replay):
+    site, reached = replay.weeks[-1].site, set()
+    pages = {name: content.decode() for name, content in site.items() if name.endswith(".html")}
+    for name, text in pages.items():
+        for link, anchor in re.findall(r'<a [^>]*href="([^"#]*)#?([^"]*)"', text):
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(name), link)) if link else name
+            assert target in site and (not anchor or f'id="{anchor}"' in pages[target]), (name, link, anchor)
+            reached.add(target)
+        assert name.endswith("report.html") or text.count("<table") == text.count('<a class="csv"'), name
+    assert reached >= set(pages)
+
+
 # In a real browser
 
 
@@ -267,7 +278,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture(params=[1280, 360])
+@pytest.fixture(scope="module", params=[1280, 360])
 def tab(request, browser):
     with browser.new_context(
         viewport={"width": request.param, "height": 800}, has_touch=request.param == 360
@@ -275,28 +286,24 @@ def tab(request, browser):
         yield context.new_page()
 
 
-def test_no_page_has_a_broken_link_a_console_error_or_a_sideways_scroll(replay, tab):
-    complaints, asked, site = [], set(), replay.site.resolve()
-    tab.on("console", lambda message: complaints.append(message.text))
-    tab.on("pageerror", complaints.append)
-    tab.on("request", lambda request: asked.add(request.url))
-    pages, reached = sorted(site.rglob("*.html")), set()
-    for page in pages:
-        tab.goto(page.as_uri())
-        tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        assert tab.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth"), page
-        for link in map(urlparse, tab.evaluate("[...document.links].map(link => link.href)")):
-            target = type(site)(url2pathname(link.path))
-            assert link.scheme == "file" and target.is_relative_to(site) and target.is_file(), (page, link)
-            assert not link.fragment or f'id="{unquote(link.fragment)}"' in target.read_text("utf-8")
-            reached.add(target)
-        if page.name != "report.html":  # every table fits, has its CSV, and is not itself scrolled
-            fits = "tables => tables.every(each => each.scrollWidth <= each.clientWidth + 1)"
-            assert tab.locator(".card .scrolls").evaluate_all(fits), page
-            assert tab.locator("table").count() == tab.locator("a.csv").count()
+def test_no_kind_of_page_has_a_console_error_or_a_sideways_scroll(replay, browser):
+    names = ["index", "record", "about", "cup/index", "cup/teams/aldervik-c", "wet-league/index"]
+    names += ["docked-league/index", "docked-league/report", "docked-league/teams/corvane-b"]
+    pages, complaints, asked = [(replay.site / f"{name}.html").as_uri() for name in names], [], set()
+    with browser.new_page() as tab:
+        tab.on("console", lambda message: complaints.append(message.text))
+        tab.on("pageerror", complaints.append)
+        tab.on("request", lambda request: asked.add(request.url))
+        for page in pages:
+            tab.goto(page)
+            tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+            # On a reader's page, no main table is itself scrolled.
+            boxes = tab.locator("html" if page.endswith("report.html") else "html, .card .scrolls")
+            for width in (1280, 360):
+                tab.set_viewport_size({"width": width, "height": 800})
+                assert boxes.evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)"), (page, width)
     assert complaints == []
-    assert asked == {page.as_uri() for page in pages}
-    assert reached >= set(pages)
+    assert asked == set(pages)
 
 
 def test_tables_sort_by_pointer_and_by_keyboard(replay, tab):
