@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_dc.errors import warn
 from bayes_dc.fits.posterior import Posterior
 from bayes_dc.model.history import History
 from bayes_dc.model.scales import USUAL_SPREAD, rough_strengths
 
 SHRUNK, COLLAPSED = 0.8, 0.75  # the ratings' spread, as a share of what the results show
 LIKELY, CERTAIN = 1.65, 3.0  # the shortfall, in standard errors
+DRAWS = 250  # enough for a mean and a variance. Under a user's model, each takes the prices of many fixtures
 ADVICE = "Set the ratings' prior sd yourself, or leave it to Model(), or lengthen the half-life."
 
 
@@ -27,18 +27,19 @@ class Spread(NamedTuple):
 
     @classmethod
     def of(cls, posterior: Posterior, history: History) -> "Spread | None":
-        """None where no scale is learnt."""
-        if not posterior.may_learn_scale:
+        """Both variances weigh each team by the precision of its rough strength. None where no scale can be learnt."""
+        if posterior.model and posterior.has_standard_rates and not posterior.model.priors._learnt_scales:
             return None
         rough, noise = rough_strengths(history)
-        trust = 1 / (USUAL_SPREAD**2 + noise)  # a team with few matches says little
-        trust /= trust.sum()
-        squares = (rough - trust @ rough) ** 2 - noise
-        measured = max(float(trust @ squares), 0.0)
-        measured_variance = trust**2 @ (4 * squares.clip(0) * noise + 2 * noise**2)
+        weight = 1 / (USUAL_SPREAD**2 + noise)
+        weight /= weight.sum()
+        squares = (rough - weight @ rough) ** 2 - noise
+        measured = max(float(weight @ squares), 0)
+        measured_variance = weight**2 @ (4 * squares.clip(0) * noise + 2 * noise**2)
 
-        strength = posterior.ratings(history.teams.tolist()).mean(axis=0)
-        fitted = trust @ (strength - trust @ strength) ** 2  # by draw
+        thinned = posterior.take(slice(None, None, 1 + len(posterior) // DRAWS))
+        strength = thinned.ratings(history.teams.tolist()).mean(axis=0)
+        fitted = weight @ (strength - weight @ strength) ** 2  # by draw
         shortfall = (measured - fitted.mean()) / np.sqrt(measured_variance + fitted.var())
         return cls(np.sqrt(fitted.mean()), np.sqrt(measured), shortfall)
 
@@ -54,9 +55,3 @@ class Spread(NamedTuple):
 
     def __str__(self) -> str:
         return f"The strengths have an sd of {self.fitted:.2f}, and the results without decay show {self.measured:.2f}."
-
-
-def warn_of_collapse(posterior: Posterior, history: History) -> None:
-    """Warn if a learnt scale has shrunk."""
-    if (spread := Spread.of(posterior, history)) and spread.has_shrunk:
-        warn(f"The ratings' scale looks to have collapsed, as a learnt scale can under time decay. {spread} {ADVICE}")

@@ -1,7 +1,7 @@
 """A posterior together with the model and the data that gave it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -18,28 +18,23 @@ from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, listing, warn
 from bayes_dc.files import PathLike
-from bayes_dc.fits import fixture_checks, saving, team_news, views
-from bayes_dc.fits.adjustments import Adjustments, Shifts
-from bayes_dc.fits.collapse import warn_of_collapse
+from bayes_dc.fits import collapse, fixture_checks, refitting, saving, team_news, views
+from bayes_dc.fits.adjustments import NO_ADJUSTMENTS, Adjustments, Shifts
 from bayes_dc.fits.expected_points import expected_points
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
 from bayes_dc.fits.present import Present
-from bayes_dc.fits.promotions import design_with_promotions
 from bayes_dc.fits.ratings import RatingDraws, changes_table, matches_played, ranks_table, ratings_table
-from bayes_dc.fits.recipe import NO_MODE, Parts, Recipe
-from bayes_dc.fits.sampling import sample_parts
+from bayes_dc.fits.recipe import NO_MODE, Recipe
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.inference.convergence import Convergence
-from bayes_dc.inference.sampler import Sampler
 from bayes_dc.maths.bands import CI_PROB, band
 from bayes_dc.maths.game_state import Setting
 from bayes_dc.maths.scores import Floats
 from bayes_dc.model.data_checks import short_history
-from bayes_dc.model.design import Design
 from bayes_dc.model.history import History
 from bayes_dc.model.leagues import Leagues
 from bayes_dc.model.resolved import ResolvedModel
@@ -66,7 +61,7 @@ class Fit(Summarised):
     _data: FittedData
     posterior: Posterior
     _recipe: Recipe | None  # how to fit it again; None for draws of a model that we cannot sample
-    _shifts: Adjustments = field(default_factory=Adjustments)
+    _shifts: Adjustments = NO_ADJUSTMENTS
 
     @property
     def as_of(self) -> pd.Timestamp:
@@ -155,7 +150,11 @@ class Fit(Summarised):
         fit._data.warn_of_missing_scores()
         if self.convergence and self.convergence.problems():
             warn(str(self.convergence))
-        warn_of_collapse(self.posterior, self._history)
+        if (spread := collapse.Spread.of(self.posterior, self._history)) and spread.has_shrunk:
+            warn(
+                "The ratings' scale looks to have collapsed, as a learnt scale can under time decay. "
+                f"{spread} {collapse.ADVICE}"
+            )
         return fit
 
     @classmethod
@@ -201,7 +200,8 @@ class Fit(Summarised):
         """
         from bayes_dc.fits import from_idata  # which needs xarray
 
-        is_ours = rates is None and (model is not None or from_idata.looks_like_ours(idata))
+        draws = from_idata.read_draws(idata)
+        is_ours = rates is None and (model is not None or from_idata.ONLY_OURS.issubset(draws))
         if is_ours and (weights is not None or game_state is not None):
             raise BayesDCError("For draws of build_model, the weights and game state come from model=.")
         if not is_ours and any(given is not None for given in (model, odds, covariates)):
@@ -213,8 +213,10 @@ class Fit(Summarised):
         data = TrainingData.read(matches, model, odds, covariates)
         day = data.day_of_fit(as_of)
         if is_ours:
-            return cls(*from_idata.import_ours(idata, data, model, day, ignored))._checked(as_of)
-        return cls(*from_idata.import_users(idata, data, day, rates, weights, game_state, ignored))._checked(as_of)
+            parts = from_idata.import_ours(idata, draws, data, model, day, ignored)
+        else:
+            parts = from_idata.import_users(idata, draws, data, day, rates, weights, game_state, ignored)
+        return cls(*parts)._checked(as_of)
 
     # Forecasts
 
@@ -266,12 +268,14 @@ class Fit(Summarised):
         The table needs `home_team`, `away_team` and `neutral`. It may have `date`, `competition` and covariates.
         It is refused for a structure whose scores are not Dixon-Coles.
         """
-        return self._shifts.apply(self.posterior.rates(fixtures), fixtures, self.posterior.seed)
+        rates, factors = (
+            self.posterior.rates(fixtures),
+            self._shifts.log_factors(fixtures, self.draws, self.posterior.seed),
+        )
+        return rates if factors is None else rates.scaled(factors)
 
     def _scores(self, fixtures: pd.DataFrame) -> ScoreDistribution:
         """The distribution of some fixtures' scores, of whatever kind, with any adjustments."""
-        if not self._shifts.stated:
-            return self.posterior.scores(fixtures)
         return self.posterior.scores(fixtures, self._shifts.log_factors(fixtures, self.draws, self.posterior.seed))
 
     def _with_marks(self, fixtures: pd.DataFrame, new_teams: Iterable[str]) -> pd.DataFrame:
@@ -284,7 +288,9 @@ class Fit(Summarised):
         if (seen := self._data.has_seen(fixtures)).any():
             warn(f"{seen.sum()} fixtures were played before {self.as_of:%Y-%m-%d}, so they are priced with hindsight.")
         if self._shifts.teams:
-            fixtures = fixtures.assign(adjusted=self._shifts.touches(fixtures))
+            fixtures = fixtures.assign(
+                adjusted=np.any([shift.sides(fixtures) for shift in self._shifts.stated], axis=(0, 1))
+            )
         new = positions(pairings.teams, self.teams) < 0
         return fixtures.assign(new_team=new[pairings.home] | new[pairings.away], hindsight=seen)
 
@@ -314,10 +320,8 @@ class Fit(Summarised):
             raise BayesDCError("teams is empty. Name at least one, or leave it out.")
         self._check_teams(names)
         average = self.posterior.ratings(self._present.average_of).mean(axis=1, keepdims=True)
-        ratings = self.posterior.ratings(names) - average
-        if self._shifts.teams:
-            ratings = ratings + self._shifts.shifts(names, self.draws, self.posterior.seed)
-        return RatingDraws(names, *ratings)
+        shifts = self._shifts.shifts(names, self.draws, self.posterior.seed)
+        return RatingDraws(names, *(self.posterior.ratings(names) - average + shifts))
 
     def ratings(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
         """Each team's strength, attack and defence with bands: the `current` teams, and then those that have left.
@@ -370,7 +374,7 @@ class Fit(Summarised):
         An adjustment that ends, as an injury does, plays no part.
         """
         results = pd.concat([self.unrated, self.matches])
-        fit = replace(self, _shifts=Adjustments(shift for shift in self._shifts.stated if shift.until is None))
+        fit = replace(self, _shifts=Adjustments([shift for shift in self._shifts.stated if not shift.until]))
         return fit._marked(expected_points(results, fit._scores, start, division, ci_prob))
 
     def changes_since(self, earlier: "Fit") -> pd.DataFrame:
@@ -425,7 +429,7 @@ class Fit(Summarised):
         """This fit with the posterior mode as its only draw. Under vague priors, maximum likelihood."""
         if self._recipe is None:
             raise BayesDCError(NO_MODE)
-        posterior, recipe = self._recipe.at_mode(self._data, self.posterior)
+        posterior, recipe = self._recipe.at_mode(self.posterior)
         return replace(self, posterior=posterior, _recipe=recipe)
 
     def refit(self, as_of: DateLike, draws: int = 1000) -> Self:
@@ -434,22 +438,20 @@ class Fit(Summarised):
         Whatever `Model()` chose from the data is chosen again from the earlier days. So that nothing known
         today reaches an earlier day, that day has no adjustments.
         """
-        model, day = self._model_to_refit(), to_day(as_of)
-        if day > to_day(self.as_of):
+        model, data, day, today = self._model_to_refit(), self._training_data, to_day(as_of), to_day(self.as_of)
+        if day > today:
             raise BayesDCError(f"This fit has no results from {self.as_of:%Y-%m-%d} on. For a later day, call dc.fit.")
-        parts = self._laplace(self._training_data.design(model, day), self._training_data, day, draws)
-        return type(self)(*parts, self._shifts if day == to_day(self.as_of) else Adjustments())
+        parts = refitting.laplace(data.design(model, day), data, day, draws, self.posterior.seed)
+        return type(self)(*parts, self._shifts if day == today else NO_ADJUSTMENTS)
 
     def _with_promotions(self, fixtures: pd.DataFrame) -> Self:
         """This fit, or if these fixtures are the first to show which division lies above which, one that knows it."""
-        if not (self._recipe and (found := design_with_promotions(self._recipe, self._data, fixtures))):
+        if not (
+            self._recipe and (parts := refitting.with_promotions(self._data, self.posterior, self._recipe, fixtures))
+        ):
             return self
-        _, posterior, recipe = self._laplace(*found, to_day(self.as_of), self.draws)
-        fit = replace(self, posterior=posterior, _recipe=recipe)
+        fit = type(self)(*parts, self._shifts)
         return fit.at_mode() if self.method == "mode" else fit
-
-    def _laplace(self, design: Design, data: TrainingData, day: int, draws: int) -> Parts:
-        return sample_parts(design, data, day, Sampler("laplace", draws, chains=1, seed=self.posterior.seed))[0]
 
     def _model_to_refit(self) -> Model:
         if self._recipe is None:
@@ -508,7 +510,7 @@ class Fit(Summarised):
         weight = f", worth {self.weights.sum():,.0f} after decay" if data.weights_known else ""
         sentences = [
             f"{results}{weight}.",
-            *posterior.describe(data),
+            *posterior.describe(data.history),
             *posterior.leagues.describe(),
             *short_history(data.history),
         ]
@@ -527,4 +529,5 @@ def load(path: PathLike, rates: RatesFunction | None = None, *, structure: Struc
 
     A file holds no code. So for a fit that was made with your own `structure` or `rates` function, pass that again.
     """
-    return Fit(*saving.load(path, rates, structure))
+    parts, shifts = saving.load(path, rates, structure)
+    return Fit(*parts, shifts)

@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
+from bayes_dc.days import to_date
 from bayes_dc.errors import count, warn
 from bayes_dc.fits.hindsight import without_later_motivation
 from bayes_dc.maths.scores import Bools, Floats
+from bayes_dc.model.design import Design
 from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.history import History
+from bayes_dc.model.training import TrainingData
 
 KNOWN_BEFORE_KICK_OFF = (
     *(*MATCH, "neutral", "kick_off", "cancelled"),
@@ -37,7 +41,7 @@ def _is_settled(matches: pd.DataFrame) -> pd.Series:
 
 @dataclass(frozen=True, eq=False)
 class FittedData:
-    """The tables are cut when first wanted, since to cut them takes as long as a small fit.
+    """A fit's data. Its tables are made when first wanted, since making them takes as long as a small fit.
 
     Attributes
     ----------
@@ -63,6 +67,15 @@ class FittedData:
     team_covariates: pd.DataFrame | None = None
     weights_known: bool = True
     follows_today: bool = False
+
+    @classmethod
+    def of(cls, design: Design, data: TrainingData, as_of: int, *columns: str) -> Self:
+        """What a fit of this design holds. `columns` are those that its structure reads."""
+        table = data.table.copy(deep=False)  # the user's later edits do not reach a copy
+        covariates = (*design.model.match_covariates, *columns)
+        return cls(
+            table, design.history, table, to_date(as_of), design.weights, design.evidence, covariates, data.covariates
+        )
 
     @cached_property
     def matches(self) -> pd.DataFrame:

@@ -4,32 +4,34 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bayes_dc.maths.scores import Floats
 
 if TYPE_CHECKING:
     import xarray as xr
 
+type Settings = dict[str, Any]  # what a saved file holds as JSON
+type Datasets = dict[str, "xr.Dataset"]  # the groups of a saved file or of a `DataTree`
+
 SAMPLE = ("chain", "draw")
 NUMBERED = (*SAMPLE, "match")
 
 
-def by_sample(draws: NDArray[Any], chains: int, dim: str | None = None) -> tuple[tuple[str, ...], NDArray[Any]]:
-    """From `(n_draws,)` or `(n_labels, n_draws)` to the dimensions and values of a variable, as ArviZ takes it."""
-    dims = SAMPLE if dim is None else (*SAMPLE, dim)
-    return dims, draws.T.reshape(chains, draws.shape[-1] // chains, *draws.shape[:-1])
+def by_sample(draws: NDArray[Any], chains: int, dim: str | None = None) -> tuple[tuple[str, ...], Any]:
+    """From `(draws,)` or `(labels, draws)` to the dimensions and values of a variable, as ArviZ takes it."""
+    return (*SAMPLE, dim) if dim else SAMPLE, np.array(np.split(draws.T, chains))
 
 
-def draws_last(values: NDArray[Any]) -> NDArray[Any]:
-    """The inverse of `by_sample`: chain after chain, along the last axis."""
-    return np.ascontiguousarray(np.concatenate(values).T)
+def draws_last(values: ArrayLike) -> Floats:
+    """From `(chains, draws, labels)` to `(labels, chains * draws)`, chain after chain."""
+    return np.ascontiguousarray(np.concatenate(np.asarray(values, float)).T)
 
 
 def by_variable(draws: "xr.Dataset") -> Floats:
-    """Every number that was drawn, as `(n_variables, n_chains, n_draws)`. Any with missing draws is left out."""
-    drawn = [each.to_numpy() for each in draws.values() if each.dtype.kind in "iuf"]
-    rows = np.moveaxis(np.concatenate([each.reshape(*each.shape[:2], -1) for each in drawn], -1, dtype=float), -1, 0)
+    """Every number that was drawn, as `(variables, chains, draws)`. Any with missing draws is left out."""
+    drawn = [each.to_numpy().reshape(*each.shape[:2], -1) for each in draws.values() if each.dtype.kind in "iuf"]
+    rows = np.concatenate(drawn, -1, dtype=float).transpose(2, 0, 1)
     return rows[np.isfinite(rows).all(axis=(1, 2))]
 
 
@@ -41,7 +43,7 @@ def to_dataset(variables: Mapping[str, Any], **labels: Any) -> "xr.Dataset":
     return dataset.assign_coords({dim: dataset[dim] for dim in NUMBERED if dim in dataset.dims})
 
 
-def labelled(named: Mapping[str, tuple[Floats, str | None]], chains: int, labels: dict[str, list[str]]) -> "xr.Dataset":
-    """Variables, each given as its draws and its dimension if it has one, with the labels along those dimensions."""
+def labelled(named: Mapping[str, Any], chains: int, labels: dict[str, list[str]]) -> "xr.Dataset":
+    """Variables, each given as its draws and its dimension or None, with the labels along those dimensions."""
     variables = {name: by_sample(draws, chains, dim) for name, (draws, dim) in named.items()}
     return to_dataset(variables, **{dim: np.array(names, object) for dim, names in labels.items()})

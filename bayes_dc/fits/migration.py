@@ -49,6 +49,8 @@ def migrate_fit(settings: Settings, tables: Tables, groups: Groups) -> None:
         _from_format_1(settings, tables, groups)
     if settings["format"] < 3:
         _from_format_2(settings, tables["matches"], groups)
+    if isinstance(old := settings["adjustments"], dict):  # before format 4: by rating, and then by team
+        settings["adjustments"] = [(team, rating, *shift) for rating in old for team, shift in old[rating].items()]
 
 
 def _from_format_2(settings: Settings, matches: pd.DataFrame, groups: Groups) -> None:

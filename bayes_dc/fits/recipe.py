@@ -1,25 +1,22 @@
-"""What a fit keeps so that it can be checked and fitted again."""
+"""What a fit keeps of its model, so that its priors can be checked and it can be fitted again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from bayes_dc.days import to_date
 from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fitted_data import FittedData
-from bayes_dc.fits.labelled import labelled
+from bayes_dc.fits.labelled import Datasets, Settings, labelled
 from bayes_dc.fits.posterior import Posterior, StandardPosterior
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model import formulas
 from bayes_dc.model.design import Design
-from bayes_dc.model.formulas import Parameters
 from bayes_dc.model.naming import named_effects
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.spec import Model
 from bayes_dc.model.terms import Terms
-from bayes_dc.model.training import TrainingData
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -29,26 +26,29 @@ if TYPE_CHECKING:
 
 NO_MODE = "Draws from from_idata have no mode. Use dc.fit, or pm.find_MAP."
 MISSED_MODE = "The search did not reach the posterior mode, so the prices may be off."
+FIXED = 1e-12  # a parameter whose draws span less than this is fixed by its prior
 
 
 class PriorBlock(NamedTuple):
     """One prior, under each posterior draw."""
 
     name: str
-    z: Floats  # its free variables, by row and draw, on a scale on which the prior has mean 0 and variance 1
+    z: Floats  # its free variables, `(rows, draws)`, on a scale on which the prior has mean 0 and variance 1
     draws: Floats  # the parameters that they set
-    log_density: Floats
+    log_density: Floats  # `(draws,)`
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """The model that gave a fit's draws, whole. Only imported draws lack it."""
+    """The model that gave a fit's draws, and those draws as the sampler saw them. Only imported draws may lack it."""
+
+    why_no_mode = NO_MODE
 
     model: ResolvedModel
     terms: Terms
     newcomer: Bools  # by team
-    free: Floats  # the standard normal variables, shape (n_free_variables, n_draws)
-    mode: Parameters | None = None
+    free: Floats  # the free variables, `(size, draws)`
+    mode: Any = None  # as `posterior` takes it
 
     @property
     def requested(self) -> Model:
@@ -59,45 +59,41 @@ class Recipe:
         """The design that was sampled. It comes from what the fit holds, so no later constant can change it."""
         return Design(self.model, data.history, self.terms, data.weights, data.evidence, self.newcomer)
 
-    def _density(self, data: FittedData) -> "Density":
-        from bayes_dc.inference.density import Density  # which brings Numba
+    def posterior(self, values: Any, **run: Any) -> Posterior:
+        """The posterior of some `Parameters`. `run` has its other fields."""
+        return StandardPosterior(model=self.model, terms=self.terms, values=values, **run)
 
-        return Density(self.design(data))
+    def _like(self, other: Posterior, values: Any, method: str) -> Posterior:
+        return self.posterior(values, method=method, chains=1, seed=other.seed, game_state=other.game_state)
+
+    def at(self, points: Floats, data: FittedData, method: str, like: Posterior) -> Posterior:
+        """Other values of the free variables, `(size, draws)`, as a posterior of one chain."""
+        return self._like(like, self.design(data).parameters(points), method)
+
+    def at_mode(self, like: Posterior) -> tuple[Posterior, Self]:
+        """The mode as a posterior of one draw, and its recipe."""
+        if self.mode is None:
+            raise BayesDCError(self.why_no_mode)
+        return self._like(like, self.mode, "mode"), replace(self, free=self.free[:, :0])
+
+    def add_to_file(self, settings: Settings, groups: Datasets, like: Posterior) -> None:
+        """Add what a saved file holds for this kind of recipe alone."""
+        if self.mode:
+            groups["posterior_mode"] = self._like(like, self.mode, "mode").variables()
 
     def approximation(self, data: FittedData) -> tuple["Density", "Gaussian"]:
-        """The log posterior as a function of the free variables, and the normal that stands for it."""
+        """The log posterior as a function of the free variables, and its Laplace approximation."""
         from bayes_dc.inference.approximation import approximate
+        from bayes_dc.inference.density import Density  # which brings Numba
 
-        return (density := self._density(data)), approximate(density)
+        density = Density(self.design(data))
+        return density, approximate(density)
 
     def log_likelihood(self, data: FittedData) -> Floats:
         """The weighted log-likelihood under each draw, up to a constant."""
-        return self._density(data).evaluate(self.free.T)[0] - _log_normal(self.free).sum(axis=0)
+        from bayes_dc.inference.density import Density
 
-    def at(self, points: Floats, data: FittedData, method: str, like: Posterior) -> Posterior:
-        """Other values of the free variables, shape (n_free_variables, n_draws), as a posterior of one chain."""
-        return self._posterior(self.design(data).parameters(points), method, like)
-
-    def at_mode(self, data: FittedData, like: Posterior) -> tuple[Posterior, Self]:
-        """The mode as a posterior of one draw, and its recipe."""
-        if self.mode is None:
-            raise BayesDCError(NO_MODE)
-        return self._posterior(self.mode, "mode", like), replace(self, free=self.free[:, :0])
-
-    def saved_mode(self, like: Posterior) -> dict[str, "xr.Dataset"]:
-        """The group of a saved file that holds the mode, if there is one."""
-        return {"posterior_mode": self._posterior(self.mode, "mode", like).variables()} if self.mode else {}
-
-    def _posterior(self, values: Parameters, method: str, like: Posterior) -> StandardPosterior:
-        return StandardPosterior(
-            model=self.model,
-            terms=self.terms,
-            values=values,
-            method=method,
-            chains=1,
-            seed=like.seed,
-            game_state=like.game_state,
-        )
+        return Density(self.design(data)).evaluate(self.free.T)[0] - _log_normal(self.free).sum(axis=0)
 
     def prior_points(self, count: int, rng: np.random.Generator) -> Floats:
         """The free variables, drawn from the prior."""
@@ -105,24 +101,22 @@ class Recipe:
 
     def prior_blocks(self, data: FittedData) -> Iterator[PriorBlock]:
         """Each prior that is not fixed."""
-        design = self.design(data)
-        free, values = formulas.blocks(self.free, design.prior), design.parameters(self.free)
-        blocks = {
-            "strength": (free["strength_z"], (values.attack + values.defence) / 2),
-            "style": (free["style_z"], (values.attack - values.defence) / 2),
-            "intercept": (free["match_effect_z"][:1], values.match_effect[:1]),
-            "home_advantage": (free["match_effect_z"][1:2], values.match_effect[1:2]),
-            "rho": (free["rho_z"][None], values.rho[None]),
-            "match terms": (free["match_effect_z"][2:], values.match_effect[2:]),
-            "team terms": (
-                np.vstack([free["attack_effect_z"], free["defence_effect_z"]]),
-                np.vstack([values.attack_effect, values.defence_effect]),
-            ),
+        values = self.design(data).parameters(self.free)
+        # The parameters that each prior sets, in the order of the free variables.
+        set_by = {
+            "strength": (values.attack + values.defence) / 2,
+            "style": (values.attack - values.defence) / 2,
+            "team terms": np.vstack([values.attack_effect, values.defence_effect]),
+            "intercept": values.match_effect[:1],
+            "home_advantage": values.match_effect[1:2],
+            "match terms": values.match_effect[2:],
+            "rho": values.rho[None],
+            "rating scales": values.scales,
         }
-        if len(values.scales):
-            blocks["rating scales"] = np.vstack([free["attack_sd_z"], free["defence_sd_z"]]), values.scales
-        for name, (z, draws) in blocks.items():
-            if (moves := np.ptp(draws, axis=1) > 1e-12).any():
+        rest = self.free
+        for name, draws in set_by.items():
+            z, rest = np.split(rest, [len(draws)])
+            if (moves := np.ptp(draws, axis=1) > FIXED).any():
                 yield PriorBlock(name, z[moves], draws[moves], _log_normal(z[moves]).sum(axis=0))
 
     def log_prior(self, data: FittedData, chains: int) -> "xr.Dataset":
@@ -130,8 +124,10 @@ class Recipe:
         prior = self.design(data).prior
         blocks = formulas.blocks(_log_normal(self.free), prior)
         free = {name: (blocks[name], dim) for name, dim in formulas.free_variables(prior).items()}
-        match, attack, defence = (blocks[f"{name}_effect_z"] for name in ("match", "attack", "defence"))
-        own, labels = named_effects(self.terms, np.vstack([match, attack, defence]))
+        match = blocks["match_effect_z"]
+        own, labels = named_effects(
+            self.terms, np.vstack([match, blocks["attack_effect_z"], blocks["defence_effect_z"]])
+        )
         named = {name.removesuffix("_z"): each for name, each in free.items() if "effect" not in name}
         named |= {"intercept": (match[0], None), "home_advantage": (match[1], None), **own}
         # With no prior named, ArviZ adds up the whole group, which must then come to the joint prior.
@@ -139,15 +135,8 @@ class Recipe:
         return labelled(named | free | {"counted_twice": (-twice, None)}, chains, labels)
 
 
-type Parts = tuple[FittedData, Posterior, Recipe]
+type Parts = tuple[FittedData, Posterior, Recipe | None]  # the first three fields of a `Fit`
 
 
 def _log_normal(z: Floats) -> Floats:
     return -(z**2 + np.log(2 * np.pi)) / 2
-
-
-def data_of(design: Design, data: TrainingData, as_of: int, columns: Iterable[str] = ()) -> FittedData:
-    """What a fit of this design holds of its data. `columns` are those that its structure reads."""
-    table = data.table.copy(deep=False)  # the user's later edits do not reach a copy
-    covariates = (*design.model.match_covariates, *columns), data.covariates
-    return FittedData(table, design.history, table, to_date(as_of), design.weights, design.evidence, *covariates)

@@ -2,158 +2,125 @@
 
 import zlib
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.pairings import Pairings, positions
+from bayes_dc.data.pairings import Pairings
 from bayes_dc.errors import needs_poisson_rates
-from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.labelled_posterior import LabelledPosterior
-from bayes_dc.fits.posterior import Posterior, describe_priors, describe_weights, effects_by_term, model_settings
+from bayes_dc.fits.posterior import Posterior, effects_by_term
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
 from bayes_dc.maths.scores import Arrays, Floats, Ints
-from bayes_dc.model.building import name_of
+from bayes_dc.model.history import History
 from bayes_dc.model.leagues import Leagues
 from bayes_dc.model.on_draws import OnDraws
 from bayes_dc.model.resolved import ResolvedModel
+from bayes_dc.model.terms import Terms
 
-FINGERPRINTED = slice(-100, None)  # results
+type GraphAndDraws = tuple[OnDraws, Arrays]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class StructurePosterior(LabelledPosterior):
     """Labelled draws, and the model's own graph, which prices a fixture as it scored a result."""
 
-    has_newcomer_prior = True
-
     model: ResolvedModel
+    terms: Terms
     graph: OnDraws
-    _with_new_teams: dict[Any, tuple[OnDraws, Arrays]] = field(default_factory=dict, init=False)
-
-    @classmethod
-    def of(cls, graph: OnDraws, draws: Arrays, chains: int, **run: Any) -> Self:
-        """From draws as `OnDraws` has them, chain after chain."""
-        built = graph.built
-        run["game_state"] = built.design.model.game_state
-        return cls(
-            dataset=graph.dataset(draws, chains),
-            listed_teams=built.design.terms.teams,
-            as_of=built.m._as_of,
-            model=built.design.model,
-            graph=graph,
-            chains=chains,
-            **run,
-        )
+    _with_new_teams: dict[Any, GraphAndDraws] = field(default_factory=dict, init=False)
 
     @property
-    def leagues(self) -> Leagues:
-        return self.graph.built.design.terms.leagues
+    def teams(self) -> list[str]:
+        return self.terms.teams
 
     @property
-    def may_learn_scale(self) -> bool:
-        return not self.graph.built.m._standard_rates or bool(self.model.priors._learnt_scales)
-
-    def as_it_stood(self, day: pd.Timestamp) -> Posterior | None:
-        """A structure that reads `days_ago`, and has no decay, says for itself how its teams have changed."""
-        built = self.graph.built
-        return (
-            replace(self, as_of=day)
-            if built.reads([built.m.days_ago]) and self.model.half_life_days == np.inf
-            else None
-        )
-
-    @property
-    def _draws(self) -> Arrays:
-        return {str(name): each.to_numpy().reshape(len(self), *each.shape[2:]) for name, each in self.dataset.items()}
-
-    def rates(self, fixtures: pd.DataFrame) -> Rates:
-        if not self.graph.built.is_dixon_coles:
-            raise needs_poisson_rates("Fit.rates", name_of(self.graph.built.scores))
-        graph, draws = self._for(fixtures)
-        return Rates(*graph.rates(draws, graph.built.m._arrays(fixtures)))
-
-    def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
-        if self.graph.built.is_dixon_coles:
-            return None
-        graph, draws = self._for(fixtures)
-        matches = graph.built.m._arrays(fixtures)
-
-        def function(goals: Ints, rows: Ints, kept: Ints) -> Floats:
-            some = {name: values[rows] for name, values in matches.items()}
-            return graph.log_probability({name: values[kept] for name, values in draws.items()}, some, goals)
-
-        rows, kept = np.arange(len(fixtures)), np.arange(len(self))
-        independent = function(np.zeros((1, 1, 2), np.intp), rows[:1], kept[:1]).shape[2] == 2
-        return Likelihood(name_of(graph.built.scores), independent, function, rows, kept)
-
-    def _for(self, fixtures: pd.DataFrame) -> tuple[OnDraws, Arrays]:
-        """The graph and the draws that price these fixtures."""
-        pairings = Pairings.of(fixtures)
-        new = pairings.teams[positions(pairings.teams, self.teams) < 0]
-        leagues = self.graph.built.design.terms.with_new_teams(pairings).leagues
-        return self._extended(tuple(new), leagues) if len(new) else (self.graph, self._draws)
-
-    def _extended(self, teams: tuple[str, ...], leagues: Leagues) -> tuple[OnDraws, Arrays]:
-        """The model built again with some teams that have no results, each drawn from its prior under every draw."""
-        key = tuple((team, leagues.of_team.get(team)) for team in teams)
-        if key not in self._with_new_teams:
-            graph, draws = OnDraws(self.graph.built.with_new_teams(teams, leagues)), self._draws
-            if len(teams) == 1:
-                # Seeded by name, so that a team has the same draws whatever it is priced with.
-                draws = graph.extend(draws, np.random.default_rng([self.seed, zlib.crc32(teams[0].encode())]))
-            else:
-                each = [self._extended((team,), leagues)[1] for team in teams]
-                draws = {name: _joined(values, [one[name] for one in each]) for name, values in draws.items()}
-            self._with_new_teams[key] = graph, draws
-        return self._with_new_teams[key]
+    def has_standard_rates(self) -> bool:
+        return bool(self.graph.m._standard_rates)
 
     @property
     def draws_ratings(self) -> bool:
         """They are those of `standard_rates`, if the structure tells teams apart in no other way."""
-        m = self.graph.built.m
-        return bool(m._standard_rates) and not self.graph.built.reads([m.home, m.away], apart_from=m._standard_rates)
+        m = self.graph.m
+        return self.has_standard_rates and not self.graph.reads(m.home, m.away, apart_from=m._standard_rates)
 
-    def ratings(self, teams: list[str]) -> Floats:
-        if not self.draws_ratings:
-            return super().ratings(teams)
-        return np.array([self._draws[name].T[positions(teams, self.teams)] for name in ("attack", "defence")])
+    @cached_property
+    def draws(self) -> Arrays:
+        """Each variable as `OnDraws` takes it: `(draws, ...)`."""
+        return {str(name): each.to_numpy().reshape(len(self), *each.shape[2:]) for name, each in self.dataset.items()}
 
-    def effects(self) -> dict[str, Floats]:
+    @cached_property
+    def _ratings(self) -> Floats:
+        return np.array([self.draws["attack"].T, self.draws["defence"].T]) if self.draws_ratings else super()._ratings
+
+    def as_it_stood(self, day: pd.Timestamp) -> Posterior | None:
+        """A structure that reads `days_ago`, and has no decay, says for itself how its teams have changed."""
+        if self.graph.reads(self.graph.m.days_ago) and self.model.half_life_days == np.inf:
+            return replace(self, as_of=day)
+        return None
+
+    def rates(self, fixtures: pd.DataFrame) -> Rates:
+        if not self.graph.is_dixon_coles:
+            raise needs_poisson_rates("Fit.rates", self.graph.name)
+        graph, draws = self._for(fixtures)
+        return Rates(*graph.rates(draws, graph.m._arrays(fixtures)))
+
+    def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
+        if self.graph.is_dixon_coles:
+            return None
+        graph, draws = self._for(fixtures)
+        matches = graph.m._arrays(fixtures)
+
+        def function(goals: Ints, rows: Ints, kept: Ints) -> Floats:
+            return graph.log_probability(_take(draws, kept), _take(matches, rows), goals)
+
+        return Likelihood(graph.name, graph.by_side, function, np.arange(len(fixtures)), np.arange(len(self)))
+
+    def _for(self, fixtures: pd.DataFrame) -> GraphAndDraws:
+        """The graph and the draws that price these fixtures."""
+        pairings = Pairings.of(fixtures)
+        if new := sorted(set(pairings.teams).difference(self.teams)):
+            return self._extended(new, self.terms.with_new_teams(pairings).leagues)
+        return self.graph, self.draws
+
+    def _extended(self, teams: list[str], leagues: Leagues) -> GraphAndDraws:
+        """The model built again with some teams that have no results, each drawn from its prior under every draw."""
+        key = (*teams, *map(leagues.of_team.get, teams))
+        if key not in self._with_new_teams:
+            graph = self.graph.with_new_teams(teams, leagues)
+            # Each team is drawn alone and seeded by name, so that it has the same draws whatever it is priced with.
+            if len(teams) == 1:
+                draws = graph.extend(self.draws, np.random.default_rng([self.seed, zlib.crc32(teams[0].encode())]))
+            else:
+                alone = [self._extended([team], leagues)[1] for team in teams]
+                draws = {name: _joined(old, [one[name] for one in alone]) for name, old in self.draws.items()}
+            self._with_new_teams[key] = graph, draws
+        return self._with_new_teams[key]
+
+    def effects(self) -> Arrays:
         """Those of `standard_rates` under their usual names, and then the structure's own."""
-        built, draws = self.graph.built, {name: values.T for name, values in self._draws.items()}
-        ours = effects_by_term(built.design.terms, draws) if built.m._standard_rates else {}
-        # By the custom of non-centred models, these are only steps on the way to a parameter.
-        standardised = [name for name in self.dataset if str(name).endswith("_z")]
-        own = self.dataset.drop_vars([*built.m._steps, *standardised], errors="ignore")
-        return ours | LabelledPosterior.effects(replace(self, dataset=own))
+        # By the custom of non-centred models, a name that ends in `_z` is only a step on the way to a parameter.
+        hidden = self.graph.m._steps + [name for name in self.draws if name.endswith("_z")]
+        own = LabelledPosterior.effects(replace(self, dataset=self.dataset.drop_vars(hidden, errors="ignore")))
+        if self.has_standard_rates:
+            return effects_by_term(self.terms, {name: values.T for name, values in self.draws.items()}) | own
+        return own
 
-    def describe(self, data: FittedData) -> list[str]:
-        built = self.graph.built
-        return [
-            f"The structure is {self.model._structure_name}, and its scores are {name_of(built.scores)}.",
-            *describe_weights(self.model, self.leagues, data),
-            *(describe_priors(self.model, built.design.terms) if built.m._standard_rates else []),
-        ]
-
-    def settings(self, data: FittedData) -> dict[str, Any]:
-        built = self.graph.built
-        return model_settings(self.model, built.design.terms) | {
-            "structure_columns": built.m._columns,
-            "fingerprint": self.fingerprint(),
-        }
-
-    def fingerprint(self) -> list[float]:
-        """The first draw's log prior, and its figures for the latest results, which tell one structure from another."""
-        first = {name: values[:1] for name, values in self._draws.items()}
-        log_prior = sum(density.sum() for density in self.graph.log_prior(first).values())
-        return np.append(log_prior, self.graph.of_results(first, FINGERPRINTED)).tolist()
+    def describe(self, history: History) -> list[str]:
+        structure = f"The structure is {self.model._structure_name}, and its scores are {self.graph.name}."
+        return [structure, *super().describe(history)]
 
 
-def _joined(values: Floats, extended: list[Floats]) -> Floats:
-    """A variable with the last entry of each extension of it, along the axis in which those are longer."""
-    for axis in np.flatnonzero(np.not_equal(values.shape, extended[0].shape)):
-        return np.concatenate([values, *(one.take([-1], axis) for one in extended)], axis)
-    return values
+def _take(arrays: Arrays, rows: Ints) -> Arrays:
+    return {name: values[rows] for name, values in arrays.items()}
+
+
+def _joined(old: Floats, extended: list[Floats]) -> Floats:
+    """A variable followed by the last entry of each extension of it, along the axis in which those are longer."""
+    if old.shape == extended[0].shape:
+        return old
+    axis = int(np.subtract(extended[0].shape, old.shape).argmax())
+    return np.concatenate([old, *(one.take([-1], axis) for one in extended)], axis)

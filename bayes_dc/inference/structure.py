@@ -32,7 +32,8 @@ TRIAL_DRAWS = 100
 # The `_error` up to which a normal can stand for the posterior. The default model has 0.05 at its mode. The nearest
 # normal can bear more, as its mean is right: at 0.3 its 1X2 prices are about 0.3 points from those of NUTS.
 ERROR_AT_MODE, ERROR_OF_NEAREST = 0.15, 0.33
-PLAIN_TUNE = 400  # steps, for NUTS with no approximation to start from
+# For NUTS with no approximation to start from: its tuning steps, and the first guess at each variable's sd.
+PLAIN_TUNE, PLAIN_SCALE = 400, 0.1
 
 
 @lru_cache(maxsize=16)
@@ -41,9 +42,8 @@ def _compile(graph: Any, n_free: int) -> Callable[..., Any]:
     inputs = [each.type() for each in graph.inputs]
     (logp,) = graph.bind(inputs)
     logp = pm.pytensorf.rewrite_pregrad(logp)
-    gradient = pt.concatenate(
-        [each.ravel() for each in pytensor.grad(logp, inputs[:n_free], disconnected_inputs="ignore")]
-    )
+    gradients = pytensor.grad(logp, inputs[:n_free], disconnected_inputs="ignore")
+    gradient = pt.concatenate([each.ravel() for each in gradients])
     mode = pytensor.compile.get_default_mode().excluding("local_log1p")  # tau is near 1, where log is twice as quick
     return pm.compile(inputs, [logp, gradient], mode=mode, on_unused_input="ignore", trust_input=True)
 
@@ -52,21 +52,20 @@ class StructureDensity(Density):
     """The log posterior of a built model. Hold `PYTENSOR_LOCK` while you make it and call it."""
 
     def __init__(self, graph: OnDraws) -> None:
-        model, free = graph.built.pymc, graph.built.free_variables
-        logp = model.logp([*free, *model.observed_RVs, *model.potentials])
+        model, values = graph.pymc, graph.value_variables
+        logp = model.logp(graph.free_variables + model.observed_RVs + model.potentials)
         data = [each for each in graph_inputs([logp]) if isinstance(each, SharedVariable)]
-        inputs = {each: each.type() for each in [*(model.rvs_to_values[each] for each in free), *data]}
+        inputs = {each: each.type() for each in values + data}
         frozen = FunctionGraph(list(inputs.values()), [graph_replace(logp, inputs)]).freeze()
-        self._function, self._data = _compile(frozen, len(free)), [each.get_value() for each in data]
-        self.design, self.start = graph.built.design, graph.initial_point
-        self.size = len(self.start)
+        self._function = _compile(frozen, len(values))
+        self.design, self.start, self.size = graph.design, graph.initial_point, len(graph.initial_point)
         # The function reads each variable as a view of one vector, so a call copies the point and no more.
         self._point = self.start.copy()
-        self._variables = list(graph.split(self._point).values())
+        self._arguments = [*graph.split(self._point).values(), *(each.get_value() for each in data)]
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         self._point[:] = point
-        value, gradient = self._function(*self._variables, *self._data)
+        value, gradient = self._function(*self._arguments)
         return float(value), gradient
 
     def evaluate(self, points: Floats) -> tuple[Floats, Floats]:
@@ -75,14 +74,14 @@ class StructureDensity(Density):
 
 
 def _error(density: Density, normal: Gaussian) -> float:
-    """At a draw `z` of a normal, in its own coordinates, the gradient is `-z`. This is how far off the true one is."""
+    """The root mean square of `true gradient + z` over whitened draws `z` of the normal: 0 if that is the posterior."""
     z = antithetic_normals(density.size, TRIAL_DRAWS, np.random.default_rng(1))
     return np.sqrt(np.mean(normal.residuals(z, density.evaluate(normal.points(z).T)[1].T) ** 2))
 
 
 @np.errstate(all="ignore")
 def approximate(density: Density, warm_start: Gaussian | None = None) -> tuple[Gaussian | None, bool]:
-    """A normal at the mode or, if that is poor, the nearest one; and whether it can stand for the posterior."""
+    """The Laplace approximation or, if that is poor, the variational one; and whether it is near the posterior."""
     if warm_start is None or warm_start.found_mode:
         with suppress(BayesDCError):  # there is no mode
             normal = fit_gaussian(density, warm_start)
@@ -93,19 +92,20 @@ def approximate(density: Density, warm_start: Gaussian | None = None) -> tuple[G
 
 
 def _nuts(density: Density, start: Gaussian | None, sampler: Sampler, progress: bool) -> tuple[Floats, Arrays]:
-    """nutpie's NUTS on the density. From an approximation it moves `z`, which is then near standard normal."""
+    """nutpie's NUTS, as points and statistics. It moves `z`, which a good approximation makes near standard normal."""
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
 
-    tune = sampler.tune if start else max(sampler.tune, PLAIN_TUNE)
-    if start and start.found_mode:
+    tune = sampler.tune
+    if start is None:
+        start = Gaussian(density.start, density.start, PLAIN_SCALE * np.eye(density.size), found_mode=False)
+        tune = max(tune, PLAIN_TUNE)
+    if start.found_mode:
         settings = {"target_accept": sampler.target_accept} | nuts.trajectory(density.size, sampler.target_accept)
     else:  # a curved posterior needs shorter steps
         settings = {"target_accept": (1 + sampler.target_accept) / 2}
 
     def log_density(z: Floats) -> tuple[float, Floats]:
-        if start is None:
-            return density(density.start + z)
         value, gradient = density(start.mean + start.scale @ z)
         return value, gradient @ start.scale
 
@@ -116,9 +116,7 @@ def _nuts(density: Density, start: Gaussian | None, sampler: Sampler, progress: 
         expanded_dtypes=[np.dtype(float)],
         expanded_shapes=[(density.size,)],
         expanded_names=["z"],
-        make_initial_point_fn=lambda seed: (
-            np.random.default_rng(seed).uniform(-1, 1, density.size) * (1 if start else 0.1)
-        ),
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, density.size),
     )
     draws = sampler.draws * sampler.thin
     with progress_bar("Sampling", sampler.chains * (draws + tune), progress) as report:
@@ -142,7 +140,7 @@ def _nuts(density: Density, start: Gaussian | None, sampler: Sampler, progress: 
             raise
     z = trace.posterior["z"].to_numpy().reshape(-1, density.size).T
     stats = {name: trace.sample_stats[theirs].to_numpy() for name, theirs in NUTS_STATISTICS.items()}
-    return nuts.thinned(start.points(z) if start else density.start[:, None] + z, stats, sampler.thin)
+    return nuts.thinned(start.points(z), stats, sampler.thin)
 
 
 def run(graph: OnDraws, sampler: Sampler, design: Design, progress: bool, warm_start: Sample | None) -> Sample:

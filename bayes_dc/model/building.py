@@ -1,25 +1,23 @@
 """From a structure and some results to a PyMC model, with the checks on what the structure returned."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import chain
 
-import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph import ancestors, graph_replace
 
+from bayes_dc.data.columns import SIDES
 from bayes_dc.data.matches import Source
-from bayes_dc.days import DateLike, to_day
+from bayes_dc.days import DateLike
 from bayes_dc.errors import BayesDCError, DataError, listing, needs_poisson_rates
 from bayes_dc.maths.scores import Tensor
 from bayes_dc.model import structures
 from bayes_dc.model.design import Design
 from bayes_dc.model.dixon_coles import DixonColes, dixon_coles, observe
 from bayes_dc.model.evidence import Evidence
-from bayes_dc.model.leagues import Leagues
-from bayes_dc.model.match_tensors import Column, MatchTensors, as_data
+from bayes_dc.model.match_tensors import Columns, MatchTensors, as_data
 from bayes_dc.model.spec import Model, as_model
 from bayes_dc.model.training import TrainingData
 
@@ -31,132 +29,107 @@ SHAPE = (
 )
 
 
-@dataclass(frozen=True, eq=False)
 class BuiltModel:
-    """A PyMC model with a term for each match, the tensors that its structure took, and the distribution it gave."""
+    """The PyMC model that a design's structure gives, observing the design's results, which are rows of `table`.
 
-    design: Design
-    pymc: pm.Model
-    m: MatchTensors
-    scores: Tensor
+    Attributes
+    ----------
+    m, scores
+        The structure's argument, and the distribution that it returned.
+    name
+        What to call that distribution, such as "NegativeBinomial".
+    by_side
+        For scores that are not Dixon-Coles: whether their log probability has a term for each side, or one for both.
+    variables
+        The free and deterministic variables, each after its parents.
+    """
 
-    @classmethod
-    def of(
-        cls, design: Design, table: pd.DataFrame, as_of: int, columns: dict[str, Column] | None = None
-    ) -> "BuiltModel":
-        """Call the design's structure, and observe its results, which are rows of `table`."""
+    def __init__(self, design: Design, table: pd.DataFrame, as_of: int, columns: Columns) -> None:
         structure = design.model.structure or dixon_coles
         function = getattr(structures, structure) if isinstance(structure, str) else structure
-        coords = design.terms.labels() | {"match": np.arange(len(design.history)), "side": ("home", "away")}
-        with pm.Model(coords=coords, model=None) as model:
-            m = MatchTensors(design, table, as_of, columns or {})
-            scores = function(m)
-            _check_returned(scores, model)
-            _refuse_text_as_numbers(m, model)
-            if isinstance(scores.owner.op, DixonColes):
-                observe(scores, design)
+        requested = design.model.requested or Model()
+        with pm.Model(
+            coords=design.terms.labels() | {"match": range(len(design.history)), "side": SIDES}, model=None
+        ) as model:
+            self.m = m = MatchTensors(design, table, as_of, columns)
+            self.scores = function(m)
+            _check_returned(self.scores, model)
+            op = self.scores.owner.op
+            self.name = type(op).__name__.removesuffix("RV") if hasattr(op, "dist_params") else "not Dixon-Coles"
+            self.is_dixon_coles = isinstance(op, DixonColes)
+            if self.is_dixon_coles:
+                observe(self.scores, design)
             else:
-                design = _of_scores_alone(design, name_of(scores))
-                _observe_any(scores, design, model)
+                design = _of_scores_alone(design, requested, self.name)
+                terms = log_probability(self.scores, as_data("scored", design.history.goals.astype(int)), model)
+                self.by_side = terms.ndim == 2
+                weight = pm.Data("weight", design.weights, dims="match")
+                pm.Potential("goals", weight * (terms.sum(axis=-1) if self.by_side else terms), dims="match")
+        _refuse_text_as_numbers(m, model)
         if not m._standard_rates:
-            _refuse_unused_settings(design.model.requested or Model(), m)
-        return cls(design, model, m, scores)
+            _refuse_unused_settings(requested, m)
 
-    @property
-    def is_dixon_coles(self) -> bool:
-        return isinstance(self.scores.owner.op, DixonColes)
+        self.design, self.pymc = design, model
+        self.variables = [each for each in model.named_vars.values() if each in model.unobserved_RVs]
+        if m._standard_rates and not self.reads(model["rho"]):  # the structure threw our rho away
+            self.variables = [each for each in self.variables if each.name not in ("rho", "rho_z")]
+        self.free_variables = [each for each in self.variables if each in model.free_RVs]
 
-    @cached_property
-    def variables(self) -> list[Tensor]:
-        """The model's free and deterministic variables, in order. Our rho is left out if the structure dropped it."""
-        dropped = []
-        if self.m._standard_rates and not self.reads([self.pymc["rho"]]):
-            dropped = [self.pymc["rho"], self.pymc["rho_z"]]
-        unobserved = set(self.pymc.unobserved_RVs).difference(dropped)
-        return [variable for variable in self.pymc.named_vars.values() if variable in unobserved]
-
-    @property
-    def free_variables(self) -> list[Tensor]:
-        return [variable for variable in self.variables if variable in self.pymc.rvs_to_values]
-
-    def reads(self, tensors: list[Tensor], apart_from: list[Tensor] | None = None) -> bool:
-        """Whether the scores depend on any of these tensors, other than through those named `apart_from`."""
+    def reads(self, *tensors: Tensor, apart_from: list[Tensor] | None = None) -> bool:
+        """Whether the scores depend on any of these tensors, other than through those listed in `apart_from`."""
         return not set(tensors).isdisjoint(ancestors([self.scores], apart_from))
 
-    def with_new_teams(self, teams: tuple[str, ...], leagues: Leagues) -> "BuiltModel":
-        """The same model, with some newcomers after its teams."""
-        terms = replace(self.design.terms, teams=[*self.design.terms.teams, *teams], leagues=leagues)
-        design = replace(self.design, terms=terms, newcomer=np.append(self.design.newcomer, [True] * len(teams)))
-        return self.of(design, self.m._table, to_day(self.m._as_of), self.m._columns)
 
-
-def name_of(scores: Tensor) -> str:
-    """What to call a distribution, such as "NegativeBinomial"."""
-    op = scores.owner.op
-    return type(op).__name__.removesuffix("RV") if hasattr(op, "dist_params") else "not Dixon-Coles"
-
-
-def log_probability(scores: Tensor, goals: Tensor, variables: list[Tensor]) -> Tensor:
+def log_probability(scores: Tensor, goals: Tensor, model: pm.Model) -> Tensor:
     """The log probability of these goals given the model's variables: a term for each match, or for each side."""
-    # PyMC would take the variables for a part of the distribution, as it does with two that are stacked.
-    given = {variable: variable.type() for variable in ancestors([scores], variables) if variable in set(variables)}
-    terms = pm.logp(graph_replace(scores, given), goals)
-    return graph_replace(terms, {stand_in: variable for variable, stand_in in given.items()}, strict=False)
-
-
-def _observe_any(scores: Tensor, design: Design, model: pm.Model) -> None:
-    """Observe the goals under a distribution other than Dixon-Coles, each match with its weight."""
+    # Without stand-ins, PyMC would take the variables for a part of the distribution, as it does two that are stacked.
+    stand_ins = {variable: variable.type() for variable in model.unobserved_RVs}
     try:
-        terms = log_probability(scores, as_data("scored", design.history.goals.astype(int)), model.unobserved_RVs)
+        terms = pm.logp(graph_replace(scores, stand_ins, strict=False), goals)
     except NotImplementedError:
         raise BayesDCError(f"{SHAPE} PyMC finds no probability in what this one returned.") from None
-    weight = pm.Data("weight", design.evidence.score_weight, dims="match")
-    pm.Potential("goals", weight * (terms.sum(axis=-1) if terms.ndim == 2 else terms), dims="match")
+    return graph_replace(terms, {stand_in: variable for variable, stand_in in stand_ins.items()}, strict=False)
 
 
 def _check_returned(scores: object, model: pm.Model) -> None:
     if not isinstance(scores, pt.TensorVariable) or scores.owner is None:
         raise BayesDCError(f"{SHAPE} This one returned {type(scores).__name__}.")
-    if model.observed_RVs or scores in model.basic_RVs:
+    if model.observed_RVs or scores in model.free_RVs:
         raise BayesDCError(
             "A structure observes nothing, and its scores have no name: the goals are observed for you. "
             "Return the distribution from .dist(...), such as dc.DixonColes.dist(home_rate, away_rate, rho)."
         )
-    if scores.ndim != 2 or scores.type.shape[1] not in (2, None):
-        shape = str(scores.type.shape).replace("None", "n_matches")
-        raise BayesDCError(f"{SHAPE} This one has the shape {shape}.")
-    if isinstance(scores.owner.op, pm.Continuous):
-        raise BayesDCError(f"Goals are whole numbers, and {name_of(scores)} is a continuous distribution.")
-    if isinstance(scores.owner.op, DixonColes) and not _is_one(scores.owner.op.dist_params(scores.owner)[3]):
-        raise BayesDCError(
-            "A structure gives no weight, as decay is applied for you. Give the matches a weight column."
-        )
+    shape, op = scores.type.shape, scores.owner.op
+    if shape[1:] not in [(2,), (None,)]:
+        raise BayesDCError(f"{SHAPE} This one has the shape {str(shape).replace('None', 'n_matches')}.")
+    if isinstance(op, pm.Continuous):
+        raise BayesDCError(f"Goals are whole numbers, and {op.name} is a continuous distribution.")
+    if isinstance(op, DixonColes):
+        weight = op.dist_params(scores.owner)[3]
+        if pt.get_underlying_scalar_constant_value(weight, raise_not_constant=False) != 1:
+            raise BayesDCError(
+                "A structure gives no weight, as decay is applied for you. Give the matches a weight column."
+            )
     if not model.free_RVs:
         raise BayesDCError('The structure has no parameter to learn. Give each a name, as in pm.Normal("effect").')
-    if discrete := [variable.name for variable in model.free_RVs if not variable.dtype.startswith("float")]:
+    if discrete := model.discrete_value_vars:
         raise BayesDCError(f"NUTS cannot sample the discrete {listing(discrete)}. Sum it out, as pm.Mixture does.")
 
 
 def _refuse_text_as_numbers(m: MatchTensors, model: pm.Model) -> None:
     """One stray word makes a column text, and its positions in the alphabet would then pass for its values."""
-    dims = set(chain(*model.named_vars_to_dims.values()))
     for name, column in m._columns.items():
-        if column.labels and name not in dims:
+        if column.labels and name not in chain(*model.named_vars_to_dims.values()):
             raise DataError(
-                f"The column {name!r} holds text, such as {listing([*map(repr, column.labels[::-1])], 3)}, and no "
-                f'variable has dims="{name}". Give each label an effect in that way, or make the column numbers, with '
-                "unknown values left empty."
+                f"The column {name!r} holds text, such as {column.labels[-1]!r}, and no variable has "
+                f'dims="{name}". Give each label an effect in that way, or make the column numbers, with unknown '
+                "values left empty."
             )
 
 
-def _is_one(tensor: Tensor) -> bool:
-    return bool(pt.get_underlying_scalar_constant_value(tensor, raise_not_constant=False) == 1)
-
-
-def _of_scores_alone(design: Design, name: str) -> Design:
-    """The design without what rests on Poisson rates. That is refused if it was asked for, and otherwise turned off."""
+def _of_scores_alone(design: Design, requested: Model, name: str) -> Design:
+    """The design without what needs Poisson rates. That is refused if it was asked for, and otherwise turned off."""
     model = design.model
-    requested = model.requested or Model()
     asked_for = {
         "Evidence other than goals": model._kinds,
         "Game state": requested.game_state,
@@ -171,6 +144,7 @@ def _of_scores_alone(design: Design, name: str) -> Design:
 
 
 def _refuse_unused_settings(model: Model, m: MatchTensors) -> None:
+    """Refuse the settings that only `standard_rates` reads. A covariate that the structure reads itself is in use."""
     unread = [name for name in model.match_covariates if m._columns.keys().isdisjoint([name, f"home_{name}"])]
     model = replace(model, match_covariates=tuple(unread))
     if unused := [name for name in FOR_STANDARD_RATES if getattr(model, name) != getattr(Model(), name)]:
@@ -201,4 +175,4 @@ def build_model(
     model = as_model(model)
     data = TrainingData.read(matches, model, odds, covariates)
     day = data.day_of_fit(as_of)
-    return BuiltModel.of(data.design(model, day), data.table, day).pymc
+    return BuiltModel(data.design(model, day), data.table, day, {}).pymc

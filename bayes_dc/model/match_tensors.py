@@ -1,6 +1,6 @@
 """The argument `m` of a structure: what is known of some matches before kick-off, as tensors."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ class Column(NamedTuple):
     labels: list[str]  # of a column of text, whose tensor is a position among them
 
     @classmethod
-    def of(cls, name: str, table: pd.DataFrame, results: pd.DataFrame) -> "Column":
+    def of(cls, name: str, table: pd.DataFrame, results: pd.DataFrame) -> Self:
         """The usual value comes from the fitted results alone. A label may be one that only a fixture has."""
         if is_known_after_kick_off(name):
             raise BayesDCError(
@@ -58,6 +58,9 @@ class Column(NamedTuple):
         return position
 
 
+type Columns = dict[str, Column]
+
+
 class MatchTensors:
     """Who plays, where and when, and never the score. Each tensor has the shape (n_matches,).
 
@@ -74,10 +77,13 @@ class MatchTensors:
         Before the day of the fit. 0 for a fixture.
     """
 
-    def __init__(self, design: Design, table: pd.DataFrame, as_of: int, columns: dict[str, Column]) -> None:
+    def __init__(self, design: Design, table: pd.DataFrame, as_of: int, columns: Columns) -> None:
         self._design, self._table, self._as_of, self._columns = design, table, to_date(as_of), dict(columns)
         self._results = table.take(design.history.row)
-        self._tensors = {name: self._tensor(name, values) for name, values in self._arrays(self._results).items()}
+        self._tensors = {
+            name: pm.Data(name, values, dims="match") if values.ndim == 1 else as_data(name, values)
+            for name, values in self._arrays(self._results).items()
+        }
         self.home, self.away = self._tensors["home_index"], self._tensors["away_index"]
         self.at_home, self.days_ago = self._tensors["at_home"], self._tensors["days_ago"]
 
@@ -92,7 +98,7 @@ class MatchTensors:
         key = f"{name}_column"
         if name not in self._columns:
             self._columns[name] = Column.of(name, self._table, self._results)
-            self._tensors[key] = self._tensor(key, self._columns[name].read(name, self._results))
+            self._tensors[key] = pm.Data(key, self._columns[name].read(name, self._results), dims="match")
         if labels := self._columns[name].labels:
             pm.modelcontext(None).add_coord(name, labels)
         return self._tensors[key]
@@ -117,10 +123,6 @@ class MatchTensors:
             "away_terms": contexts.columns[contexts.away_row, 2:],
             **{f"{name}_column": column.read(name, matches) for name, column in self._columns.items()},
         }
-
-    @staticmethod
-    def _tensor(name: str, values: Any) -> Tensor:
-        return pm.Data(name, values, dims="match") if values.ndim == 1 else as_data(name, values)
 
 
 def as_data(name: str, values: Any) -> Tensor:

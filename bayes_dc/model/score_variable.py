@@ -24,8 +24,7 @@ class DixonColesRV(SymbolicRandomVariable):
     def rv_op(
         cls, home_rate: Tensor, away_rate: Tensor, rho: Tensor, weight: Tensor, *, size: Any = None, rng: Any = None
     ) -> Tensor:
-        settings = [pt.as_tensor(value) for value in (home_rate, away_rate, rho, weight)]
-        home_rate, away_rate, rho, _ = settings
+        settings = home_rate, away_rate, rho, weight  # `DixonColes.dist` has made them tensors
         rng, size = normalize_rng_param(rng), normalize_size_param(size)
         if rv_size_is_none(size):
             size = implicit_size_from_params(*settings, ndims_params=cls.ndims_params)
@@ -36,7 +35,8 @@ class DixonColesRV(SymbolicRandomVariable):
         # A score that tau lowers hands the difference to its neighbour: 0-0 and 0-1 are a pair, as are 1-0 and 1-1.
         moved = chance > tau(x, y, home_rate, away_rate, limit_rho(home_rate, away_rate, rho))
         scores = pt.stack([x, pt.switch(moved, 1 - y, y)], axis=-1)
-        return cls(inputs=[rng, size, *settings], outputs=[next_rng, scores])(rng, size, *settings)
+        inputs = [rng, size, *settings]
+        return cls(inputs, [next_rng, scores])(*inputs)
 
 
 def checked_scores(observed: Any) -> Any:
@@ -44,14 +44,14 @@ def checked_scores(observed: Any) -> Any:
     if observed is None or isinstance(observed, pt.TensorVariable):
         return observed
     if hasattr(observed, "columns"):  # pandas' nullable integers would reach PyMC as objects
-        observed = observed.to_numpy(float, na_value=np.nan)
-    scores = np.asarray(observed, dtype=float)
+        observed = observed.astype(float)
+    scores = np.asarray(observed, float)
     if scores.shape[-1:] != (2,):
         raise BayesDCError(
             f"The observed scores must have the shape (matches, 2), home goals first; got {scores.shape}."
         )
     if unplayed := np.isnan(scores).any(axis=-1).sum():
         raise BayesDCError(f"{unplayed:,} of the observed matches have no score. Leave out those not yet played.")
-    if (scores < 0).any() or (scores % 1 != 0).any():
+    if (scores != abs(scores.round())).any():
         raise BayesDCError("The observed scores must be whole numbers of goals, none below 0.")
     return scores.astype(int)

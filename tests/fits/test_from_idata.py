@@ -109,7 +109,7 @@ def test_chains_that_disagree_get_a_warning(league, standard):
     [
         (lambda draws: draws.assign(defence=-draws["defence"]), "sign of defence reversed"),
         (lambda draws: draws.rename(defence="defense"), "need defence, by chain, draw, team"),
-        (lambda draws: draws.drop_vars("rho"), "need `rho`"),
+        (lambda draws: draws.drop_vars("rho"), "need rho, .*pm.Deterministic"),
         (lambda draws: draws.drop_vars("team"), "labelled by the teams' names"),
         (lambda draws: draws.drop_sel(team="Corvane"), "lack Corvane"),
         (lambda draws: draws.assign(home_advantage=draws["attack"]), "home_advantage, by chain, draw and no other"),

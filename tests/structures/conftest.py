@@ -6,12 +6,13 @@ import bayes_dc as dc
 from bayes_dc.inference import structure
 
 
-@pytest.fixture
-def in_numpy(monkeypatch):
-    """Leave the densities uncompiled. A small Laplace fit is then quicker than compiling would be."""
-    monkeypatch.setattr(structure, "_compile", structure._compile.__wrapped__)  # which keeps them out of the cache
+@pytest.fixture(scope="module")
+def in_numpy():
+    """Leave the densities uncompiled. A small Laplace fit is then many times quicker than compiling would be."""
+    structure._compile.cache_clear()
     with pytensor.config.change_flags(mode="FAST_COMPILE"):
         yield
+    structure._compile.cache_clear()
 
 
 @pytest.fixture(scope="session")

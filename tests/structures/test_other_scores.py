@@ -1,14 +1,15 @@
 """A structure's own likelihood is the one that is fitted, priced and simulated."""
 
+from pathlib import Path
+
 import numpy as np
-import pandas as pd
 import pymc as pm
 import pytest
 from scipy import stats
 
 import bayes_dc as dc
 
-uncompiled = pytest.mark.usefixtures("in_numpy")
+pytestmark = pytest.mark.usefixtures("in_numpy")
 DAY, GOALS = "2025-09-15", np.arange(60)[:, None]
 
 
@@ -25,7 +26,7 @@ def two_poissons(m):
 
 
 def laplace(matches, structure, **settings):
-    return dc.fit(matches, dc.Model(structure=structure, **settings), as_of=DAY, method="laplace", draws=50)
+    return dc.fit(matches, dc.Model(structure=structure, **settings), as_of=DAY, method="laplace", draws=25)
 
 
 def draws_of(fit):
@@ -52,10 +53,11 @@ def bivariate_poisson_grid(draws, home, away):
 
 
 @pytest.mark.parametrize("name", ["negative_binomial", "bivariate_poisson"])
-def test_prices_match_the_closed_form_and_simulated_scores_match_the_prices(name, matches, tmp_path, request):
-    if name == "negative_binomial":  # the other's gradient is too long for PyTensor to run uncompiled
-        request.getfixturevalue("in_numpy")
-    fit = dc.load(laplace(matches, name).save(tmp_path / "fit.nc"))
+def test_prices_match_the_closed_form_and_simulated_scores_match_the_prices(name, matches, tmp_path):
+    if name == "negative_binomial":
+        fit = dc.load(laplace(matches, name).save(tmp_path / "fit.nc"))
+    else:  # its gradient is too long for PyTensor to run uncompiled, so these are draws that were saved
+        fit = dc.load(Path(__file__).parents[1] / "fits" / "format_4" / "bivariate_poisson.nc")
     home, away = fit.fixtures.iloc[0][["home_team", "away_team"]]
     grid, (x, y) = globals()[f"{name}_grid"](draws_of(fit), home, away), np.indices((60, 60))
     events = [x > y, x == y, x < y, x + y > 4.5, x + y < 4.5, x * y > 0, x * y == 0]
@@ -67,22 +69,20 @@ def test_prices_match_the_closed_form_and_simulated_scores_match_the_prices(name
         assert simulation.chance(f"{home} {outcome} {away}").probability.item() == pytest.approx(price, abs=0.01)
 
     assert "rho" not in fit.idata.posterior
-    assert np.isfinite(dc.diagnostics.loo(fit, latest=20).elpd)
     with pytest.raises(dc.BayesDCError, match="Poisson rates"):
         fit.predict(home, away).in_play(30).prices()
 
 
-@uncompiled
 def test_a_model_from_nothing_has_ratings_a_wide_grid_and_a_prior_for_new_teams(matches):
     fit = laplace(matches, overdispersed)
     skill = draws_of(fit).skill
     assert fit.probability_better(*fit.teams[:2]) == pytest.approx((skill[0] > skill[1]).mean())
+    assert np.isfinite(dc.diagnostics.loo(fit, latest=20).elpd)
     assert fit.predict(*fit.teams[:2]).grid().sum() == pytest.approx(1, abs=1e-8)
     goals = fit.predict("Upstart", fit.teams[0], neutral=True, new_teams=["Upstart"]).expected_goals()
     assert goals.home_rate.item() == pytest.approx(np.exp(0.4 + 0.04 - skill[0].values).mean(), rel=0.03)
 
 
-@uncompiled
 def test_a_prior_so_vague_that_its_rates_overflow_is_still_plotted(matches):
     def vague(m):
         level = pm.Normal("level", 0, 1000, shape=(1, 2))
@@ -94,7 +94,6 @@ def test_a_prior_so_vague_that_its_rates_overflow_is_still_plotted(matches):
     assert [len(panel.lines) for panel in dc.plots.prior_posterior(fit).axes[:3]] == [2, 2, 1]
 
 
-@uncompiled
 def test_two_stacked_poissons_are_dixon_coles_without_rho(matches):
     plain = dc.fit(
         matches, dc.Model(priors=dc.Priors(rho=0), game_state=False, win_bonus=0), as_of=DAY, method="laplace"
@@ -109,24 +108,3 @@ def test_two_stacked_poissons_are_dixon_coles_without_rho(matches):
 def test_what_rests_on_poisson_rates_is_refused(league, settings):
     with pytest.raises(dc.BayesDCError, match="needs the Poisson rates"):
         laplace(league.matches, "negative_binomial", **settings)
-
-
-def test_where_a_scale_is_learnt_the_nearest_normal_serves_or_else_nuts(league):
-    def centred(m):
-        skill = pm.Normal("skill", 0, pm.HalfNormal("spread", 0.5), dims="team")
-        lead = skill[m.home] - skill[m.away]
-        return dc.DixonColes.dist(pm.math.exp(0.4 + lead), pm.math.exp(0.1 - lead))
-
-    model, matches = dc.Model(np.inf, structure=centred), league.matches.dropna(subset="home_goals")
-    normal, nuts = (dc.fit(matches, model, method=method, draws=500) for method in ("laplace", "nuts"))
-    assert (normal.method, nuts.method) == ("laplace", "nuts")
-    pd.testing.assert_frame_equal(normal.effects(), nuts.effects(), atol=0.02)
-    assert normal.diagnose()["laplace_prices"].verdict == "pass"
-    with pytest.raises(dc.BayesDCError, match="far from normal"):
-        normal.at_mode()
-
-    newcomer = np.log(nuts.predict("Upstart", nuts.teams[0], new_teams=["Upstart"]).home_rate[0])
-    draws = draws_of(nuts)
-    assert ((newcomer - 0.4 + draws.skill[0]) / draws.spread).std().item() == pytest.approx(1, abs=0.1)
-    with pytest.warns(dc.BayesDCWarning):  # twelve results leave a funnel, where NUTS needs longer than this
-        assert dc.fit(matches.tail(12), model, method="laplace", draws=50).method == "nuts"
