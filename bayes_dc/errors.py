@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
+from itertools import islice
 from pathlib import Path
 
 
@@ -73,10 +74,10 @@ def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}{'es' if noun.endswith('ch') else 's'}"
 
 
-def listing(items: Sequence[object], most: int = 8) -> str:
+def listing(items: Collection[object], most: int = 8) -> str:
     """The first few items, and a count of the rest."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + rest
+    return ", ".join(map(str, islice(items, most))) + rest
 
 
 def needs_poisson_rates(what: str, name: str) -> BayesDCError:

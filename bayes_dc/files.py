@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import shutil
 import uuid
 from pathlib import Path
@@ -15,14 +16,13 @@ type Kind = Literal["fit", "backtest", "report", "model", "plot"]
 MODEL_HEADING = "# Chosen by bayes-dc tune.\n"
 PLOT_MARK = "Drawn by bayes_dc"
 KEPT = "and will not be overwritten. Name another file, or replace it with force=True (--force)."
-_HDF5 = b"\x89HDF"
 # How each kind of output begins, and what it holds further on. Plain bytes identify a damaged file too.
-_MARKS = {
-    "fit": (_HDF5, [b"bayes_dc_settings", b'"kind": "fit"']),
-    "backtest": (_HDF5, [b"bayes_dc_settings", b'"kind": "backtest"']),
-    "report": (b"<!DOCTYPE html>", [b"<footer>Made by bayes_dc"]),
-    "model": (MODEL_HEADING.strip().encode(), []),
-    "plot": (b"", [PLOT_MARK.encode()]),
+_PATTERNS = {
+    "fit": rb'\x89HDF(?=.*bayes_dc_settings).*"kind": "fit"',
+    "backtest": rb'\x89HDF(?=.*bayes_dc_settings).*"kind": "backtest"',
+    "report": rb"<!DOCTYPE html>.*<footer>Made by bayes_dc",
+    "model": MODEL_HEADING.strip().encode(),
+    "plot": b".*" + PLOT_MARK.encode(),
 }
 
 
@@ -54,12 +54,11 @@ def check_replaceable(path: PathLike, kind: Kind, force: bool = False) -> None:
     """Refuse to write `kind` of output over a file that is not an earlier one of that kind, unless forced."""
     check_switches(force=force)
     target = Path(path).expanduser()
-    opening, marks = _MARKS[kind]
     try:
         if force or not has_content(target):
             return
         with target.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            if content[: len(opening)] == opening and all(content.find(mark) >= 0 for mark in marks):
+            if re.match(_PATTERNS[kind], content, re.DOTALL):
                 return
     except OSError as error:
         raise BayesDCError(f"Could not check what {path} holds: {error.strerror}. It is unchanged.") from error

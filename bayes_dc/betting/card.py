@@ -1,6 +1,6 @@
 """The weekend's offers in several leagues, best first and staked from one bankroll."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,10 @@ from bayes_dc import limits
 from bayes_dc.betting import support, views
 from bayes_dc.betting.comparison import Comparison, best_first
 from bayes_dc.betting.open_bets import bank_for
-from bayes_dc.betting.quotes import add_forecast, on_matches, priceable
+from bayes_dc.betting.quotes import add_forecast, on_matches
 from bayes_dc.betting.settings import BettingSettings, Commission
 from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL
-from bayes_dc.betting.support import BettingHistory
+from bayes_dc.betting.support import BettingHistory, last_days, teams_in
 from bayes_dc.bookmakers.books import Names, with_kick_offs
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.data.matches import Source, as_fixtures, as_matches, part_teams
@@ -30,7 +30,7 @@ from bayes_dc.model.spec import Model
 from bayes_dc.settings.reading import is_settings, read_settings
 
 DAYS = 7
-RECENT = pd.Timedelta(days=60)  # the teams that played in this time before the last result make up a league
+RECENT_DAYS = 60  # the teams that played in this time before the last result make up a league
 BETWEEN_ROUNDS = pd.Timedelta(days=9)  # the longest wait that needs no break to explain it
 BREAKS_VARY = 4 / 3  # how much longer than last year's a break may be
 A_YEAR = pd.Timedelta(weeks=52)
@@ -43,6 +43,11 @@ class Card(Comparison):
     `odds_taken` is for the user to fill in. `reference` and `reference_odds` repeat `bookmaker` and `odds`, so that
     `settle` can tell when those have been typed over instead.
     """
+
+    def table(self) -> pd.DataFrame:
+        """The rows of `Comparison.table`, with the largest edge first."""
+        table = best_first(self._table)
+        return table.assign(reference=table["bookmaker"], reference_odds=table["odds"], odds_taken=np.nan)
 
     def _view(self, top: int = PAGE_ROWS) -> View:
         return View("The card", self.describe(), [views.offers(self.offers(), top, self._bank)])
@@ -113,52 +118,46 @@ def card(
         prices, bookmaker, reference, offered, commission, margin_method, kelly_fraction, max_stake, max_total
     )
     settings = support.following(settings, backtest)
-    if model is None and backtest is not None:
-        if (tested := backtest.settings.models[backtest.models[0]]) is None:
+    if model is None and backtest:
+        if backtest._model is None:
             raise BayesDCError(
                 "The backtest is of a model of your own, which a card cannot fit. Use compare on its forecast."
             )
-        model = Model.from_dict(tested)
+        model = Model.from_dict(backtest._model)
     coming, day, notes = _coming(listed, results, as_of, days)
     bank, on_open_bets = bank_for(coming, day, bankroll, bets, results)
     quotes = on_matches(coming, prices.dropna(subset="date"), settings, None, day, backtest)
     earlier_prices = prices[prices["date"] < day]
     due = pd.concat([listed[~marked(listed, "cancelled")], earlier_prices[MATCH].drop_duplicates()])
 
-    parts, priced, league_of_result = [], [], label(results)["league"]
-    for league, rows in quotes.table.groupby(coming["competition"].array[quotes.table["fixture"]]):
+    quotes.notes += notes
+    quotes.table.insert(0, "competition", quotes.table["fixture"].map(coming["competition"]))
+    parts, league_of_result = [], label(results)["league"]
+    for league, rows in quotes.table.groupby("competition"):
         own, played = coming[coming["competition"] == league], results[league_of_result == league]
         evidence = None
-        if model is not None and "odds" in model.evidence:
+        if model and "odds" in model.evidence:
             evidence = earlier_prices[earlier_prices["home_team"].isin(played["home_team"].unique())]
         fitted = fit(played, model, as_of=day, odds=evidence, covariates=covariates, method="laplace", seed=seed)
-        new_teams = sorted(set(own[TEAMS].to_numpy().flat).difference(fitted.teams))
+        new_teams = sorted(teams_in(own).difference(fitted.teams))
         forecast = fitted.predict(own, new_teams=new_teams)
-        priced.append(forecast.fixtures)
-        about = list(fitted._notes)
-        if new_teams:
-            hints = [f"{team}{did_you_mean(team, fitted.teams)}" for team in new_teams]
+        about, supported = list(fitted._notes), None
+        if hints := [team + did_you_mean(team, fitted.teams) for team in new_teams]:
             about.append(f"These teams have no results in it, and are priced as new: {listing(hints, 20)}.")
-        supported = None
         if behind := _how_far_behind(played, due, day):
             about.append(f"It gets no stake, as its results are behind: {behind}. Update them, or use compare.")
-        elif backtest is not None and (objection := backtest._objection(forecast)):
+        elif backtest and (objection := backtest._objection(forecast)):
             about.append(f"The backtest supports no stake in {league}. {objection}")
-        elif backtest is not None:
+        elif backtest:
             supported = backtest.models[0]
-        rows, left_out = priceable(rows, forecast)
-        notes.append(f"{league}: {' '.join(about + left_out)}")
-        part = add_forecast(rows.assign(fixture=own.index.get_indexer(rows["fixture"])), forecast, ci_prob)
-        part.insert(0, "competition", league)
-        parts.append(part.assign(fixture=rows["fixture"], model=pd.Series(supported, rows.index, "str")))
+        # The forecast numbers its own fixtures from 0.
+        part = add_forecast(rows.assign(fixture=own.index.get_indexer(rows["fixture"])), forecast, ci_prob, about)
+        parts.append(part.assign(fixture=own.index[part["fixture"]], model=supported))
+        quotes.notes += [f"{league}: {' '.join(about)}", *changes(forecast.fixtures)]
 
-    notes += changes(pd.concat(priced, ignore_index=True)) + on_open_bets
-    quotes = quotes._replace(table=pd.concat(parts), notes=quotes.notes + notes)
-    unsorted = Card._of(quotes, settings, backtest, day, ci_prob, bank)
-    table = best_first(unsorted._table)
-    return replace(
-        unsorted, _table=table.assign(reference=table["bookmaker"], reference_odds=table["odds"], odds_taken=np.nan)
-    )
+    quotes.notes += on_open_bets
+    quotes.table = pd.concat(parts, ignore_index=True).astype({"model": "str"})
+    return Card._of(quotes, settings, ci_prob, backtest, day, bank)
 
 
 def with_listed_prices(others: pd.DataFrame | None, listed: pd.DataFrame) -> pd.DataFrame:
@@ -175,31 +174,32 @@ def _coming(
     if fixtures["date"].isna().any():
         raise DataError("A card needs the date of every fixture.")
     league, notes = league_of_fixtures(fixtures, results), []
-    if league.isna().all():
+    ours, others = fixtures.assign(competition=league)[league.notna()], fixtures[league.isna()]
+    if ours.empty:
         raise DataError("No fixture is of a league or of teams in the results. Check the files and the team names.")
-    if len(others := fixtures[league.isna()]):
-        where = listing(list(others.get("competition", others["home_team"]).dropna().unique()), 12)
+    if len(others):
+        where = listing(others.get("competition", others["home_team"]).dropna().unique(), 12)
         notes.append(f"{len(others)} fixtures are left out, as the results do not cover them: {where}.")
-    ours = fixtures.assign(competition=league)[league.notna()]
 
     day = ours["date"].min() if as_of is None else to_date(to_day(as_of))
     coming = ours[(ours["date"] - day).dt.days.between(0, days - 1)].reset_index(drop=True)
+    span = f"the {days} days from {day.date()}"
     if coming.empty:
-        raise DataError(f"No fixture lies in the {days} days from {day:%Y-%m-%d}.")
+        raise DataError(f"No fixture lies in {span}.")
     if outside := len(ours) - len(coming):
-        notes.append(f"{outside} fixtures lie outside the {days} days from {day:%Y-%m-%d}, and are left out.")
+        notes.append(f"{outside} fixtures lie outside {span}, and are left out.")
     return coming, day, notes
 
 
 def _how_far_behind(league: pd.DataFrame, listed: pd.DataFrame, day: pd.Timestamp) -> str | None:
-    """What shows that a league's results lack most of a round before `day`, if anything does.
+    """A clause on the sign that a league's results lack most of a round before `day`, or None if there is none.
 
-    That is matches since its last result, in its own table or among those `listed` in the fixtures and odds. Where
-    none is listed, it is a wait for which the league had no such break in the same weeks of the year before.
+    One sign is unscored matches since its last result, in its own table or among those `listed` in the fixtures and
+    odds. The other is a longer wait since then than any that the league had in the same weeks of the year before.
     """
     scored = league[league["home_goals"].notna() & (league["date"] < day)]
     last = scored["date"].max()
-    teams = set(scored.loc[scored["date"] > last - RECENT, TEAMS].to_numpy().flat)
+    teams = teams_in(last_days(scored, RECENT_DAYS))
     known = pd.concat([league[~marked(league, "cancelled")], listed[listed[TEAMS].isin(teams).all(axis=1)]])
     # Another source may date the last results a day later.
     missed = known[known["date"].between(last + pd.Timedelta(days=DAYS_APART), day, inclusive="neither")]

@@ -51,42 +51,39 @@ def choose_reference(
 def add_derived(
     reference: pd.DataFrame, screened: pd.DataFrame, settings: BettingSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The reference with a `derived` row for each other bet on offer, and the screened prices held against those."""
+    """The reference's rows, with a `derived` one for each other bet on offer; and the screened prices.
+
+    Among those, an offer that is far from its derived price is now flagged as mistyped.
+    """
     reference, offers = reference.assign(derived=False, without_total=False), on_offer(screened, settings)
     offers = offers[~offers["bet"].isin(reference.loc[reference["market_probability"].notna(), "bet"])]
     leaders = _has_1x2(reference).drop_duplicates(MOMENT)[[*MOMENT, "bookmaker"]]
     wanted = offers.drop_duplicates("bet").drop(columns="bookmaker").merge(leaders)
     if wanted.empty:
         return reference, screened
-    rows = wanted.assign(**derive(reference, wanted).drop(columns="exposure")).dropna(subset="market_probability")
-    rows = rows.assign(odds=np.nan, side="back", derived=True, problem=pd.Series(dtype="str"))
+    rows = wanted.assign(**derive(reference, wanted), odds=np.nan, side="back", derived=True)
+    rows = rows.dropna(subset="market_probability").drop(columns=["exposure", "problem"])
 
     # A lone offer has no other book to show that it is mistyped, so the grid does.
     checked = flag_mistakes(offers, expected=offers["bet"].map(rows.set_index("bet")["market_probability"]).to_numpy())
     screened = screened.copy()
-    screened.loc[checked.index, ["problem", "doubtful"]] = checked[["problem", "doubtful"]]
+    screened.update(checked[["problem", "doubtful"]])
     return pd.concat([reference[~reference["bet"].isin(rows["bet"])], rows], ignore_index=True), screened
 
 
-def winnings(prices: pd.Series, side: pd.Series) -> pd.Series:
-    """What a win gains for each 1 at risk, before commission."""
-    return (prices - 1).where(side != "lay", 1 / (prices - 1))
-
-
-def commission_on(offers: pd.DataFrame) -> pd.Series:
-    """The commission that was taken off each offer, going by its net odds."""
-    return (1 - (offers["net_odds"] - 1) / winnings(offers["offered_odds"], offers["side"])).round(12) + 0.0
+def net_odds(odds: pd.Series, side: pd.Series, commission: pd.Series) -> pd.Series:
+    """What a win returns for each 1 at risk. A missing commission is 0."""
+    winnings = (odds - 1).mask(side == "lay", 1 / (odds - 1))
+    return 1 + (1 - commission.fillna(0)) * winnings
 
 
 def add_best_offers(reference: pd.DataFrame, screened: pd.DataFrame, settings: BettingSettings) -> pd.DataFrame:
     """Add `BEST_OFFERS` to the reference's rows, from the screened prices on the same bet at the same timing."""
     offers = on_offer(screened[["bet", "bookmaker", "side", "odds", "doubtful"]], settings)
-    kept = 1 - offers["bookmaker"].map(settings.commission).astype(float).fillna(0)
-    offers = offers.assign(net_odds=1 + kept * winnings(offers["odds"], offers["side"])).rename(
-        columns={"bookmaker": "offered_by", "odds": "offered_odds"}
-    )
+    offers["net_odds"] = net_odds(offers["odds"], offers["side"], settings.commission_of(offers["bookmaker"]))
+    offers = offers.rename(columns={"bookmaker": "offered_by", "odds": "offered_odds"})
     for side in SIDES:
         these = offers[offers["side"] == side]
         best = these.loc[these.groupby("bet")["net_odds"].idxmax()].set_index("bet")
-        reference = reference.join(best.add_prefix(f"{side}_"), on="bet")
+        reference = reference.join(best[OFFER].add_prefix(f"{side}_"), on="bet")
     return reference

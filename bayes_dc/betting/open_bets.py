@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.betting.staking import Bank, check_bankroll
+from bayes_dc.betting.support import teams_in
 from bayes_dc.bookmakers import books
-from bayes_dc.data.columns import MATCH, TEAMS, marked
+from bayes_dc.data.columns import TEAMS, marked
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds.taken import COLUMNS, OWN_RESULT, read_bets
 from bayes_dc.display import match_headings
@@ -38,15 +39,14 @@ def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
     found = books.join(matches, bets.reset_index(names="row"), one_listing=False).odds.set_index("row")
     bets = found.reindex(bets.index).fillna(bets)
     is_listed, its_match = bets["fixture"].notna(), matches.reindex(bets["fixture"])
-    scored = matches[matches["home_goals"].notna()]
-    last_result = scored.melt("date", TEAMS).groupby("value")["date"].max()
+    last_result = matches.dropna(subset="home_goals").melt("date", TEAMS).groupby("value")["date"].max()
     played_since = np.any([last_result.reindex(bets[side]).to_numpy() > bets["date"] for side in TEAMS], axis=0)
 
-    meetings = bets[MATCH].reset_index(names="row").merge(matches[MATCH], on=TEAMS, suffixes=("", "_listed"))
-    meetings["days_later"] = (meetings["date_listed"] - meetings["date"]).dt.days
-    meetings = meetings.sort_values("days_later", key=abs).drop_duplicates("row").set_index("row").reindex(bets.index)
-    listed_on = meetings["date_listed"].dt.strftime("%Y-%m-%d")
-    teams = set(matches[TEAMS].to_numpy().flat)
+    # The nearest listed match between each bet's teams.
+    meetings = bets.join(matches.set_index(TEAMS)["date"].rename("listed_on"), on=TEAMS)
+    days_later = (meetings["listed_on"] - meetings["date"]).dt.days.sort_values(key=abs).groupby(level=0).first()
+    listed_on = (bets["date"] + pd.to_timedelta(days_later, "D")).dt.strftime("%Y-%m-%d")
+    teams = teams_in(matches)
     stranger = bets["home_team"].where(~bets["home_team"].isin(teams), bets["away_team"])
     lacked = stranger.map(lambda team: "" if team in teams else f"{team!r}{did_you_mean(team, teams)}").astype("str")
 
@@ -63,8 +63,8 @@ def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
         (is_listed & (marked(its_match, "cancelled") | played_since), "void", "the match was called off"),
         (is_listed, "open", None),
         (lacked != "", "unmatched", "the results have no team " + lacked),
-        (meetings["days_later"].between(*MOVED_DAYS), "void", "the match was put off to " + listed_on),
-        (meetings["days_later"].abs() < MOVED_DAYS[0], "unmatched", "the results have this match on " + listed_on),
+        (days_later.between(*MOVED_DAYS), "void", "the match was put off to " + listed_on),
+        (days_later.abs() < MOVED_DAYS[0], "unmatched", "the results have this match on " + listed_on),
         (played_since, "unmatched", "the results have no such match, so check the date, or list it as postponed"),
     ]
     holds, statuses, problems = zip(*cases, strict=True)
@@ -73,9 +73,9 @@ def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
 
 def name_problems(bets: pd.DataFrame) -> list[str]:
     """A sentence for each status that has a `problem`, which names those bets."""
-    named = bets.dropna(subset="problem").astype({"problem": "str"})
-    named = (match_headings(named) + " (" + named["problem"] + ")").groupby(named["status"])
-    return [f"{count(len(group), f'{status} bet')}: {listing(list(group.unique()))}." for status, group in named]
+    bets = bets.dropna(subset="problem")
+    named = (match_headings(bets) + " (" + bets["problem"].astype("str") + ")").groupby(bets["status"])
+    return [f"{count(len(group), f'{status} bet')}: {listing(group.unique())}." for status, group in named]
 
 
 def bank_for(

@@ -20,15 +20,16 @@ CLOSING = ["closing_probability", "closing_exposure", "closing_derived"]
 
 def results_of(bets: pd.DataFrame, matches: pd.DataFrame) -> Floats:
     """The result of backing each bet, whose `fixture` is a position in `matches`. NaN where the match does not say."""
-    scores = matches.reindex(columns=[*GOALS, *HALF_TIME_GOALS]).to_numpy(float, na_value=np.nan).T
-    lines, fixture, results = bets["line"].to_numpy(float), bets["fixture"].to_numpy(), np.empty(len(bets))
+    played = matches.reindex(columns=GOALS + HALF_TIME_GOALS + GOAL_MINUTES).take(bets["fixture"])
+    scores = played[GOALS + HALF_TIME_GOALS].to_numpy(float, na_value=np.nan)
+    results = np.empty(len(bets))
     for (market, selection), rows in bets.groupby(["market", "selection"]).indices.items():
-        course = list(scores[:, fixture[rows]])
+        course = list(scores[rows].T)
         if ORDER_OF_GOALS in markets.needs(Bet(market, selection)):
-            minutes = matches.reindex(columns=GOAL_MINUTES).to_numpy(object)[fixture[rows]]
             first = markets.first_scorer(*course)
-            course += [np.where(np.isnan(first), [_first_by_minutes(*pair) for pair in minutes], first)] * 2
-        results[rows] = markets.settle(market, selection, lines[rows], *course)
+            by_minutes = [_first_by_minutes(*pair) for pair in played[GOAL_MINUTES].to_numpy()[rows]]
+            course += [np.where(np.isnan(first), by_minutes, first)] * 2  # before kick-off, the next goal is the first
+        results[rows] = markets.settle(market, selection, bets["line"].to_numpy(float)[rows], *course)
     return results
 
 
@@ -53,20 +54,18 @@ def at_the_close(bets: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
 
     The probability is the reference's own or, on a line or market that it did not quote, derived. Leaving those bets
     out would keep just the ones on which the market did not move. `closing_derived` marks a market that it did not
-    quote on any line, where an error of the grid would pass for value. Such a price is not given
-    at all where the grid had no total: edges found from those grids kept 5% "at the close", and paid nothing.
+    quote on any line, where an error of the grid would pass for value. Such a price is not given at all where the grid
+    had no total: edges found from those grids seemed to be worth 5% at the close, and paid nothing.
     """
     closing = reference[(reference["timing"] == "closing") & ~reference["doubtful"]].dropna(subset="market_probability")
-    bet = ["fixture", *Bet._fields]
-    quoted = (
-        bets[bet].merge(closing[[*bet, "market_probability"]], how="left")["market_probability"].set_axis(bets.index)
-    )
-    pushes = np.array([markets.can_push(each) for each in books.as_bets(bets)], bool)
+    bet, market = ["fixture", *Bet._fields], ["fixture", "market"]
+    quoted = bets[bet].merge(closing, how="left", on=bet)["market_probability"].set_axis(bets.index)
+    is_derived = bets[market].join(closing.groupby(market)["odds"].count(), on=market)["odds"].isna()
+    pushes = np.array(list(map(markets.can_push, books.as_bets(bets))), bool)
     derived = derive(closing, bets[quoted.isna() | pushes].assign(timing="closing")).reindex(bets.index)
-    on_market = pd.MultiIndex.from_frame(bets[bet[:2]]).isin(pd.MultiIndex.from_frame(closing[bet[:2]]))
-    is_sure = on_market | derived["without_total"].eq(False)
-    columns = quoted.fillna(derived["market_probability"].where(is_sure)), derived["exposure"].fillna(1), ~on_market
-    return pd.DataFrame(dict(zip(CLOSING, columns, strict=True)))
+    is_guessed = is_derived & derived["without_total"].eq(True)
+    columns = quoted.fillna(derived["market_probability"].mask(is_guessed)), derived["exposure"].fillna(1), is_derived
+    return pd.concat(columns, axis=1, keys=CLOSING)
 
 
 def settle_at(bets: pd.DataFrame, net_odds: pd.Series, is_lay: pd.Series | bool = False) -> pd.DataFrame:

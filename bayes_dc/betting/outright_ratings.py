@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.betting.outrights import field_of, find_events, median_implied
+from bayes_dc.betting.staking import check_share
 from bayes_dc.bookmakers.mistakes import log_odds
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.rules.schema import Rules
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.matches import Source, read_aliases
 from bayes_dc.data.odds import as_odds
-from bayes_dc.errors import BayesDCError, BayesDCWarning, DataError, did_you_mean, listing, warn
+from bayes_dc.errors import BayesDCWarning, DataError, listing, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.margins import remove_margin
@@ -58,8 +58,7 @@ def adjust_to_outrights(
     options
         Any other keywords of `simulate`. Its `aliases` apply to the prices too.
     """
-    if not isinstance(share, Real) or not 0 < float(share) <= 1:
-        raise BayesDCError(f"share is how much of the way to go: above 0 and at most 1, such as 0.5; got {share!r}.")
+    check_share("share", share)
     limits.check_count("n", n, limits.SIMULATIONS)
     options |= {"n": max(n, RUNS), "progress": False}
     odds = as_odds(outright_odds)
@@ -80,8 +79,7 @@ def adjust_to_outrights(
     # Robbins and Monro's method: steps that shrink as 1 / k settle whether the chances move much or little.
     target, start = _standing(market, market["probability"]), _standing(market, _chances(simulation))
     strength = FIRST_STEP * (target - start)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", BayesDCWarning)  # the first simulation gave them
+    with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # the first simulation gave them
         for k in range(2, ROUNDS + 1):
             reached = _standing(market, _chances(simulate(shifted(strength), competition, **options)))
             strength += FIRST_STEP / k * (target - reached)
@@ -92,20 +90,21 @@ def _known_then(odds: pd.DataFrame, simulation: Simulation) -> pd.DataFrame:
     """Each bookmaker's last outright prices up to the fit's day, unless results have come in since."""
     odds = odds[odds["home_team"].isna()]
     day = odds.get("taken_at", odds["date"]).fillna(odds["date"]).dt.normalize()
-    played = simulation.matches().dropna(subset="home_goals")
-    is_later, is_stale = day > simulation.as_of, day < played["date"].max()
-    if len(odds) and (is_later | is_stale).all():
+    last_played = simulation.matches().dropna(subset="home_goals")["date"].max()
+    is_later = day > simulation.as_of
+    is_unusable = is_later | (day < last_played)
+    if len(odds) and is_unusable.all():
         why = "they may know results that it does not" if is_later.all() else "matches have been played since"
         raise DataError(
             f"These prices are from {day.max():%Y-%m-%d} and the fit is as of {simulation.as_of:%Y-%m-%d}, so {why}. "
             "Give the prices of the fit's day, or fit as of theirs (as_of=, --as-of)."
         )
-    day = day[~is_later & ~is_stale].fillna(simulation.as_of)
-    return odds.loc[day.index[day == day.groupby([odds["bookmaker"], odds["market"]]).transform("max")]]
+    odds = odds.assign(day=day.fillna(simulation.as_of))[~is_unusable]
+    return odds[odds["day"] == odds.groupby(["bookmaker", "market"])["day"].transform("max")]
 
 
 def _chances(simulation: Simulation) -> pd.Series:
-    """By event and team, with the teams in the order in which they are expected to finish."""
+    """The simulated probabilities by event and team, with the teams in their expected order of finishing."""
     return simulation.table().set_index(["event", "team"])["probability"]
 
 
@@ -114,20 +113,13 @@ def _market_chances(odds: pd.DataFrame, simulation: Simulation) -> pd.DataFrame:
 
     Only the prices that say something of a team's strength are there.
     """
-    priced, teams = set(odds["selection"]), set(simulation.teams)
-    if strangers := sorted(priced - teams):
-        hints = listing([f"{team!r}{did_you_mean(team, sorted(teams - priced))}" for team in strangers])
-        note = f"These priced teams are not in {simulation.name}: {hints}. Map their names with aliases= (--alias)."
-        if priced.isdisjoint(teams):
-            raise DataError(note)
-        warn(note)
     chances, status, parts = _chances(simulation), simulation.status().set_index(["event", "team"])["status"], {}
     for event, prices in odds.groupby("market"):
         ours = chances[event]
         winners = field_of(event, ours, prices).winners
         implied = median_implied(prices).reindex(ours.index)
-        if out := list(ours.index[(status[event] == "out") & (implied > LONG_SHOT)]):
-            warn(f"The list for {event} may be old, as it has teams that are out: {listing(out)}. Those are set aside.")
+        if out := listing(ours.index[(status[event] == "out") & (implied > LONG_SHOT)]):
+            warn(f"The list for {event} may be old, as it has teams that are out: {out}. Those are set aside.")
         implied = implied.where(status[event] == "open")
         # Our own chances complete a list of only some teams, so that its margin can be removed.
         book = implied.fillna(ours).clip(1e-9, 1 - 1e-9)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.betting import anchoring, pooling
-from bayes_dc.betting.offers import commission_on
 from bayes_dc.betting.outcomes import settle_at
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.staking import LEAST_EDGE, add_lay_amounts
@@ -41,8 +40,8 @@ UNSEEN = "A backtest cannot show stake limits, closed accounts, or prices that w
 
 def settle_quotes(quotes: pd.DataFrame) -> pd.DataFrame:
     """Add what a stake of 1 at the reference's own price promised and paid, and its value at the close."""
-    promised = quotes["won"] * (quotes["odds"] - 1) - quotes["lost"]
-    return settle_at(quotes.assign(expected_return=promised), quotes["odds"])
+    odds = quotes["odds"]
+    return settle_at(quotes.assign(expected_return=quotes["won"] * (odds - 1) - quotes["lost"]), odds)
 
 
 def place_bets(
@@ -53,11 +52,10 @@ def place_bets(
     if not isinstance(least_return, Real):
         raise BayesDCError(f"least_return must be a number, such as 0.02 for 2%; got {least_return!r}.")
     quotes = settings.bettable(quotes)
+    timings = quotes["timing"]
     if timing is not None:
-        check_choice("timing", timing, quotes["timing"].unique())
-    quotes = quotes[quotes["timing"] == (timing or quotes["timing"].max())]  # "early" sorts after "closing"
-    if rule != "anchored":
-        quotes = quotes[~quotes["derived"]]  # the reference takes no bet at those
+        check_choice("timing", timing, timings.unique())
+    quotes = quotes[timings == (timing or timings.max())]  # "early" sorts after "closing"
     if rule == "anchored":
         # As for the other rules, `bookmaker`, `odds` and the returns are those of the price that was taken.
         bets = anchoring.settle_offers(quotes[quotes["edge"] >= LEAST_EDGE])
@@ -65,17 +63,20 @@ def place_bets(
             reference=bets["bookmaker"],
             bookmaker=bets["offered_by"],
             odds=bets["offered_odds"],
-            commission=commission_on(bets),
+            commission=settings.commission_of(bets["offered_by"]).fillna(0),
             promised=bets["edge"],
         )
         bets = add_lay_amounts(bets.assign(stake=settings.staking.stakes(bets, least_return)))
-    elif rule == "pooled":
-        bets = pooling.pool_on_results(quotes.drop(columns=anchoring.COLUMNS)).query("weight > 0 and pooled_return > 0")
-        bets = bets.assign(stake=0.0, promised=bets["pooled_return"])
-        bets["stake"] = settings.pooled_stakes(bets.assign(net_odds=bets["odds"]), least_return)
     else:
-        bets = quotes if rule == "disagreement" else quotes[quotes["lower"] * quotes["odds"] > 1]
-        bets = bets.drop(columns=anchoring.COLUMNS).assign(stake=1.0, promised=bets["expected_return"])
+        bets = quotes[~quotes["derived"]].drop(columns=anchoring.COLUMNS)  # the reference takes no derived bet
+        if rule == "outside_band":
+            bets = bets[bets["lower"] * bets["odds"] > 1]
+        if rule == "pooled":
+            bets = pooling.pool_on_results(bets).query("weight > 0 and pooled_return > 0")
+            bets = bets.assign(stake=0.0, promised=bets["pooled_return"])
+            bets["stake"] = settings.pooled_stakes(bets.assign(net_odds=bets["odds"]), least_return)
+        else:
+            bets = bets.assign(stake=1.0, promised=bets["expected_return"])
     placed = bets[(bets["stake"] > 0) & (bets["promised"] > least_return)]
     if settings.reference:  # for `settle`, which then values them at the same closing prices
         placed["closing_reference"] = NAMES_APART.join(settings.reference)
@@ -84,24 +85,25 @@ def place_bets(
 
 def _yield(bets: pd.DataFrame, column: str, ci_prob: float) -> tuple[float, float, float]:
     """The mean of a return, weighted by stake, over the bets that have it, and the ends of its interval."""
-    bets = bets.dropna(subset=column)
-    staked, gain = bets["stake"].sum() or np.nan, bets["stake"] * bets[column]
-    mean = gain.sum() / staked
-    # Bets on one match share their luck, so the error is taken over matches.
-    luck = (gain - mean * bets["stake"]).groupby(bets["fixture"]).sum()
-    reach = normal_reach(ci_prob) * luck.std() * np.sqrt(len(luck)) / staked if len(luck) >= FEWEST_MATCHES else np.nan
+    bets = bets[["fixture", "stake", column]].dropna()
+    stake, returns = bets["stake"], bets[column]
+    staked = stake.sum() or np.nan
+    mean = stake @ returns / staked
+    # Bets on one match share their luck, so the standard error is clustered by match.
+    luck = (stake * (returns - mean)).groupby(bets["fixture"]).sum()
+    reach = normal_reach(ci_prob) * luck.sem() * len(luck) / staked if len(luck) >= FEWEST_MATCHES else np.nan
     return mean, mean - reach, mean + reach
 
 
 def summarise(bets: pd.DataFrame, ci_prob: float) -> list[float]:
     """The `FIGURES` of some bets: their yield as promised and as realised, its interval, and so on."""
-    returns = ["promised", "profit", "closing_line_value"]
-    bets = bets[["date", "fixture", "stake", *returns]]
-    promised, realised, (value, *interval) = (_yield(bets, name, ci_prob) for name in returns)
+    promised, *_ = _yield(bets, "promised", ci_prob)
+    value, *interval = _yield(bets, "closing_line_value", ci_prob)
     gain = bets["stake"] * bets["profit"]
-    balance = np.append(0, gain.groupby(bets["date"]).sum().cumsum())
-    drawdown = (np.maximum.accumulate(balance) - balance).max()
-    return [len(bets), promised[0], *realised, value, bets["stake"].sum(), gain.sum(), drawdown, *interval]
+    balance = gain.groupby(bets["date"]).sum().cumsum()
+    drawdown = max(balance.cummax().clip(0) - balance, default=0.0)
+    realised = _yield(bets, "profit", ci_prob)
+    return [len(bets), promised, *realised, value, bets["stake"].sum(), gain.sum(), drawdown, *interval]
 
 
 def summarise_by(bets: pd.DataFrame, keys: list[str], ci_prob: float) -> list[list[Any]]:
@@ -111,7 +113,7 @@ def summarise_by(bets: pd.DataFrame, keys: list[str], ci_prob: float) -> list[li
 
 def derived_closes(bets: pd.DataFrame) -> list[str]:
     """A note on the bets whose closing-line value is not from a market that the reference closed."""
-    if count := (bets["closing_derived"].eq(True) & bets["closing_line_value"].notna()).sum():
+    if count := bets["closing_line_value"][bets["closing_derived"].eq(True)].count():
         return [
             f"{count:,} bets are on markets that the reference did not close, so their value at the close is derived "
             "from its grid. For bets that were chosen by that grid, this overstates it."
@@ -119,13 +121,19 @@ def derived_closes(bets: pd.DataFrame) -> list[str]:
     return []
 
 
+def tally(names: pd.Series) -> str:
+    """The commonest names, each with its count: "Bet365 (1,200), Bwin (80)"."""
+    return listing([f"{name} ({count:,})" for name, count in names.value_counts().items()], 4)
+
+
 def absent_bookmakers(bets: pd.DataFrame, present: Collection[str], where: str) -> list[str]:
     """A note on the bets that were at a bookmaker who is not `present`, if there are enough to matter."""
-    absent = bets.loc[~bets["bookmaker"].isin(present), "bookmaker"].value_counts()
-    if absent.sum() <= FEW_ABSENT * len(bets):
+    gone = bets["bookmaker"][~bets["bookmaker"].isin(present)]
+    if len(gone) <= FEW_ABSENT * len(bets):
         return []
-    names = listing([f"{name} ({count:,})" for name, count in absent.items()], 4)
-    return [f"{absent.sum():,} of the record's {len(bets):,} bets were at bookmakers with no price {where}: {names}."]
+    return [
+        f"{len(gone):,} of the record's {len(bets):,} bets were at bookmakers with no price {where}: {tally(gone)}."
+    ]
 
 
 def size_of(expected_return: pd.Series) -> pd.Series:
@@ -135,8 +143,8 @@ def size_of(expected_return: pd.Series) -> pd.Series:
 
 def disagreements(quotes: pd.DataFrame, ci_prob: float) -> pd.DataFrame:
     """The record of level stakes, for each model, timing, market and size of disagreement."""
-    quotes = quotes[~quotes["derived"]]
-    bets = quotes.assign(stake=1.0, promised=quotes["expected_return"], size=size_of(quotes["expected_return"]))
+    promised = quotes["expected_return"]
+    bets = quotes.assign(stake=1.0, promised=promised, size=size_of(promised))[~quotes["derived"]]
     return pd.DataFrame(summarise_by(bets, BY_SIZE, ci_prob), columns=[*BY_SIZE, *FIGURES]).loc[
         :, :"closing_line_value"
     ]

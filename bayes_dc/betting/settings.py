@@ -1,6 +1,5 @@
 """The betting keywords of `compare`, `card` and `backtest`, as one object."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from numbers import Real
@@ -17,7 +16,7 @@ from bayes_dc.maths.margins import DEFAULT_METHOD, METHODS
 type Commission = Mapping[str, float] | None
 type PlainModel = dict[str, Any] | None
 
-_EXCHANGE = re.compile(r"exchange|smarkets|matchbook|betdaq|^betfair$", re.IGNORECASE)
+_EXCHANGE = "(?i)exchange|smarkets|matchbook|betdaq|^betfair$"
 _EXAMPLE = "such as {'Betfair Exchange': 0.02} for 2% of winnings"
 
 
@@ -67,6 +66,10 @@ class BettingSettings:
         """How to choose the reference."""
         return Choice(self.reference, timing, self.margin_method)
 
+    def commission_of(self, bookmakers: pd.Series) -> pd.Series:
+        """The share of winnings that each of these bookmakers keeps. NaN where none was stated."""
+        return bookmakers.map(self.commission).astype(float)
+
     def bettable(self, quotes: pd.DataFrame) -> pd.DataFrame:
         """The quotes that may be bet, which are those that do not seem mistyped."""
         return quotes[~quotes["doubtful"]]
@@ -88,9 +91,9 @@ class BettingSettings:
 
 
 def uncharged_exchanges(bets: pd.DataFrame, column: str) -> list[str]:
-    """A note on the exchanges among some bets that have no commission. `column` says who takes each."""
+    """A note on the exchanges among some bets that have no `commission`. `column` says who takes each bet."""
     is_exchange = bets[column].str.contains(_EXCHANGE) | (bets["side"] == "lay")
-    if not (names := list(bets.loc[is_exchange, column].dropna().unique())):
+    if not (names := list(bets[column][is_exchange & bets["commission"].isna()].dropna().unique())):
         return []
     return [
         f"No commission is taken off the prices of {listing(names)}. "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.betting import outcomes, record, views
-from bayes_dc.betting.offers import choose_reference, winnings
+from bayes_dc.betting.offers import choose_reference, net_odds
 from bayes_dc.betting.open_bets import find_matches, name_problems, own_results
 from bayes_dc.betting.settings import BettingSettings, Commission, uncharged_exchanges
 from bayes_dc.bookmakers import books, sharpness
@@ -29,8 +29,6 @@ GROUPINGS = ("market", "bookmaker", "side")
 LAYS = "A lay's stake is taken to be its liability, which is what it can lose, and not the backer's stake."
 NO_SCORE = "the results lack its 90-minute score, its half-time score or the minutes of its goals"
 NO_MARKET = "it is not on a market and selection that we know"
-_SHOWN = ["status", "profit", "closing_line_value", "problem"]
-_WORKING = ["fixture", "result", "unit_profit", *outcomes.CLOSING]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,7 +36,7 @@ class Settlement(Summarised):
     """What `settle` returns. Intervals hold `ci_prob`."""
 
     _table: pd.DataFrame
-    _own_columns: pd.DataFrame  # the user's, such as notes
+    _bets: pd.DataFrame  # those that have a result, as a backtest has them
     ci_prob: float
     _notes: list[str]
 
@@ -49,13 +47,11 @@ class Settlement(Summarised):
         one that is void, unsettled, unmatched or in doubt. `profit` is in the stake's units, after commission.
         `promised` and `closing_line_value` are returns on a stake of 1.
         """
-        ours = self._table.drop(columns=_WORKING)
-        return ours.join(self._own_columns.drop(columns=ours.columns, errors="ignore"))
+        return self._table.copy()
 
     def _settled(self) -> pd.DataFrame:
         """The bets that have a result, with the `profit` on a stake of 1, as a backtest has them."""
-        settled = self._table.dropna(subset="result")
-        return settled.assign(profit=settled["unit_profit"], bookmaker=settled["bookmaker"].fillna("not named"))
+        return self._bets.fillna({"bookmaker": "not named"})
 
     def totals(self, by: str | Sequence[str] = ()) -> pd.DataFrame:
         """The figures of `Backtest.betting`, for all settled bets or `by` "market", "bookmaker" or "side"."""
@@ -70,15 +66,15 @@ class Settlement(Summarised):
         style = views.money_style(table)
         bets = count(int(total["bets"]), "settled bet")
         lines = [f"{bets} staked {total['staked']:{style}}, and made {total['profit']:+z{style}}."]
-        if 0 < self._settled()["fixture"].nunique() < record.FEWEST_MATCHES:
+        if 0 < self._bets["fixture"].nunique() < record.FEWEST_MATCHES:
             lines.append(f"That is mostly luck: it takes bets on {record.FEWEST_MATCHES} matches to give an interval.")
         if len(still_open := table[table["status"] == "open"]):
             lines.append(f"{still_open['stake'].sum():{style}} is at risk on {count(len(still_open), 'open bet')}.")
-        return [*lines, *name_problems(table), *record.derived_closes(self._settled()), *self._notes]
+        return [*lines, *name_problems(table), *record.derived_closes(self._bets), *self._notes]
 
     def _view(self, rows: int = PAGE_ROWS) -> View:
         style = views.money_style(self._table)
-        tables = [views.settled(self._table[-rows:], style)._replace(total=0)]
+        tables = [views.settled(self._table[-rows:], style)]
         tables += [
             views.totals(self.totals(by or ()).query("bets > 0"), by, style) for by in ("", "market", "bookmaker")
         ]
@@ -121,80 +117,71 @@ def settle(
     prices = None if odds is None else as_odds(odds)
     if reference is None and (tested := written.get("closing_reference", pd.Series()).dropna()).size:
         reference = tested.iloc[0].split(record.NAMES_APART)
-    known = pd.concat(
-        [written[["bookmaker"]].dropna(), None if prices is None else prices[["bookmaker"]].drop_duplicates()]
-    )
-    settings = BettingSettings.of(known, None, None if prices is None else reference, None, commission, margin_method)
-    written["commission"] = written["bookmaker"].map(settings.commission).astype(float).fillna(written["commission"])
-    table = written[COLUMNS]
+    named = pd.concat([written[["bookmaker"]].dropna(), prices], join="inner")
+    settings = BettingSettings.of(named, None, None if prices is None else reference, None, commission, margin_method)
+    written["commission"] = settings.commission_of(written["bookmaker"]).fillna(written["commission"])
+    table, own = written[COLUMNS], written.drop(columns=COLUMNS)
 
-    if GOALS[0] in written and table["date"].isna().all():  # each bet has its own score
+    if "home_goals" in own and table["date"].isna().all():  # each bet has its own score
         matches = written
-        placed = table.assign(fixture=table.index, status=matches[GOALS[0]].isna().map({True: "open"}), problem=None)
+        placed = table.assign(fixture=table.index, status=own["home_goals"].isna().map({True: "open"}), problem=None)
     elif results is None:
         raise BayesDCError("Give the results by which to settle these bets.")
     else:
         matches = as_matches(results).reset_index(drop=True)
         placed = find_matches(written, matches)
-    settled = _with_outcomes(placed, matches, prices, settings)
-    table = _with_doubts(table.join(settled[[*_SHOWN, *_WORKING]]), own_results(written))
+    is_known = check_bets(placed)[1]
+    settled = _settle_played(placed[placed["status"].isna() & is_known], matches, prices, settings)
 
+    status = placed["status"].fillna(settled["result"].map(OUTCOMES))
+    problem = placed["problem"].mask(status.isna(), np.where(is_known, NO_SCORE, NO_MARKET))
+    table["status"] = status.fillna("unsettled").astype("str")
+    table["profit"] = (settled["profit"] * table["stake"]).mask(status == "void", 0)
+    table["closing_line_value"] = settled["closing_line_value"]
+    table["problem"] = problem.astype("str").fillna(_doubts(table, own_results(own)))
     for note in name_problems(table):
         warn(note)
-    notes = uncharged_exchanges(table[table["commission"].isna()], "bookmaker")
+
+    notes = uncharged_exchanges(table, "bookmaker")
     if (table["side"] == "lay").any():
         notes.append(LAYS)
-    own = written.drop(columns=COLUMNS)
-    if unread := [name for name in own if not OWN_RESULT.fullmatch(name) and name not in (*GOALS, *HALF_TIME_GOALS)]:
+    if unread := [name for name in own if not OWN_RESULT.fullmatch(name) and name not in GOALS + HALF_TIME_GOALS]:
         notes.append(
             f"These columns are kept, and play no part: {listing(unread)}. To use one, name it in columns= (--column)."
         )
-    if unvalued := (table["result"].notna() & table["closing_line_value"].isna()).sum():
+    if unvalued := settled["closing_line_value"].isna().sum():
         why = "no odds were given" if prices is None else "the odds lack the reference's closing prices for them"
         notes.append(f"There is no closing-line value for {count(unvalued, 'settled bet')}, as {why}.")
-    return Settlement(table, own, ci_prob, notes)
+    return Settlement(table.join(own.drop(columns=table.columns, errors="ignore")), settled, ci_prob, notes)
 
 
-def _with_outcomes(
-    placed: pd.DataFrame, matches: pd.DataFrame, odds: pd.DataFrame | None, settings: BettingSettings
+def _settle_played(
+    bets: pd.DataFrame, matches: pd.DataFrame, odds: pd.DataFrame | None, settings: BettingSettings
 ) -> pd.DataFrame:
-    """Settle the bets that have no `status` yet, as their `fixture` has a score."""
-    is_ours = check_bets(placed)[1]
-    played = placed[placed["status"].isna() & is_ours].astype({"fixture": int})
-    results = outcomes.results_of(played, matches)
-    played["result"] = np.where(has_90_minute_score(matches)[played["fixture"]], results, np.nan)
-    played = played.dropna(subset="result")
-    played = played.join(_closing_prices(played, matches, odds, settings))
-    net_odds = 1 + (1 - played["commission"].fillna(0)) * winnings(played["odds"], played["side"])
-    played = outcomes.settle_at(played, net_odds, played["side"] == "lay").rename(columns={"profit": "unit_profit"})
-
-    status = placed["status"].fillna(played["result"].map(OUTCOMES))
-    return (
-        played[[*_WORKING, "closing_line_value"]]
-        .reindex(placed.index)
-        .assign(
-            status=status.fillna("unsettled").astype("str"),
-            profit=(played["unit_profit"] * played["stake"]).reindex(placed.index).mask(status == "void", 0),
-            problem=placed["problem"].mask(status.isna(), np.where(is_ours, NO_SCORE, NO_MARKET)).astype("str"),
-        )
-    )
+    """The bets that their `fixture` settles, with the `result`, `profit` and `closing_line_value` of 1 at risk."""
+    bets = bets.astype({"fixture": int})
+    bets["result"] = outcomes.results_of(bets, matches)
+    bets = bets[has_90_minute_score(matches)[bets["fixture"]]].dropna(subset="result")
+    bets = bets.join(_closing_prices(bets, matches, odds, settings))
+    return outcomes.settle_at(bets, net_odds(bets["odds"], bets["side"], bets["commission"]), bets["side"] == "lay")
 
 
-def _with_doubts(table: pd.DataFrame, said: pd.Series) -> pd.DataFrame:
-    """Give a `problem` to each settled bet that looks wrongly written. `said` is the user's own word on each."""
+def _doubts(table: pd.DataFrame, said: pd.Series) -> pd.Series:
+    """A `problem` for each settled bet that looks wrongly written. `said` is the user's own word on each."""
     initial = said.str.extract(r"^(?:half )?(w|l|p)(?:on|in|ost|ose|oss|ush)?$")[0]
     theirs = initial.map({"w": 1, "l": -1, "p": 0}).astype(float)
     doubts = {
-        "its own row gives another result": (theirs - np.sign(table["result"])).abs() > 0,
+        "its own row gives another result": abs(theirs - np.sign(table["profit"])) > 0,
         "its price is over twice the closing one, so it may be mistyped": table["closing_line_value"] > 1,
         "it is listed more than once, and each counts": table.duplicated(COLUMNS) & table["date"].notna(),
     }
-    return table.assign(problem=table["problem"].fillna(first_problem(doubts, table.index)))
+    return first_problem(doubts, table.index)
 
 
 def _closing_prices(
     bets: pd.DataFrame, matches: pd.DataFrame, odds: pd.DataFrame | None, settings: BettingSettings
 ) -> pd.DataFrame:
+    """`outcomes.CLOSING` for each bet, from the reference that a backtest would have chosen."""
     if odds is None or bets["date"].isna().all():
         return pd.DataFrame(np.nan, bets.index, outcomes.CLOSING)
     screened = outcomes.screen_period(bets, books.with_kick_offs(odds, matches), settings)

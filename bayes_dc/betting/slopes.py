@@ -1,4 +1,4 @@
-"""The one estimate that a betting record is asked for: a slope through the origin, from earlier days alone."""
+"""Weighted least squares through the origin, fitted for each row to the earlier days of a betting record."""
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,13 @@ def slopes_before(
     The error is the sandwich estimate, clustered by match, since a match's selections are not independent.
     """
     sums = terms.groupby([*keys, "date", "fixture"], as_index=False, sort=False)[["xy", "xx"]].sum()
-    sums = sums.assign(xy_xy=sums["xy"] ** 2, xy_xx=sums["xy"] * sums["xx"], xx_xx=sums["xx"] ** 2, matches=1)
-    half_lives = dict.fromkeys(["xy", "xx"], half_life_days)
-    half_lives |= dict.fromkeys(["xy_xy", "xy_xx", "xx_xx"], half_life_days / 2) | {"matches": np.inf}
-    total = sums_before(targets, sums, keys, half_lives)
+    xy, xx = sums["xy"], sums["xx"]
+    half_lives = dict.fromkeys(["xy_xy", "xy_xx", "xx_xx"], half_life_days / 2)  # a product decays twice as fast
+    half_lives.update(xy=half_life_days, xx=half_life_days, matches=np.inf)
+    total = sums_before(targets, sums.assign(xy_xy=xy**2, xy_xx=xy * xx, xx_xx=xx**2, matches=1), keys, half_lives)
     slope = total["xy"] / total["xx"]
     squares = total["xy_xy"] - 2 * slope * total["xy_xx"] + slope**2 * total["xx_xx"]
-    error = np.sqrt(squares.clip(lower=0)) / total["xx"]
-    return pd.DataFrame({"matches": total["matches"].astype(int), "slope": slope, "error": error})
+    return total[["matches"]].astype(int).assign(slope=slope, error=np.sqrt(squares.clip(0)) / total["xx"])
 
 
 def latest(quotes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ KELLY_FRACTION = 0.25
 MAX_STAKE = 0.02
 MAX_TOTAL = 0.1
 LEAST_EDGE = 0.005  # smaller ones were worth nothing at the close
-OPEN_DAYS = 4  # a weekend's early prices are all taken on Friday, for matches up to Monday
+OPEN_BEFORE = pd.Timedelta(days=3)  # a weekend's early prices are all taken on Friday, for matches up to Monday
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Staking:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not isinstance(value, Real) or not 0 < float(value) <= 1:
-                raise BayesDCError(f"{name} is a share, so it must be above 0 and at most 1; got {value!r}.")
+            check_share(name, value)
             object.__setattr__(self, name, float(value))
 
     def stakes(self, bets: pd.DataFrame, least_return: float = 0.0, at_risk: float = 0.0) -> pd.Series:
@@ -63,12 +62,11 @@ class Staking:
         It never gets more than the open bets have left.
         """
         shares = wanted * (self.max_total / wanted.rolling("7D").sum()).clip(upper=1)
-        placed: dict[pd.Timestamp, float] = {}
+        placed = 0 * wanted
         for day, share in shares.items():
-            still_open = at_risk + sum(placed.get(day - pd.Timedelta(days=ago), 0) for ago in range(1, OPEN_DAYS))
-            # Rounded, so that a cap which is used up leaves nothing over.
-            placed[day] = min(share, max(round(self.max_total - still_open, 12), 0))
-        return pd.Series(placed) / wanted
+            room = self.max_total - at_risk - placed[day - OPEN_BEFORE :].sum()
+            placed[day] = min(share, max(round(room, 12), 0))  # rounded, so that a used cap leaves nothing over
+        return placed / wanted
 
 
 class Bank(NamedTuple):
@@ -88,6 +86,12 @@ class Bank(NamedTuple):
     def style(self) -> str:
         """How to format a stake."""
         return ",.2f" if self.bankroll else ".2%"
+
+
+def check_share(name: str, value: object) -> None:
+    """Refuse what is not a number in (0, 1]."""
+    if not isinstance(value, Real) or not 0 < float(value) <= 1:
+        raise BayesDCError(f"{name} must be above 0 and at most 1, such as 0.5 for half; got {value!r}.")
 
 
 def check_bankroll(bankroll: object) -> None:

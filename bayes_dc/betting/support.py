@@ -51,18 +51,19 @@ class BettingHistory:
             return "It is of bets before kick-off, and the forecast is of a match in play."
         if forecast.adjustments:
             return f"It is of the model alone, and the forecast is not. {' '.join(forecast.adjustments)}"
-        past = self.quotes.loc[self.quotes["date"] < forecast.as_of, ["date", *TEAMS]]
+        past = self.quotes[self.quotes["date"] < forecast.as_of]
         if past.empty:
             return "It has no priced match before the forecast's date. Run it with odds, on earlier matches."
-        if other := _other_model(self, forecast.model) or _other_league(past, forecast.fixtures):
+        if other := _other_model(self._model, forecast.model) or _other_league(past, forecast.fixtures):
             return other
         if is_stale(forecast, forecast.fixtures["date"]).all():
             return (
                 f"The fit's results end over {STALE_DAYS} days before these fixtures, and the backtest is of fresh "
                 "fits. Fit again with the latest results."
             )
-        if (forecast.as_of - past["date"].max()).days > STALE_BACKTEST_DAYS:
-            return f"It ends on {past['date'].max():%Y-%m-%d}, and markets change. Run it again with later matches."
+        end = past["date"].max()
+        if (forecast.as_of - end).days > STALE_BACKTEST_DAYS:
+            return f"It ends on {end.date()}, and markets change. Run it again with later matches."
         return None
 
 
@@ -105,36 +106,48 @@ def _not_one_model(history: BettingHistory) -> str | None:
     return None
 
 
-def _other_model(history: BettingHistory, model: Model | None) -> str | None:
-    """The first of the backtest's settings that the forecast's model does not share."""
+def _other_model(tested: PlainModel, model: Model | None) -> str | None:
+    """A sentence on the first setting of the `tested` model that a forecast's `model` does not share, if any."""
     requested = getattr(model, "requested", None)  # the model before any setting was chosen from the data
-    theirs, ours = history.settings.models[history.models[0]], plain(requested or model)
-    if evidence_of(theirs) != evidence_of(ours):
-        return f"Its model's evidence is {evidence_of(theirs)}, and the forecast's is {evidence_of(ours)}."
-    if theirs is None or ours is None or theirs == plain(model):
+    ours = plain(requested or model)
+    if evidence_of(tested) != evidence_of(ours):
+        return f"Its model's evidence is {evidence_of(tested)}, and the forecast's is {evidence_of(ours)}."
+    if tested is None or tested == plain(model):
         return None
-    theirs, ours = _flat({"structure": None} | theirs), _flat(ours)  # an older record names no structure
-    for name, value in theirs.items():
+    ours = _settings(ours)
+    for name, value in _settings(tested).items():
         # Where a fit does not say which settings it chose for itself, any of them may have been.
-        if name not in ("evidence", "priors") and value != ours.get(name) and (requested or value is not None):
-            return f"Its model has {name} {_setting(value)}, and the forecast's has {name} {_setting(ours.get(name))}."
+        if value != ours.get(name) and (requested or value is not None):
+            return (
+                f"Its model has {name} {_in_words(value)}, and the forecast's has {name} {_in_words(ours.get(name))}."
+            )
     return None
 
 
-def _flat(model: dict[str, Any]) -> dict[str, Any]:
+def _settings(model: Any) -> dict[str, Any]:
+    """A plain model's settings but its evidence, with each prior as one. An older record names no structure."""
     priors = {f"priors.{name}": value for name, value in model.get("priors", {}).items()}
-    return priors | model
+    return priors | {"structure": None} | model | {"evidence": None, "priors": None}
 
 
-def _setting(value: object) -> str:
+def _in_words(value: object) -> str:
     return "chosen from the data" if value is None else f"= {value}"
 
 
+def teams_in(matches: pd.DataFrame) -> set[str]:
+    """Every home and away side."""
+    return set(matches[TEAMS].to_numpy().flat)
+
+
+def last_days(table: pd.DataFrame, days: int) -> pd.DataFrame:
+    """The rows that are dated less than `days` before the last."""
+    return table[(table["date"].max() - table["date"]).dt.days < days]
+
+
 def _other_league(past: pd.DataFrame, fixtures: pd.DataFrame) -> str | None:
-    """Promotion gives neighbouring divisions a few teams in common, so most of them must be."""
-    recent = past[(past["date"].max() - past["date"]).dt.days <= RECENT_DAYS]
-    teams = set(fixtures[TEAMS].to_numpy().flat)
-    known = len(teams.intersection(recent[TEAMS].to_numpy().flat))
+    """A sentence if a record's last year lacks half of the fixtures' teams. Neighbouring divisions share a few."""
+    teams = teams_in(fixtures)
+    known = len(teams & teams_in(last_days(past, RECENT_DAYS + 1)))
     if 2 * known > len(teams):
         return None
     some = f"only {known} of the forecast's {len(teams)}" if known else "none of the forecast's"

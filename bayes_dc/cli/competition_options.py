@@ -7,16 +7,19 @@ from typing import Any
 from bayes_dc.cli.options import given, pairs, read_deductions, read_fixtures, reading
 from bayes_dc.errors import BayesDCError
 
+WHAT_IF = re.compile(
+    r"(?P<home_team>.+?) vs?\.? (?P<away_team>.+?)\s*=\s*"
+    r"(?:(?P<home_goals>\d+) ?[-–:] ?(?P<away_goals>\d+)|(?P<winner>[^=]+))"
+)
+
 
 def take_listed_event(args: Namespace) -> str | None:
     """Take out of `args` an --event that has no places: it says what a plain list of outright odds is for."""
     named = [text for text in args.event if "=" not in text]
     if len(named) > 1:
         raise BayesDCError(f"A list of odds is for one event; got {' and '.join(named)}.")
-    if not named:
-        return None
-    args.event.remove(*named)
-    return named[0]
+    args.event = [text for text in args.event if "=" in text]
+    return named[0] if named else None
 
 
 def simulation_keywords(args: Namespace) -> dict[str, Any]:
@@ -59,14 +62,10 @@ def _deductions(texts: list[str]) -> dict[str, Any]:
     return deductions
 
 
-def _what_if(text: str) -> dict[str, Any]:
+def _what_if(text: str) -> dict[str, str | None]:
     """From "HOME v AWAY=RESULT" to a row of results."""
-    if not (found := re.fullmatch(r"\s*(.+?) vs?\.? (.+?)\s*=\s*([^=]+?)\s*", text)):
+    if not (found := WHAT_IF.fullmatch(text.strip())):
         raise BayesDCError(
             f'Write --what-if as "HOME v AWAY=RESULT", with a score such as 2-1, the winner or draw; got {text!r}.'
         )
-    home, away, result = found.groups()
-    row = {"home_team": home, "away_team": away}
-    if score := re.fullmatch(r"(\d+) ?[-–:] ?(\d+)", result):
-        return row | {"home_goals": int(score[1]), "away_goals": int(score[2])}
-    return row | {"winner": result}
+    return found.groupdict()

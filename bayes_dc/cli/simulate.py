@@ -43,32 +43,26 @@ def run(args: Namespace) -> None:
 
     _check(args)
     fit, keywords = saved_fit(args), simulation_keywords(args)
-    if args.show == "over-time":
-        timeline = dc.chances_over_time(fit, args.competition, **keywords)
-        simulation = timeline.simulations[-1]
-        table = _narrowed(timeline.table(args.ci_prob), simulation, args)
-        view = timeline._view(args.of, args.only or ())
-        view = view._replace(notes=list(dict.fromkeys([*simulation.notes(), *view.notes])))
-        if args.plot:
-            write_plot(args.plot, dc.plots.chances_over_time(timeline, args.of, args.only, ci_prob=args.ci_prob))
-        emit(args, table, view)
-        return
-
-    simulation = dc.simulate(fit, args.competition, **keywords)
+    timeline = dc.chances_over_time(fit, args.competition, **keywords) if args.show == "over-time" else None
+    simulation = timeline.simulations[-1] if timeline else dc.simulate(fit, args.competition, **keywords)
     if args.chance:
-        table = simulation.chance(*args.chance, given=args.given, ci_prob=args.ci_prob)
+        table = simulation.chance(*args.chance, **given(args, "given", "ci_prob"))
     else:
         simulation = simulation.given(*args.given) if args.given else simulation
-        table = _narrowed(_table(simulation, args), simulation, args)
-    if args.show == "chances" and not args.chance:
+        table = _narrowed(timeline.table(args.ci_prob) if timeline else _table(simulation, args), simulation, args)
+
+    if timeline:
+        view = timeline._view(args.of, args.only or ())
+        view = view._replace(notes=list(dict.fromkeys([*simulation.notes(), *view.notes])))
+    elif args.show == "chances" and not args.chance:
         view = simulation._view(args.ci_prob, table)
     else:
         cells = views.answers if args.chance else getattr(views, args.show, plain_table)
-        view = View(f"{simulation.name}, as of {simulation.as_of:%Y-%m-%d}", simulation.notes(), [cells(table)])
+        view = View(f"{simulation.name}, as of {simulation.as_of.date()}", simulation.notes(), [cells(table)])
     if args.show == "fixtures":
         check_table(args, f"{HEADER}|{re.escape(','.join(table))}")
     if args.plot:
-        write_plot(args.plot, _figure(simulation, args))
+        write_plot(args.plot, _figure(simulation, timeline, args))
     emit(args, table, view)
 
 
@@ -109,9 +103,11 @@ def _narrowed(table: "pd.DataFrame", simulation: "dc.Simulation", args: Namespac
     return table
 
 
-def _figure(simulation: "dc.Simulation", args: Namespace) -> "Figure":
+def _figure(simulation: "dc.Simulation", timeline: "dc.Timeline | None", args: Namespace) -> "Figure":
     from bayes_dc import plots
 
+    if timeline:
+        return plots.chances_over_time(timeline, args.of, args.only, ci_prob=args.ci_prob)
     if args.show == "chances":
         return plots.chances(simulation, args.of, args.only, ci_prob=args.ci_prob)
     if args.show == "importance":
