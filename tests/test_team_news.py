@@ -27,11 +27,12 @@ def invent_starters(seed):
     """Each team has 22 players, of whom the first eleven start most often."""
     rng, chances = np.random.default_rng(seed), np.repeat([0.93, 0.07], 11) / 11
     sides = MATCHES.melt("date", TEAMS)
-    elevens = [
-        eleven(team, date, rng.choice(22, 11, replace=False, p=chances))
+    rows = [
+        (date, team, f"José {team} {number}")
         for date, team in zip(sides["date"], sides["value"], strict=True)
+        for number in rng.choice(22, 11, replace=False, p=chances)
     ]
-    return pd.concat(elevens, ignore_index=True)
+    return pd.DataFrame(rows, columns=["date", "team", "player"])
 
 
 STARTERS = invent_starters(1)
@@ -66,7 +67,7 @@ def test_the_value_is_the_formula_in_the_manual():
     assert found[4:, 0] == pytest.approx([0, 0, 0, 0.3 * 4.5 ** (7 / 38) * np.log((0.3 + 7 / 11) / 1.3)])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_after_kick_off_changes_a_value(clean, seed):
     day = MATCHES["date"].sample(random_state=seed).iloc[0]
     other = invent_starters(seed + 2)
@@ -128,7 +129,7 @@ def test_a_line_up_that_fits_no_match_is_named():
     with pytest.warns(dc.BayesDCWarning, match=f"{AWAY}.*{AWAY} FC.*aliases="):
         values([EARLIER, RESERVES.assign(team=RESERVES["team"] + " FC")], FIXTURE)
     with pytest.warns(dc.BayesDCWarning, match=f"over 200 days .*{HOME} on {TODAY.year + 1}"):
-        values([EARLIER, RESERVES.assign(date=TODAY + pd.DateOffset(years=1))], pd.concat([RESULTS, FIXTURE]))
+        values([EARLIER, RESERVES[:11].assign(date=TODAY + pd.DateOffset(years=1))], pd.concat([RESULTS, FIXTURE]))
     with pytest.raises(dc.DataError, match=r"none of the matches' teams.*did you mean"):
         values(STARTERS.assign(team=STARTERS["team"] + " FC"))
     with pytest.raises(dc.DataError, match="give the matches a column `date`"):

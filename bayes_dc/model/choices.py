@@ -4,7 +4,6 @@ The constants were chosen by walk-forward score on seasons up to 2021/22; docs/m
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,8 @@ from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.spec import Model
 
 WEEKLY_HALF_LIFE = 260  # days, for teams that play once a week
-SHORTER_WITH_FORECASTS = 0.14
+SHORTER_WITH_FORECASTS = 0.14  # odds hold the past already, if most of a team's `RECENT_MATCHES` have them
+RECENT_MATCHES = 20
 CUP_HALF_LIVES = 3  # a league's level outlasts a club's form, and few matches measure it
 LONG_MEMORY = 0.12
 OFF_SEASON_DAYS, LOWER_OFF_SEASON_DAYS = 120, 240  # a lower division's squads change more
@@ -38,16 +38,11 @@ FRINGE = 0.2  # of a typical team's weight
 def days_between_matches(history: History) -> float:
     """How long a typical team waits for its next match, the year round, over the last eight years."""
     team, day = history.between(history.day[-1] - 8 * 365, math.inf).appearances
-    ends = np.flatnonzero(np.append(team[1:] != team[:-1], True))
-    starts = np.append(0, ends[:-1] + 1)
-    waits = ends - starts
-    if not waits.any():
-        return FEWEST_DAYS_BETWEEN
+    same_team = team[1:] == team[:-1]
+    team, waits = team[1:][same_team], np.diff(day)[same_team]
     # The median over all waits, each taken at its team's mean, so that teams that hardly play hardly count.
-    mean_wait = (day[ends] - day[starts]) / np.maximum(waits, 1)
-    order = np.argsort(mean_wait)
-    middle = order[np.searchsorted(waits[order].cumsum(), waits.sum() / 2)]
-    return max(float(mean_wait[middle]), FEWEST_DAYS_BETWEEN)
+    mean_waits = np.sort(np.bincount(team, waits)[team] / np.bincount(team)[team])
+    return float(mean_waits[: (len(waits) + 1) // 2].max(initial=FEWEST_DAYS_BETWEEN))
 
 
 def is_international(days_between: float) -> bool:
@@ -55,53 +50,39 @@ def is_international(days_between: float) -> bool:
     return days_between > sum(CLUB_TO_NATION) / 2
 
 
-def _by_calendar(days_between: float, values: tuple[float, float]) -> float:
-    """The first value for clubs, the second for national teams, and one in between for a calendar in between."""
-    return float(np.interp(days_between, CLUB_TO_NATION, values))
-
-
 def resolve(history: History, model: Model, days_between: float, as_of: int) -> ResolvedModel:
     """Fill in every setting but the priors: how fast each kind of evidence decays, and how much history to keep."""
-    chosen: dict[str, Any]
-    if model.half_life_days is None:
-        chosen = _default_decay(history, model, days_between)
-    else:
-        # A half-life that is set by hand is plain exponential decay, as in Dixon and Coles.
-        chosen = dict.fromkeys(("half_life_days", "cup_half_life_days"), model.half_life_days)
-        chosen |= dict.fromkeys(("long_memory", "off_season_days", "lower_off_season_days", "win_bonus"), 0)
-        chosen["history_days"] = max(HALF_LIVES_KEPT * model.half_life_days, round(MATCHES_KEPT * days_between))
+    national = float(np.interp(days_between, CLUB_TO_NATION, (0, 1)))  # 0 for clubs, and 1 for national teams
+
+    half_life, history_days = model.half_life_days, round(MATCHES_KEPT * days_between, 0)
+    if half_life is None:
+        usual = WEEKLY_HALF_LIFE * (days_between / 7) ** (1 / 3)
+        recent = np.searchsorted(history.day, history.day[-1] - RECENT_MATCHES * days_between)
+        has_odds = any(history.has(kind)[recent:].mean() > 0.5 for kind in model._kinds if kind.forecast)
+        half_life = round(usual * SHORTER_WITH_FORECASTS if has_odds else usual, 0)
+        chosen = {
+            "cup_half_life_days": round(usual * CUP_HALF_LIVES, 0),
+            "long_memory": LONG_MEMORY,
+            "off_season_days": round(OFF_SEASON_DAYS * (1 - national), 0),
+            "lower_off_season_days": round(LOWER_OFF_SEASON_DAYS * (1 - national), 0),
+            "win_bonus": round(WIN_BONUS * national, 2),
+        }
+    else:  # plain exponential decay, as in Dixon and Coles: the other parts keep their default of 0
+        chosen, history_days = {"cup_half_life_days": half_life}, max(HALF_LIVES_KEPT * half_life, history_days)
+    odds_weight, odds_waits = (club + national * (nation - club) for club, nation in (ODDS_WEIGHT, ODDS_HALF_LIFE))
     if model.off_season_days is not None:
         chosen["lower_off_season_days"] = model.off_season_days
-    for name in ("shots", "xg"):
-        chosen[f"{name}_half_life_days"] = max(round(BUILT_IN[name].memory * chosen["half_life_days"], 0), 1)
-    chosen["odds_weight"] = round(_by_calendar(days_between, ODDS_WEIGHT))
-    chosen["odds_half_life_days"] = round(_by_calendar(days_between, ODDS_HALF_LIFE) * days_between)
-
-    settings = model.settings()
-    settings |= {name: float(value) for name, value in chosen.items() if settings[name] is None}
-    if model.game_state is None or model.game_state is True:
-        settings["game_state"] = read_setting(True, to_date(as_of))
-    return ResolvedModel.of(settings, requested=model)
-
-
-def _default_decay(history: History, model: Model, days_between: float) -> dict[str, float]:
-    usual = WEEKLY_HALF_LIFE * (days_between / 7) ** (1 / 3)
-    half_life = usual * SHORTER_WITH_FORECASTS if _has_recent_forecasts(history, model, days_between) else usual
-    return {
-        "half_life_days": round(half_life),
-        "cup_half_life_days": round(usual * CUP_HALF_LIVES),
-        "long_memory": LONG_MEMORY,
-        "off_season_days": round(_by_calendar(days_between, (OFF_SEASON_DAYS, 0))),
-        "lower_off_season_days": round(_by_calendar(days_between, (LOWER_OFF_SEASON_DAYS, 0))),
-        "win_bonus": round(_by_calendar(days_between, (0, WIN_BONUS)), 2),
-        "history_days": round(MATCHES_KEPT * days_between),
+    chosen |= {
+        "half_life_days": half_life,
+        "history_days": history_days,
+        "odds_weight": round(odds_weight, 0),
+        "odds_half_life_days": round(odds_waits * days_between, 0),
+        **{f"{name}_half_life_days": max(round(BUILT_IN[name].memory * half_life, 0), 1.0) for name in ("shots", "xg")},
     }
-
-
-def _has_recent_forecasts(history: History, model: Model, days_between: float) -> bool:
-    """Whether most recent matches bring odds as evidence. Those hold the past already."""
-    first = np.searchsorted(history.day, history.day[-1] - 20 * days_between)
-    return any(history.has(kind)[first:].mean() > 0.5 for kind in model._kinds if kind.forecast)
+    settings = chosen | {name: value for name, value in model.settings().items() if value is not None}
+    if model.game_state in (None, True):
+        settings["game_state"] = read_setting(True, to_date(as_of))
+    return ResolvedModel.of(settings, model)
 
 
 def find_newcomers(history: History, weights: Floats, days_between: float, grouping: Grouping) -> Bools:
@@ -111,20 +92,19 @@ def find_newcomers(history: History, weights: Floats, days_between: float, group
     two divisions is none, as those place it. Where long gaps are usual, as for national teams, those with hardly any
     weight.
     """
-    league = grouping.leagues.positions(history.teams.tolist())
+    league = grouping.leagues.positions(history.teams)
     if is_international(days_between):
         weight = history.by_team(weights, weights)
         newcomer = weight < FRINGE * (weight @ weight) / (weight.sum() or 1)
     else:
-        moved = np.isin(history.teams, list(grouping.leagues.shares))
+        moved = grouping.leagues.has_moved(history.teams)
         newcomer = _joined_or_left(history, np.where(moved, -1, league)) & ~moved
-    if grouping.plays_in_league.any():
-        # A club known only from cups stays near its country's level. With no country it could be anywhere.
-        return np.where(grouping.plays_in_league, newcomer, league >= 0)
-    return newcomer
+    # A club known only from cups stays near its country's level. With no country it could be anywhere.
+    return np.where(grouping.plays_in_league, newcomer, league >= 0) if grouping.plays_in_league.any() else newcomer
 
 
 def _joined_or_left(history: History, league: Ints) -> Bools:
+    """Which teams began late or came back after a long gap, in the last three years, or stopped before their league."""
     team, day = history.appearances
     first = np.append(True, team[1:] != team[:-1])
     last = np.append(first[1:], True)
@@ -132,7 +112,7 @@ def _joined_or_left(history: History, league: Ints) -> Bools:
     opening, closing = np.full(league.max() + 2, history.day[-1]), np.full(league.max() + 2, history.day[0])
     np.minimum.at(opening, league, day[first])
     np.maximum.at(closing, league, day[last])
-    joins = np.append(False, day[1:] - day[:-1] > LONG_GAP)
+    joins = np.append(False, np.diff(day) > LONG_GAP)
     joins[first] = day[first] - opening[league] > LATE_START
     joined_lately = np.bincount(team, joins & (day > history.day[-1] - NEWCOMER_DAYS)) > 0
     return joined_lately | (closing[league] - day[last] > DEPARTED)

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayes_dc.days import to_date
 from bayes_dc.errors import DataError, listing, warn
-from bayes_dc.maths.scores import Floats
+from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.choices import days_between_matches, is_international
 from bayes_dc.model.evidence_kinds import MARKET_RATE, EvidenceKind
 from bayes_dc.model.history import History
@@ -18,7 +18,7 @@ HALF_A_SEASON, TWO_SEASONS = 150, 600  # days of results; benchmarks/shapes.py m
 STRAYS, BULK = 5, 100  # matches
 STRANDED = 0.05  # the share of all weight, in groups apart from the main one, that is worth a warning
 MOST_EXPECTED = 10  # goals, beyond those that the side scored
-LEAST_EXPECTED = 0.3  # goals of both sides in a typical match
+LEAST_EXPECTED, USUAL_GOALS = 0.3, 2.7  # of both sides in a typical match
 TOO_GOOD, BEYOND_LUCK = 0.25, 4.5  # a correlation with what the teams' strengths leave unexplained, and its z
 
 
@@ -36,44 +36,41 @@ def refuse_stray_dates(history: History, as_of: int) -> None:
 def check_evidence(history: History, kind: EvidenceKind) -> None:
     """Refuse a kind of evidence that no result has, or whose values cannot be what it expects."""
     if not history.has(kind).any():
-        raise DataError(f"The model's evidence includes {kind.name}, but no result has any. {kind._how_to_supply()}")
+        remedy = f"Add the columns {', or '.join(f'home_{count} and away_{count}' for count in kind.counts)}."
+        if MARKET_RATE in kind.counts:
+            remedy = "Pass odds=read_odds(...), with 1X2 prices under the same dates and team names as the results."
+        raise DataError(f"The model's evidence includes {kind.name}, but no result has any. {remedy}")
     for count in kind.counts:
         values, columns = history.counts[count], f"home_{count} and away_{count}"
         if (values < 0).any():
             raise DataError(f"{columns} cannot be negative; found {np.nanmin(values):g}. Leave an unknown value empty.")
-        if kind.in_goals and count != MARKET_RATE and (fault := _wrong_scale(values, history.goals)):
-            raise DataError(f"{columns} cannot be evidence, as they are not on the scale of goals. {fault}")
-        if kind.in_goals and count != MARKET_RATE and _favours_losers(values, history.goals):
-            raise DataError(f"{columns} are higher for the side that loses, so they look swapped. Swap them back.")
+        if kind.in_goals and count != MARKET_RATE and (known := np.isfinite(values).all(axis=1)).any():
+            _check_expected_goals(f"{columns} cannot be expected goals", values[known], history.goals[known])
 
 
-def _favours_losers(expected: Floats, goals: Floats) -> bool:
-    """Whether, beyond any luck, the side with more expected goals is the one that scored fewer."""
-    agreement = np.nan_to_num(np.sign(expected[:, 0] - expected[:, 1]) * np.sign(goals[:, 0] - goals[:, 1]))
-    return bool(agreement.sum() < -BEYOND_LUCK * np.sqrt(np.count_nonzero(agreement)))
-
-
-def _wrong_scale(expected: Floats, goals: Floats) -> str | None:
-    """What is wrong with these expected goals, and the likely cause."""
-    known = ~np.isnan(expected).any(axis=1)
-    expected, goals = expected[known], goals[known]
+def _check_expected_goals(fault: str, expected: Floats, goals: Floats) -> None:
+    """Refuse values, (n_matches, 2), that are not on the scale of goals or are swapped, with the likely cause."""
     total = expected.sum(axis=1)
     if not total.any():
-        return "All of them are 0. Leave an unknown value empty." if known.any() else None
-    for whole in (1, 100):
-        if len(total) > 2 and np.allclose(total, whole, rtol=0.011):
-            return f"They add up to {whole} in every match, so they look like each side's share."
-    usual = max(goals.sum(axis=1).mean(), 2)
-    if (high := (expected > goals + MOST_EXPECTED).any(axis=1)).any():
-        times = 10 ** max(round(np.log10(np.median(total[high]) / usual)), 1)
-        return (
-            f"{high.sum():,} of {len(high):,} matches have values such as {expected[high][0].max():g}, "
+        raise DataError(f"{fault}. All of them are 0. Leave an unknown value empty.")
+    if len(total) > 2 and np.ptp(total) < 0.022 * total.mean() and round(total.mean()) in (1, 100):
+        raise DataError(f"{fault}. They add up to {total.mean():.0f} in every match, like each side's share.")
+    high = (expected > goals + MOST_EXPECTED).any(axis=1)
+    typical = np.median(total[high if high.any() else total > 0])
+    times = 10 ** abs(round(np.log10(typical / USUAL_GOALS)))
+    if high.any():
+        raise DataError(
+            f"{fault}. {high.sum():,} of {len(high):,} matches have totals such as {typical:g}, "
             f"which look multiplied by {times:,}. Divide them by that."
         )
-    if (typical := np.median(total[total > 0])) < LEAST_EXPECTED:
-        times = 10 ** round(np.log10(usual / typical))
-        return f"A typical match has {typical:.2g} in all, so they look divided by {times:,}, or given for each shot."
-    return None
+    if typical < LEAST_EXPECTED:
+        raise DataError(
+            f"{fault}. A typical match has {typical:.2g} in all, so they look divided by {times:,}, "
+            "or given for each shot."
+        )
+    agreement = np.sign(np.diff(expected) * np.diff(goals))
+    if agreement.sum() < -BEYOND_LUCK * np.linalg.norm(agreement):
+        raise DataError(f"{fault}. They are higher for the side that loses, so they look swapped. Swap them back.")
 
 
 def warn_of_hindsight(history: History) -> None:
@@ -84,30 +81,36 @@ def warn_of_hindsight(history: History) -> None:
     if not history.covariates:
         return
     strength, _ = rough_strengths(history)
-    margin, total = history.goals[:, 0] - history.goals[:, 1], history.goals.sum(axis=1)
-    gap = strength[history.home] - strength[history.away]
+    margin, gap = history.goals @ [1, -1], strength[history.home] - strength[history.away]
+    outcomes = np.column_stack([margin, history.goals.sum(axis=1), margin == 0])
     known_before = np.column_stack([np.ones(len(history)), history.at_home, gap, np.abs(gap)])
     for name, values in history.covariates.items():
-        if informed_prior(name, values):  # we made it, of what was known before kick-off
-            continue
-        rows = ~np.isnan(values).any(axis=1)
-        for outcome in (margin, total, margin == 0):
-            before = _unexplained(outcome[rows], known_before[rows])
-            after = _unexplained(outcome[rows], np.hstack([known_before, values])[rows])
-            correlation = np.sqrt(max(1 - after / before, 0)) if before > 1e-6 else 0
-            if correlation > TOO_GOOD and correlation * np.sqrt(rows.sum()) > BEYOND_LUCK:
-                warn(
-                    f"The match covariate {name!r} predicts the score implausibly well: its correlation with "
-                    f"what the teams' strengths leave unexplained is {correlation:.2f}. If it is known only "
-                    "after kick-off, remove it, since real forecasts cannot use it and a backtest will flatter it."
-                )
-                break
+        rows = np.isfinite(values).all(axis=1)
+        before = _unexplained(outcomes[rows], known_before[rows])
+        after = _unexplained(outcomes[rows], np.hstack([known_before, values])[rows])
+        correlation = np.sqrt(np.max((before - after) / before.clip(1e-6), initial=0))
+        is_ours = informed_prior(name, values)  # and so made of what was known before kick-off
+        if correlation > TOO_GOOD and correlation * np.sqrt(rows.sum()) > BEYOND_LUCK and not is_ours:
+            warn(
+                f"The match covariate {name!r} predicts the score implausibly well: its correlation with "
+                f"what the teams' strengths leave unexplained is {correlation:.2f}. If it is known only "
+                "after kick-off, remove it, since real forecasts cannot use it and a backtest will flatter it."
+            )
 
 
-def _unexplained(outcome: Floats, columns: Floats) -> float:
-    """The sum of squares that least squares leaves."""
-    misses = outcome - columns @ np.linalg.lstsq(columns, outcome.astype(float))[0]
-    return float(misses @ misses)
+def _unexplained(outcomes: Floats, columns: Floats) -> Floats:
+    """Each outcome's residual sum of squares, after least squares on the columns."""
+    return np.square(outcomes - columns @ np.linalg.lstsq(columns, outcomes)[0]).sum(axis=0)
+
+
+def unlinked_groups(history: History, weights: Floats) -> tuple[Ints, np.bool, str]:
+    """Each team's group of linked teams; whether over 5% of the weight is outside the main one; and a sentence."""
+    group = history.linked_groups()
+    by_group = np.bincount(group[history.home], weights)
+    members = sorted((history.teams[group == label].tolist() for label in np.unique(group)), key=len)
+    names = listing([f"({listing(teams, 3)})" for teams in members], 4)
+    sentence = f"No result links these {len(members)} groups of teams, so only the prior compares them: {names}."
+    return group, by_group.max() < (1 - STRANDED) * by_group.sum(), sentence
 
 
 def short_history(history: History) -> list[str]:
@@ -125,12 +128,9 @@ def warn_of_gaps(history: History, weights: Floats, model: ResolvedModel, terms:
         warn(f"The last result is {silence / 365:.0f} years before as_of, so little but the prior is left.")
 
     # A few teams that only play each other harm no other rating, and a price across groups has its own warning.
-    group = history.linked_groups()
-    by_group = np.bincount(group[history.home], weights)
-    if by_group.max() < (1 - STRANDED) * by_group.sum():
-        members = sorted((history.teams[group == label].tolist() for label in np.unique(group)), key=len)
-        groups = listing([f"({listing(teams, 3)})" for teams in members], 4)
-        warn(f"No result links these {len(members)} groups of teams, so only the prior compares them: {groups}.")
+    _, matters, sentence = unlinked_groups(history, weights)
+    if matters:
+        warn(sentence)
 
     if "odds" in model.evidence:
         recent = history.between(history.day[-1] - 365, as_of)

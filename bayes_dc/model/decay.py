@@ -8,11 +8,11 @@ import pandas as pd
 
 from bayes_dc.data.pairings import linked
 from bayes_dc.data.seasons.leagues import OFF_SEASON
-from bayes_dc.days import DateLike, to_day
+from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.errors import DataError
 from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.history import History
-from bayes_dc.model.ranges import checked_number
+from bayes_dc.model.validation import checked_number
 
 LONG_MEMORY_FACTOR = 7
 
@@ -24,7 +24,7 @@ def decay_weights(dates: Any, *, half_life_days: float, as_of: DateLike | None =
     itself. `as_of` is by default the day after the last date. The weights are not rescaled, because
     their sum sets the width of every band. A half-life of `inf` turns decay off.
     """
-    half_life = checked_number("half_life_days", half_life_days, 1, math.inf, finite=False)
+    half_life = checked_number("half_life_days", half_life_days, 1, math.inf)
     try:
         given = pd.Index(dates)
         if pd.api.types.is_numeric_dtype(given):
@@ -34,22 +34,18 @@ def decay_weights(dates: Any, *, half_life_days: float, as_of: DateLike | None =
         raise DataError(
             "dates must be a column of dates, such as matches.date, or text such as '2025-03-01'."
         ) from None
-    dated = ~stamps.isna()
-    day = stamps[dated].to_numpy("datetime64[D]").astype(int)
-    weights = np.zeros(len(stamps))
-    if day.size:
-        age = (day.max() + 1 if as_of is None else to_day(as_of)) - day
-        weights[dated] = np.where(age > 0, time_decay(age.clip(0), half_life), 0)
-    return weights
+    days = stamps.normalize()
+    end = days.max() + pd.Timedelta(days=1) if as_of is None else to_date(to_day(as_of))
+    age = np.nan_to_num((end - days).days).clip(0)
+    return np.where(age > 0, time_decay(age, half_life), 0)
 
 
 def time_decay(
     age: Floats | Ints, half_life: Floats | float, long_memory: float = 0.0, slower: float = LONG_MEMORY_FACTOR
 ) -> Floats:
     """The weight at each age: `(1 - long_memory) * 0.5 ** (age / half_life)`, plus the rest on a `slower` half-life."""
-    fast = np.exp2(age * (-1 / half_life))
-    slow = np.exp2(age * (-1 / (half_life * slower)))
-    return (1 - long_memory) * fast + long_memory * slow
+    halvings = -age / half_life
+    return (1 - long_memory) * np.exp2(halvings) + long_memory * np.exp2(halvings / slower)
 
 
 def off_seasons_since(history: History, league: Ints, as_of: int) -> Ints:
@@ -59,7 +55,7 @@ def off_seasons_since(history: History, league: Ints, as_of: int) -> Ints:
     divisions that it exchanges clubs with carry its calendar on.
     """
     day = history.day
-    if league.max() < 0 or (league.max() == 0 and np.ptp(history.competition) == 0):
+    if league.max() < 0 or (league.max() == 0 and np.ptp(history.competition) == 0):  # one calendar
         return _breaks_after(day, day, as_of)
     in_league = league >= 0
     pyramid = linked(history.home[in_league], history.away[in_league], len(history.teams))[history.home]

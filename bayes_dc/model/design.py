@@ -1,4 +1,4 @@
-"""A model and its results, boiled down to the arrays that the graph takes as inputs."""
+"""A model and the results before one day, as the arrays that the graph takes: weights, evidence, terms and priors."""
 
 import math
 from dataclasses import dataclass, replace
@@ -18,9 +18,9 @@ from bayes_dc.model.evidence import Evidence, sum_evidence
 from bayes_dc.model.history import History
 from bayes_dc.model.leagues import group_teams
 from bayes_dc.model.prior_arrays import over_draws, prior_arrays
-from bayes_dc.model.priors import Normal, Priors, resolve_priors
+from bayes_dc.model.priors import Normal, Priors
 from bayes_dc.model.resolved import ResolvedModel
-from bayes_dc.model.scales import measure_scales, rough_strengths, thinning
+from bayes_dc.model.scales import measure_scales, resolve_priors, rough_strengths, thinning
 from bayes_dc.model.spec import Model
 from bayes_dc.model.terms import Terms
 
@@ -65,7 +65,7 @@ class Design:
         half_life = np.where(grouping.between, resolved.cup_half_life_days, resolved.half_life_days)
         weights = history.weight * time_decay(age, half_life, resolved.long_memory)
         rough = rough_strengths(history)
-        evidence = sum_evidence(history, resolved, as_of, age, weights, rough.strength)
+        evidence = sum_evidence(history, resolved, as_of, age, weights, rough[0])
 
         terms = Terms.of(history, model, as_of, weights, covariates, grouping)
         newcomer = find_newcomers(history, weights, days_between, grouping)
@@ -76,7 +76,8 @@ class Design:
         if priors.scale_by_team:
             widths = dict(zip(terms.teams, scales.widths.tolist(), strict=True))
             terms = replace(terms, widths=widths, newcomer_shares=scales.newcomer_shares)
-        return cls(resolved._with_priors(priors), history, terms, weights, evidence, newcomer)
+        resolved = resolved.of(vars(resolved) | {"priors": priors}, model)
+        return cls(resolved, history, terms, weights, evidence, newcomer)
 
     @cached_property
     def prior(self) -> Arrays:

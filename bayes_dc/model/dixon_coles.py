@@ -76,8 +76,7 @@ def observe(scores: Tensor, design: Design) -> None:
     DixonColes("goals", home_rate, away_rate, rho, weight, observed=goals, dims=("match", "side"))
 
     # Shots, xG and odds are weighted Poisson pseudo-counts of the same rates.
-    counts = evidence.goals - evidence.score_weight[:, None] * history.goals
-    exposure = evidence.weight / history.length - evidence.score_weight
+    counts, exposure = evidence.beyond_scores(history)
     if counts.any() or exposure.any():
         rates = pt.stack([home_rate, away_rate], axis=-1)
         terms = as_data("other_counts", counts) * pt.log(rates) - as_data("other_exposure", exposure)[:, None] * rates

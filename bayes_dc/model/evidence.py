@@ -34,18 +34,12 @@ class Evidence(NamedTuple):
         """The evidence of scores alone."""
         return cls(weights, weights, weights[:, None] * goals)
 
+    def beyond_scores(self, history: History) -> tuple[Floats, Floats]:
+        """The part that is not the real score: weighted counts, (n_matches, 2), and their exposure, (n_matches,).
 
-class _PseudoCounts(NamedTuple):
-    """One kind of evidence, by match."""
-
-    goals: Floats  # shape (n_matches, 2); 0 where unknown
-    weight: Floats  # on the day of the match, where real goals have 1; 0 where unknown
-    decay: Floats  # the match's own weight times its time decay
-
-    @classmethod
-    def of(cls, goals: Floats, weight: Floats | float, decay: Floats) -> "_PseudoCounts":
-        known = ~np.isnan(goals[:, 0] + goals[:, 1])
-        return cls(goals if known.all() else np.where(known[:, None], goals, 0), weight * known, decay)
+        They add `counts * log(rate) - exposure * rate` to the log-likelihood, for a rate over the match's whole length.
+        """
+        return self.goals - self.score_weight[:, None] * history.goals, self.weight / history.length - self.score_weight
 
 
 def sum_evidence(
@@ -55,32 +49,31 @@ def sum_evidence(
 
     `age` is in days with the off-seasons added, `weights` are those of the goals, and `strength` is a rough rating.
     """
-    uses_score = np.ones(len(history))
-    if GOALS not in model.evidence:
-        uses_score[np.any([history.has(kind) for kind in model._kinds], axis=0)] = 0
-    # A score that covers extra time is a longer look at the same rates.
-    scored = with_win_bonus(history, model.win_bonus, weights, strength)
-    played, forecasts = [_PseudoCounts(scored, uses_score * history.length, weights)], []
-    for kind in sorted(model._kinds, key=lambda kind: kind.forecast):
-        goals, half_life = estimate_goals(kind, history, weights), model._half_life_of(kind)
-        own_age = as_of - history.day if kind.forecast or half_life < SHORT_HALF_LIFE else age
+    kinds = sorted(model._kinds, key=lambda kind: kind.forecast)
+    estimates = [estimate_goals(kind, history, weights) for kind in kinds]  # each (2, n_matches)
+    uses_score = GOALS in model.evidence or np.isnan(estimates).any(axis=1).all(axis=0)
+    # What the match itself showed, before decay. A score that covers extra time is a longer look at the same rates.
+    shown_weight = uses_score * history.length
+    shown_goals = shown_weight * with_win_bonus(history, model.win_bonus, weights, strength)
+
+    weight, goals = shown_weight * weights, shown_goals * weights
+    for kind, estimate in zip(kinds, estimates, strict=True):
+        own_weight, half_life = kind.weight * np.isfinite(estimate).all(axis=0), model._half_life_of(kind)
+        estimate = np.nan_to_num(estimate)
         if kind.forecast:
-            decay = history.weight * time_decay(own_age, half_life, *FORECAST_LONG_MEMORY)
-            forecasts.append(_PseudoCounts.of(_towards_result(goals, played), kind.weight, decay))
+            estimate += np.minimum(NEWS_SHARE * shown_weight, MOST_NEWS) * (
+                shown_goals / shown_weight.clip(1e-9) - estimate
+            )
+            decay = time_decay(as_of - history.day, half_life, *FORECAST_LONG_MEMORY)
         else:
-            decay = history.weight * time_decay(own_age, half_life, model.long_memory)
-            played.append(_PseudoCounts.of(goals, kind.weight * history.length, decay))
-
-    weight, goals = np.zeros(len(history)), np.zeros((len(history), 2))
-    for counts in played + forecasts:
-        weight += counts.weight * counts.decay
-        goals += (counts.weight * counts.decay)[:, None] * counts.goals
+            own_weight *= history.length
+            shown_weight += own_weight
+            shown_goals += own_weight * estimate
+            decay = time_decay(
+                age if half_life >= SHORT_HALF_LIFE else as_of - history.day, half_life, model.long_memory
+            )
+        own_weight *= history.weight * decay
+        weight += own_weight
+        goals += own_weight * estimate
     # Tau describes scores after 90 minutes only.
-    return Evidence(weights * uses_score * (history.length == 1), weight, goals)
-
-
-def _towards_result(expected: Floats, played: list[_PseudoCounts]) -> Floats:
-    """A forecast, moved a little towards the weighted mean of what the match then showed."""
-    weight = np.sum([counts.weight for counts in played], axis=0)[:, None]
-    shown = np.sum([counts.weight[:, None] * counts.goals for counts in played], axis=0) / weight.clip(1e-9)
-    return expected + (NEWS_SHARE * weight).clip(max=MOST_NEWS) * (shown - expected)
+    return Evidence(weights * uses_score * (history.length == 1), weight, goals.T)

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 from bayes_dc.data.tables import column_name
 from bayes_dc.errors import BayesDCError
-from bayes_dc.model.ranges import check_numbers, checked_number
+from bayes_dc.model.validation import check_numbers, checked_number, from_table
 
 GOALS = "goals"  # the score itself, beside which every other kind is weighed
 MARKET_RATE = "market_rate"  # the goals that a match's odds imply
-HALF_TIME, RED_CARDS = "goals_ht", "red_cards"
-LEAST_SHARE, MOST_WEIGHT = 1e-6, 10_000
+MOST_WEIGHT = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class EvidenceKind:
         goals, but moved a little towards what happened.
     """
 
-    name: str
+    name: str = ""
     counts: Mapping[str, float] = field(default_factory=dict, hash=False)
     weight: float = 1.0
     memory: float = 1.0
@@ -62,32 +62,22 @@ class EvidenceKind:
         if not isinstance(self.counts, Mapping):
             raise BayesDCError(f"counts must give each count's share, such as {{'shots': 1}}; got {self.counts!r}.")
         counts = {
-            column_name(str(count)): checked_number(f"The share of {count}", share, LEAST_SHARE, MOST_WEIGHT)
+            column_name(str(count)): checked_number(f"The share of {count}", share, 0, MOST_WEIGHT)
             for count, share in (self.counts or {self.name: 1}).items()
         }
-        object.__setattr__(self, "name", column_name(self.name))
-        object.__setattr__(self, "counts", counts)
-        object.__setattr__(self, "forecast", bool(self.forecast))
-        object.__setattr__(self, "in_goals", bool(self.in_goals or self.forecast))
+        vars(self).update(
+            name=column_name(self.name),
+            counts=counts,
+            forecast=bool(self.forecast),
+            in_goals=bool(self.in_goals or self.forecast),
+        )
         check_numbers(
             self, weight=(0, MOST_WEIGHT), memory=(0.001, 1000), stretch=(0, 10), ahead=(-5, 5), red_card=(-5, 5)
         )
 
-    @property
-    def _reads(self) -> list[str]:
-        """Every count that this kind uses, those that only correct it included."""
-        corrections = {HALF_TIME: self.ahead, RED_CARDS: self.red_card}
-        return [*self.counts, *(count for count, effect in corrections.items() if effect)]
-
-    def _how_to_supply(self) -> str:
-        """A sentence for someone whose matches lack this kind."""
-        if MARKET_RATE in self.counts:
-            return "Pass odds=read_odds(...), with 1X2 prices under the same dates and team names as the results."
-        return f"Add the columns {', or '.join(f'home_{count} and away_{count}' for count in self.counts)}."
-
 
 # The numbers were chosen against closing prices on seasons up to 2021/22; docs/model.md has the reasons.
-BUILT_IN = {
+REGISTRY = {
     kind.name: kind
     for kind in (
         EvidenceKind(
@@ -104,26 +94,29 @@ BUILT_IN = {
         EvidenceKind("odds", {MARKET_RATE: 1}, weight=100, stretch=1.03, forecast=True),
     )
 }
-REGISTRY = dict(BUILT_IN)
+# `Model` has settings for these four. Any other kind is copied into a model as a user's own is, and is tuned likewise.
+BUILT_IN = {name: REGISTRY[name] for name in ("shots", "corners", "xg", "odds")}
 
 
 @cache
 def built_in_kind(name: str, weight: float | None, corners_weight: float) -> EvidenceKind:
-    """A built-in kind with a model's weights. Within shots, the corners' part is in proportion to theirs."""
-    kind = BUILT_IN[name] if weight is None else replace(BUILT_IN[name], weight=weight)
-    if name != "shots":
-        return kind
-    shares = {**kind.counts, "corners": kind.counts["corners"] * corners_weight / BUILT_IN["corners"].weight}
-    weight = min(kind.weight * sum(shares.values()) / sum(kind.counts.values()), MOST_WEIGHT)
-    return replace(
-        kind, counts={count: share for count, share in shares.items() if share >= LEAST_SHARE}, weight=weight
-    )
+    """A built-in kind with a model's weight for it. Within shots, `corners_weight` scales the corners' part."""
+    kind = BUILT_IN[name]
+    shares = dict(kind.counts)  # which add up to 1
+    if name == "shots":
+        shares["corners"] *= corners_weight / BUILT_IN["corners"].weight
+    return kind if weight is None else replace(kind, counts=shares, weight=weight * sum(shares.values()))
+
+
+def own_kind(given: Any) -> EvidenceKind:
+    """A user's kind of evidence, from itself or from the table of its settings."""
+    kind = from_table(EvidenceKind, given, "evidence setting")
+    if kind.name in BUILT_IN:
+        raise BayesDCError(f"{kind.name!r} is built in. Give your kind of evidence another name.")
+    return kind
 
 
 def register_evidence(kind: EvidenceKind) -> None:
     """Let `Model(evidence=...)` take this kind by its name. Registering a name again replaces it."""
-    if not isinstance(kind, EvidenceKind):
-        raise BayesDCError(f"Expected an EvidenceKind, such as EvidenceKind('big_chances'); got {kind!r}.")
-    if kind.name in BUILT_IN:
-        raise BayesDCError(f"{kind.name!r} is built in. Give your kind another name.")
+    kind = own_kind(kind)
     REGISTRY[kind.name] = kind

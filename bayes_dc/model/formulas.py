@@ -91,7 +91,7 @@ def size(prior: Mapping[str, Tensor]) -> int:
 
 
 def blocks(point: Tensor, prior: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """A flat point as the free variables."""
+    """A flat point, or points of shape (n_free_variables, n_points), cut into the named free variables."""
     free, start, length = {}, 0, lengths(prior)
     for name, dim in free_variables(prior).items():
         free[name] = point[start : start + length[dim]] if dim else point[start]
@@ -111,11 +111,8 @@ def spreads(attack_sd: Tensor, defence_sd: Tensor, prior: Mapping[str, Tensor]) 
 
 def deviations(strength_z: Tensor, style_z: Tensor, spread: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
     """How far attack and defence lie from their prior means."""
-    shares = spread["attack_share"], 2 - spread["attack_share"]
-    attack, defence = (share * spread["strength_sd"] * strength_z for share in shares)
-    attack += shares[0] * spread["style_sd"] * style_z
-    defence -= shares[1] * spread["style_sd"] * style_z
-    return attack, defence
+    strength, style = spread["strength_sd"] * strength_z, spread["style_sd"] * style_z
+    return spread["attack_share"] * (strength + style), (2 - spread["attack_share"]) * (strength - style)
 
 
 def linear(columns: Tensor, effects: Tensor) -> Tensor:
@@ -148,13 +145,19 @@ def parameters(free: Mapping[str, Tensor], prior: Mapping[str, Tensor]) -> Param
     attack += linear(prior["team_columns"], attack_effect)
     defence += linear(prior["team_columns"], defence_effect)
     attack_base, defence_base = -attack.mean(axis=0), -defence.mean(axis=0)
-    attack += attack_base
-    defence += defence_base
     return Parameters(
-        attack, defence, attack_effect, defence_effect, attack_base, defence_base, match_effect, rho, scales
+        attack + attack_base,
+        defence + defence_base,
+        attack_effect,
+        defence_effect,
+        attack_base,
+        defence_base,
+        match_effect,
+        rho,
+        scales,
     )
 
 
 def rate_factors(attack: Tensor, defence: Tensor, level: Tensor, exp: Callable[[Tensor], Tensor]) -> tuple[Tensor, ...]:
-    """A goal rate is the product of one of each of these. They are far fewer than the matches, so `exp` comes first."""
+    """`exp(level)`, `exp(attack)` and `exp(-defence)`, whose product is a goal rate. That spares an `exp` a match."""
     return exp(level), exp(attack), exp(-defence)

@@ -11,7 +11,7 @@ from bayes_dc.data.columns import marked
 from bayes_dc.data.pairings import Pairings, both_sides, numbers
 from bayes_dc.days import days_of
 from bayes_dc.maths.scores import Bools, Floats, Ints
-from bayes_dc.model.evidence_kinds import GOALS, REGISTRY, EvidenceKind
+from bayes_dc.model.evidence_kinds import REGISTRY, EvidenceKind
 
 WITH_EXTRA_TIME = 120 / 90
 
@@ -29,10 +29,11 @@ class History(Pairings):
 
     @classmethod
     def of(
-        cls, table: pd.DataFrame, covariates: Sequence[str] = (), kinds: Iterable[EvidenceKind] | None = None
+        cls, table: pd.DataFrame, covariates: Sequence[str] = (), kinds: Iterable[EvidenceKind] = REGISTRY.values()
     ) -> "History":
         """Encode the results in a table of matches, with what these kinds of evidence read: by default, all."""
-        counts = {count for kind in (REGISTRY.values() if kinds is None else kinds) for count in kind._reads}
+        # Half-time scores and red cards correct the other counts.
+        counts = {count for kind in kinds for count in (*kind.counts, "goals_ht", "red_cards")}
         every = History(
             **vars(Pairings.of(table, covariates)),
             row=np.arange(len(table)),
@@ -40,7 +41,7 @@ class History(Pairings):
             weight=np.nan_to_num(numbers(table, "weight")[:, 0], nan=1.0),
             length=np.where(marked(table, "after_extra_time"), WITH_EXTRA_TIME, 1.0),
             goals=both_sides(table, "goals"),
-            counts={count: both_sides(table, count) for count in sorted(counts)},
+            counts={count: both_sides(table, count) for count in counts},
         )
         played = ~np.isnan(every.goals[:, 0]) & ~marked(table, "awarded")
         # Sorting within the day too makes every sum, and so every draw, independent of row order.
@@ -49,22 +50,18 @@ class History(Pairings):
 
     @cached_property
     def appearances(self) -> tuple[Ints, Ints]:
-        """Each side of each match as a team and a day, in order of team and then day."""
-        team = np.column_stack([self.home, self.away]).ravel()
+        """The team and the day of each side of each match, each (2 * n_matches,), sorted by team and then day."""
+        team = self.sides.ravel()
         order = np.argsort(team.astype(np.uint16), kind="stable")  # 16 bits get a radix sort
-        return team[order], self.day[order >> 1]
+        return team[order], self.day[order // 2]
 
     def has(self, kind: EvidenceKind) -> Bools:
         """Which results have this kind of evidence for both sides."""
-        known = np.zeros(len(self), bool)
-        for count in self.counts.keys() & kind.counts.keys():
-            known |= ~np.isnan(self.counts[count][:, 0] + self.counts[count][:, 1])
-        return known
+        return np.isfinite([self.counts[count].sum(axis=1) for count in kind.counts]).any(axis=0)
 
-    def evidence_held(self, kinds: Iterable[EvidenceKind] | None = None) -> dict[str, float]:
-        """Each kind of evidence that some of these results have, and the share that do."""
-        known = {kind.name: self.has(kind) for kind in (REGISTRY.values() if kinds is None else kinds)}
-        return {GOALS: 1.0} | {name: float(rows.mean()) for name, rows in known.items() if rows.any()}
+    def evidence_held(self, kinds: Iterable[EvidenceKind]) -> dict[str, float]:
+        """The share of these results that has each kind of evidence."""
+        return {kind.name: self.has(kind).mean() for kind in kinds}
 
     def between(self, first: float, end: float) -> "History":
         """The results from day `first` up to, and not including, day `end`."""

@@ -1,7 +1,7 @@
 """The groups of teams that share a prior level: clubs' leagues, and national teams' regions."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class Leagues(NamedTuple):
     members: dict[str, list[str]]  # each league's present teams
     of_team: dict[str, str]  # teams that have left it too
     of_country: dict[str, str]
-    cups: list[str]  # the competitions that are no league
+    cups: list[str]  # only in fits that were saved without `of_competition`
     regional: bool = False  # whether they are national teams' regions, each with its own home advantage
     of_competition: Mapping[str, str] = {}  # the league of each label; a cup's is its own name
     above: Mapping[str, str] = {}  # for a lower division, the one that its clubs are promoted to
@@ -50,36 +50,42 @@ class Leagues(NamedTuple):
             return np.full(len(teams), float(bool(self.lower)))
         return self.memberships(teams) @ [self.is_lower(name) for name in self.members]
 
-    def positions(self, teams: list[str]) -> Ints:
+    def has_moved(self, teams: Iterable[str]) -> Bools:
+        """Which teams have changed league."""
+        return np.array([team in self.shares for team in teams])
+
+    def positions(self, teams: Iterable[str]) -> Ints:
         """The position of each team's league, or -1."""
         return positions([self.of_team.get(team, "") for team in teams], list(self.members))
 
     def memberships(self, teams: list[str]) -> Floats:
         """How far each team belongs to each league, by where it played. The shape is (n_teams, n_leagues)."""
-        own = 1.0 * (self.positions(teams)[:, None] == np.arange(len(self.members)))
-        return np.array([self.shares.get(team, row) for team, row in zip(teams, own, strict=True)])
+        if not self.members:
+            return np.empty((len(teams), 0))
+        own = self.positions(teams)[:, None] == np.arange(len(self.members))
+        return np.array([self.shares.get(team, row) for team, row in zip(teams, own, strict=True)], float)
 
     def columns(self, teams: list[str]) -> Floats:
-        """What each team takes of each league's effect. A lower division's is a step down from the one above."""
+        """The leagues' columns of the teams' design matrix. A club takes its division's effect and those above it."""
         names = list(self.members)
-        is_below = positions([self.above.get(name, "") for name in names], names)[:, None] == np.arange(len(names))
-        return self.memberships(teams) @ np.linalg.matrix_power(is_below | np.eye(len(names), dtype=bool), len(names))
+        steps = np.eye(len(names), dtype=bool)
+        for lower, upper in self.above.items():
+            steps[names.index(lower), names.index(upper)] = True
+        return self.memberships(teams) @ np.linalg.matrix_power(steps, len(names))
 
     def strengths(self, teams: list[str], strength: Floats, ci_prob: float) -> pd.DataFrame:
         """The mean strength of each league's present teams with its band, strongest first, from draws by team."""
-        belongs = np.array([np.isin(teams, members) for members in self.members.values()]).reshape(-1, len(teams))
-        sizes = belongs.sum(axis=1)
-        draws = belongs @ strength / sizes[:, None]
-        lower, upper = band(draws, ci_prob)
-        columns = {"strength": draws.mean(axis=1), "strength_lower": lower, "strength_upper": upper, "teams": sizes}
-        table = pd.DataFrame({"league": list(self.members), **columns})
+        rows = []
+        for name, members in self.members.items():
+            draws = strength[np.isin(teams, members)].mean(axis=0)
+            rows.append((name, draws.mean(), *band(draws, ci_prob), len(members)))
+        table = pd.DataFrame(rows, columns=["league", "strength", "strength_lower", "strength_upper", "teams"])
         return table.sort_values("strength", ascending=False, ignore_index=True)
 
     def with_clubs(self, league_of: Mapping[str, str], rated: list[str]) -> "Leagues":
         """These leagues once their clubs have changed places. One that `league_of` leaves out keeps its members."""
-        members = {name: [team for team in rated if league_of.get(team) == name] for name in self.members}
-        moved = {team: name for name, teams in members.items() for team in teams}
-        members = {name: teams or self.members[name] for name, teams in members.items()}
+        moved = {team: league_of[team] for team in rated if league_of.get(team) in self.members}
+        members = {name: [team for team in moved if moved[team] == name] or old for name, old in self.members.items()}
         return self._replace(members=members, of_team=self.of_team | moved)
 
     def describe(self) -> list[str]:
@@ -100,8 +106,8 @@ class Leagues(NamedTuple):
         placed, countries = {}, _countries(fixtures)
         played_in = place(fixtures, self.of_competition or {cup: cup for cup in self.cups}, self.of_team)
         for team in np.flatnonzero(new):
-            own = Counter(name for name in played_in[(fixtures.sides == team).any(axis=1)] if name in self.members)
-            placed[fixtures.teams[team]] = self.of_country.get(countries[team]) or _commonest(own, default="")
+            own = [name for name in played_in[(fixtures.sides == team).any(axis=1)] if name in self.members]
+            placed[fixtures.teams[team]] = self.of_country.get(countries[team]) or mode(sorted(own) or [""])
         return self._replace(of_team=self.of_team | placed)
 
 
@@ -118,51 +124,44 @@ class Grouping(NamedTuple):
     in_lower_division: Bools  # by match
 
 
-def group_teams(history: History, seldom: bool, table: pd.DataFrame | None, as_of: int) -> Grouping:
-    """The regions of teams that play as `seldom` as national teams do, or else the leagues of clubs.
+def group_teams(history: History, is_international: bool, table: pd.DataFrame | None, as_of: int) -> Grouping:
+    """The regions of national teams, or else the leagues of clubs.
 
     Before a season, only the fixtures in `table` show who has changed division, and so which lies above which.
     """
-    size = len(history)
-    everyone, no_match = np.ones(len(history.teams), bool), np.zeros(size, bool)
+    everyone, no_match = np.ones(len(history.teams), bool), np.zeros(len(history), bool)
     # Clubs that are seen only in cups play seldom too, but have countries.
     has_countries = (history.country >= 0).any()
-    if seldom and not has_countries:
+    if is_international and not has_countries:
         members = find_regions(history)
         of_team = {team: name for name, teams in members.items() for team in teams}
         regions = Leagues(members, of_team, {}, [], regional=bool(members))
-        return Grouping(regions, everyone, no_match, np.zeros(size, np.intp), no_match)
+        return Grouping(regions, everyone, no_match, np.zeros_like(history.day), no_match)
 
     names, league_of_match, later_stage = find_leagues(history, history.day)
     is_regular = (league_of_match >= 0) & ~later_stage
     leagues, plays, between = NO_LEAGUES, everyone, no_match
     if has_countries or len(names) > 1:
-        last_match = history.latest(np.arange(size), is_regular)
+        last_match = history.latest(np.arange(len(history)), is_regular)
         gathered = _gather_clubs(history, names, league_of_match, last_match)
         if len(gathered.members) > 1:
             member_of_match = positions([*names, ""], list(gathered.members))[league_of_match]
-            next_league = _next_leagues(history, gathered, table, as_of)
-            leagues = _with_moves(gathered, history, member_of_match, next_league, as_of)
-            home, away = leagues.positions(history.teams.tolist())[history.sides].T
+            leagues = _with_moves(gathered, history, member_of_match, table, as_of)
+            home, away = leagues.positions(history.teams)[history.sides].T
             plays = last_match >= 0
             between = (league_of_match < 0) & (home != away) & (plays[history.home] == plays[history.away])
 
     rows_of = {name: is_regular & (league_of_match == number) for number, name in enumerate(names)}
     if not names and not has_countries and history.at_home.mean() > AT_HOME:  # too few rounds to show a round robin
         rows_of = {"the league": ~no_match}
-    leagues = _with_lower(leagues, history, rows_of)
-    in_lower_division = np.array([*map(leagues.is_lower, names), False])[league_of_match]
-    return Grouping(leagues, plays, between, league_of_match, in_lower_division)
-
-
-def _with_lower(leagues: Leagues, history: History, rows_of: dict[str, Bools]) -> Leagues:
-    """Add the leagues that have none above them in the fit, and whose own matches show a lower division."""
     signs = {
         name: sign_of_lower_division(history.sides[rows], history.day[rows])
         for name, rows in rows_of.items()
         if name not in leagues.above and rows.any()
     }
-    return leagues._replace(lower={name: sign for name, sign in signs.items() if sign})
+    leagues = leagues._replace(lower={name: sign for name, sign in signs.items() if sign})
+    in_lower_division = np.array([*map(leagues.is_lower, names), False])[league_of_match]
+    return Grouping(leagues, plays, between, league_of_match, in_lower_division)
 
 
 def _gather_clubs(history: History, names: list[str], league_of_match: Ints, last_match: Ints) -> Leagues:
@@ -177,41 +176,39 @@ def _gather_clubs(history: History, names: list[str], league_of_match: Ints, las
     of_country, countries = {}, _countries(history)
     for country in sorted(set(countries) - {""}):
         outsiders = ~plays & (countries == country)
-        of_country[country] = _commonest(Counter(league[plays & (countries == country)]), f"{country} (in cups)")
+        of_country[country] = mode(sorted(league[plays & (countries == country)]) or [f"{country} (in cups)"])
         league[outsiders] = of_country[country]
         members.setdefault(of_country[country], history.teams[outsiders].tolist())
     of_team = {team: name for team, name in zip(history.teams, league, strict=True) if name}
     of_competition = leagues_of_labels(history, names, league_of_match)
-    cups = [label for label, name in of_competition.items() if name not in names]
-    return Leagues(members, of_team, of_country, cups, of_competition=of_competition)
+    return Leagues(members, of_team, of_country, [], of_competition=of_competition)
 
 
-def _next_leagues(history: History, leagues: Leagues, table: pd.DataFrame | None, as_of: int) -> Ints | None:
-    """The league of each team's next league match, or -1. After a season's absence, that may not be known yet."""
-    if table is None:
-        return None
+def _next_matches(teams: Names, leagues: Leagues, table: pd.DataFrame, as_of: int) -> list[Ints]:
+    """The league, and the day, of each team's next league match in the table, or -1."""
     fixtures = table[~(table["date"] < to_date(as_of))].sort_values("date", kind="stable")
     pairings = Pairings.of(fixtures)
     if not pairings.competitions.size and len(pairings.teams) in map(len, leagues.members.values()):
         pairings = Pairings.of(fixtures.assign(competition="a whole round"))  # so that they are placed together
     league = positions(place(pairings, leagues.of_competition, leagues.of_team), list(leagues.members))
-    next_match = pairings.latest(np.arange(len(league)), np.flatnonzero(league >= 0)[::-1])
-    next_match = np.append(next_match, -1)[positions(history.teams, pairings.teams.tolist())]
-    day = np.append(days_of(fixtures.fillna({"date": to_date(as_of)})), as_of)[next_match]
-    is_soon = day - history.latest(history.day, slice(None)) < MISSING_SEASON
-    return np.where(is_soon, np.append(league, -1)[next_match], -1)
+    day = days_of(fixtures).clip(as_of)  # an undated fixture is taken to be on `as_of`
+    last_first, team = np.flatnonzero(league >= 0)[::-1], positions(teams, pairings.teams.tolist())
+    return [np.append(pairings.latest(values, last_first), -1)[team] for values in (league, day)]
 
 
 def _with_moves(
-    leagues: Leagues, history: History, league_of_match: Ints, next_league: Ints | None, as_of: int
+    leagues: Leagues, history: History, league_of_match: Ints, table: pd.DataFrame | None, as_of: int
 ) -> Leagues:
     """Add the clubs that have changed league, and the order of the divisions that they show."""
     names = list(leagues.members)
     played = np.column_stack([history.by_team(*[league_of_match == number] * 2) for number in range(len(names))])
-    moved = np.count_nonzero(played, axis=1) > 1
-    if next_league is not None:
+    moved, next_league = np.count_nonzero(played, axis=1) > 1, None
+    if table is not None:
+        next_league, next_day = _next_matches(history.teams, leagues, table, as_of)
+        last_day = history.latest(history.day, slice(None))
+        next_league[next_day - last_day >= MISSING_SEASON] = -1  # after a season's absence it was not known yet
         # A move counts before the first match, but not so soon after the last that a play-off may be still to come.
-        is_settled = as_of - history.latest(history.day, slice(None)) > OFF_SEASON
+        is_settled = as_of - last_day > OFF_SEASON
         moved |= is_settled & played.any(axis=1) & (next_league >= 0) & (next_league != played.argmax(axis=1))
     shares = played[moved] / played[moved].sum(axis=1, keepdims=True)
     above = leagues_above(history, league_of_match, history.goals @ [1, -1], next_league)
@@ -219,10 +216,6 @@ def _with_moves(
         above={name: names[upper] for name, upper in zip(names, above, strict=False) if upper >= 0},
         shares=dict(zip(history.teams[moved], shares.tolist(), strict=True)),
     )
-
-
-def _commonest(counts: Counter[str], default: str) -> str:
-    return max(sorted(counts), key=counts.__getitem__, default=default)
 
 
 def _countries(pairings: Pairings) -> Names:

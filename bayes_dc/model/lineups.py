@@ -5,7 +5,6 @@ It needs the line-ups alone, so a fixture has the same value with or without the
 
 import re
 from collections.abc import Mapping
-from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from bayes_dc.data.columns import DAYS_APART, TEAMS
 from bayes_dc.data.matches import Aliases, Source, as_matches
 from bayes_dc.data.matches.starters import ELEVEN, ID_MARK, name_elevens, read_starters
 from bayes_dc.data.pairings import both_sides
+from bayes_dc.data.seasons.leagues import OFF_SEASON
 from bayes_dc.errors import DataError, did_you_mean, listing, warn
 from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.informed import INFORMED, informed_prior
@@ -26,10 +26,9 @@ RESERVE = 0.3  # what a player with no starts is worth, where one who always sta
 FIRST_WEIGHT, LAST_WEIGHT, SEASON = 0.3, 1.35, 38  # new faces in August are signings, and in May reserves
 
 FEWEST_EARLIER = 4  # line-ups, before a team has a usual one
-OFF_SEASON = 45  # days
 OUT_OF_DATE = 200  # days without a line-up, which is more than any off-season
 FEWEST_KNOWN = 2  # players who have started before. With fewer, the names must be written in a new way
-MISTYPED = 0.8  # the share of their letters that two spellings of one name have in common, at least
+MISTYPED = 80  # the least similarity, out of 100, of two spellings of one name
 NEARBY = pd.Timedelta(days=7)  # a line-up so soon after a match that has none may be meant for it
 
 
@@ -69,19 +68,21 @@ def with_lineups(
     elevens = players[ELEVEN].drop_duplicates().sort_values(ELEVEN, ignore_index=True)
     found = _find_elevens(sides, elevens)
     _check_unmatched(sides, elevens, found)
-    _check_newest(elevens[elevens["team"].isin(sides["team"])], table["date"][table["home_goals"].notna()].max())
 
+    last_result = table["date"][table["home_goals"].notna()].max()
     values = np.full(len(elevens) + 1, np.nan)  # the last is for a side that has no eleven
     for team, own in players[players["team"].isin(sides["team"])].groupby("team"):
-        values[np.flatnonzero(elevens["team"] == team)] = _team_values(own)
+        values[:-1][elevens["team"] == team] = _team_values(own, last_result)
     new, old = values[found], both_sides(table, "lineup").ravel("F")
-    cut_short = _cut_short(sides[(found < 0) & ~np.isnan(old)], elevens)
+    # A value from before a team's first line-up here was worked out from a longer record.
+    first_lineup = elevens.groupby("team")["date"].min().reindex(sides["team"]).to_numpy()
+    cut_short = sides["team"][(found < 0) & ~np.isnan(old) & (sides["date"] < first_lineup)].unique().tolist()
     if cut_short:
         warn(
             f"The matches have values for {listing(cut_short)} from before these starters begin. Those teams' values "
             "stay, and any new one has fewer line-ups behind it. Give the earlier line-ups too."
         )
-    elif np.isnan(new).all() and ((found >= 0).any() or table["home_goals"].notna().any()):
+    elif np.isnan(new).all() and ((found >= 0).any() or pd.notna(last_result)):
         warn(
             f"No match has a line-up with {FEWEST_EARLIER} earlier ones of the same team to compare it with, so none "
             "gets a value. Check the starters' dates, and give the earlier line-ups too."
@@ -98,12 +99,6 @@ def _find_elevens(sides: pd.DataFrame, elevens: pd.DataFrame) -> Ints:
         near = index.get_indexer(pd.MultiIndex.from_arrays([sides["team"], sides["date"] + pd.Timedelta(days=days)]))
         found = np.where((found < 0) & ~np.isin(near, found), near, found)
     return found
-
-
-def _cut_short(valued: pd.DataFrame, elevens: pd.DataFrame) -> list[str]:
-    """The teams whose `valued` sides begin before their line-ups do, and so were worked out from a longer record."""
-    first_lineup = elevens.groupby("team")["date"].min().reindex(valued["team"]).to_numpy()
-    return valued["team"][valued["date"] < first_lineup].unique().tolist()
 
 
 def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) -> None:
@@ -138,18 +133,7 @@ def _check_unmatched(sides: pd.DataFrame, elevens: pd.DataFrame, found: Ints) ->
         )
 
 
-def _check_newest(elevens: pd.DataFrame, last_result: pd.Timestamp) -> None:
-    """Point out a line-up that is still to be played and follows a long gap, as it does if its year is mistyped."""
-    is_stale = elevens.groupby("team")["date"].diff().dt.days > OUT_OF_DATE
-    is_newest = ~elevens.duplicated("team", keep="last") & ~(elevens["date"] <= last_result)
-    if len(stale := elevens[is_stale & is_newest]):
-        warn(
-            f"Some line-ups come over {OUT_OF_DATE} days after their team's last, and so count as unknown: "
-            f"{name_elevens(stale)}. Check their dates."
-        )
-
-
-def _team_values(players: pd.DataFrame) -> Floats:
+def _team_values(players: pd.DataFrame, last_result: pd.Timestamp) -> Floats:
     """The covariate of each of one team's line-ups, in date order. A long gap or new names begin its record again."""
     row, dates = pd.factorize(players["date"], sort=True)
     column, names = pd.factorize(players["player"])
@@ -159,14 +143,21 @@ def _team_values(players: pd.DataFrame) -> Floats:
 
     is_stale = gap.to_numpy() > OUT_OF_DATE
     is_renamed = ((starts * starts.cumsum(axis=0) > 1).sum(axis=1) < FEWEST_KNOWN) & ~is_stale
+    newest = players[row == len(dates) - 1]
+    if len(dates) > 1 and is_stale[-1] and not dates[-1] <= last_result:  # as happens if its year is mistyped
+        warn(
+            f"A line-up comes over {OUT_OF_DATE} days after its team's last, and so counts as unknown: "
+            f"{name_elevens(newest)}. Check its date."
+        )
+    new, absent = names[(starts[-1] > 0) & (starts.sum(axis=0) == 1)], names[starts[-1] == 0]
     if is_renamed.any():
         warn(
             f"Hardly a player of {name_elevens(players[is_renamed[row]])} has started before, so the team's record "
             "begins again there. If these are the same players, write their names or ids as in the earlier line-ups."
         )
-    elif doubts := _other_spellings(names[(starts[-1] > 0) & (starts.sum(axis=0) == 1)], names[starts[-1] == 0]):
+    elif doubts := [f"{name!r} may be {known!r}" for name in new for known in absent if _may_be_one_name(name, known)]:
         warn(
-            f"In the line-up of {name_elevens(players[row == len(dates) - 1])}, {listing(doubts)}. A player with no "
+            f"In the line-up of {name_elevens(newest)}, {listing(doubts)}. A player with no "
             "earlier start counts as a reserve, so write each name as in the earlier line-ups."
         )
     records = np.split(starts, np.flatnonzero(is_stale | is_renamed)[1:])
@@ -174,24 +165,15 @@ def _team_values(players: pd.DataFrame) -> Floats:
     return values.clip(*INFORMED["lineup"].limits)
 
 
-def _other_spellings(new: pd.Index, absent: pd.Index) -> list[str]:
-    """The new names that may be those of absent players, as "a brook" or "ansel brok" may be "ansel brook"."""
-    return [f"{name!r} may be {known!r}" for name in new for known in absent if _may_be_one_name(name, known)]
-
-
 def _may_be_one_name(one: str, other: str) -> bool:
+    """Whether two players may be the same, as "a brook", "brook" or "ansel brok" may be "ansel brook"."""
+    from rapidfuzz.fuzz import token_set_ratio
+
     if ID_MARK in one and ID_MARK in other:
         return False
-    one, other = one.partition(ID_MARK)[0], other.partition(ID_MARK)[0]
-    first, second = (set(re.findall(r"\w\w+|\d", name)) for name in (one, other))  # without initials
-    if not first or not second:
-        return False
-    if first <= second or second <= first:
-        return True
-    if re.search(r"\d", one):  # numbers are alike without being mistyped
-        return False
-    has_same_initial_and_surname = one[0] == other[0] and one.split()[-1] == other.split()[-1]
-    return has_same_initial_and_surname or SequenceMatcher(None, one, other).ratio() >= MISTYPED
+    names = [name.partition(ID_MARK)[0] for name in (one, other)]
+    numbers = [re.findall(r"\d+", name) for name in names]  # which are alike without being mistyped
+    return (not all(numbers) or numbers[0] == numbers[1]) and token_set_ratio(*names) >= MISTYPED
 
 
 def _against_usual(starts: Floats) -> Floats:
@@ -202,21 +184,13 @@ def _against_usual(starts: Floats) -> Floats:
 
     Every count and mean is over earlier matches, with exponential decay.
     """
-    played = _earlier_sum(np.ones((len(starts), 1)), PLAYER_HALF_LIFE)
-    since_debut = _earlier_sum(np.maximum.accumulate(starts), PLAYER_HALF_LIFE)
-    regularity = _earlier_sum(starts, PLAYER_HALF_LIFE) / np.minimum(since_debut + ON_TRIAL, played)
+    order = np.arange(len(starts))
+    earlier = np.tril(0.5 ** ((order[:, None] - order - 1) / PLAYER_HALF_LIFE), -1)  # (n_matches, n_earlier)
+    since_debut, played = earlier @ np.maximum.accumulate(starts), earlier.sum(axis=1, keepdims=True)
+    regularity = earlier @ starts / np.minimum(since_debut + ON_TRIAL, played).clip(1)
     level = pd.Series(np.log(RESERVE + np.average(regularity, axis=1, weights=starts)))
     level[: FEWEST_EARLIER - 1] = np.nan
     return np.asarray(level - level.ewm(halflife=TEAM_HALF_LIFE).mean().shift())
-
-
-def _earlier_sum(values: Floats, half_life: float) -> Floats:
-    """For each row, the decayed sum of the rows above it. The first is NaN."""
-    sums = np.zeros(values.shape)
-    for row in range(1, len(values)):
-        sums[row] = 0.5 ** (1 / half_life) * sums[row - 1] + values[row - 1]
-    sums[0] = np.nan
-    return sums
 
 
 def _weight_in_season(gap: pd.Series) -> Floats:

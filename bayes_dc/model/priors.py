@@ -1,22 +1,21 @@
 """What is believed before any result is seen."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from bayes_dc.errors import BayesDCError, check_choice, check_switches
-from bayes_dc.maths.scores import Floats
+from bayes_dc.errors import BayesDCError, check_switches
 from bayes_dc.model.families import Normal as Normal
 from bayes_dc.model.families import Prior, as_table
 from bayes_dc.model.quantiles import at_z
-from bayes_dc.model.ranges import check_numbers, checked_number
+from bayes_dc.model.validation import checked_number, from_table
 
-LOCATIONS = {"intercept": 5, "home_advantage": 5, "rho": 1}  # how far from 0 each prior may be centred
 RATING_SCALES = ("attack_sd", "defence_sd")
-TERM_SCALES = ("competition_sd", "team_home_sd", "covariate_sd", "league_sd")
-SCALE_RANGE = 1e-6, 100
+LOCATIONS = ("intercept", "home_advantage", "rho")
+# Where each number may lie, and the mean or median of each distribution. Those not listed are standard deviations.
+RANGES = {"correlation": (-1, 1), "rho": (-1, 1), "intercept": (-5, 5), "home_advantage": (-5, 5), "newcomer": (-5, 5)}
+SD_RANGE = 1e-6, 100
 
 
 @dataclass(frozen=True)
@@ -70,17 +69,9 @@ class Priors:
     scale_by_team: bool | None = None
 
     def __post_init__(self) -> None:
-        fixed_scales = [*TERM_SCALES, *(name for name in RATING_SCALES if name not in self._learnt_scales)]
-        check_numbers(self, correlation=(-1, 1), **dict.fromkeys(fixed_scales, SCALE_RANGE))
-        for name, furthest in LOCATIONS.items():
-            if not isinstance(getattr(self, name), Prior):
-                object.__setattr__(self, name, _normal(name, getattr(self, name), furthest))
-        if self.newcomer is not None:
-            object.__setattr__(self, "newcomer", _normal("newcomer", self.newcomer, 5))
-        if self.scale_by_team is not None:
-            check_switches(scale_by_team=self.scale_by_team)
-        if not isinstance(self.rating_shape, Prior | None):
-            raise BayesDCError(f'rating_shape must be such as Prior("StudentT", nu=4); got {self.rating_shape!r}.')
+        for name, value in vars(self).items():
+            if value is not getattr(Priors, name):  # a default needs no check
+                vars(self)[name] = _checked(name, value)
 
     @classmethod
     def vague(cls) -> Self:
@@ -105,12 +96,17 @@ class Priors:
     @classmethod
     def from_dict(cls, settings: Any) -> Self:
         """The priors that `to_dict` describes. Those left out keep their defaults."""
-        if not isinstance(settings, Mapping):
-            raise BayesDCError(f"priors must be a table of settings, such as [priors] in TOML; got {settings!r}.")
-        for name in settings:
-            check_choice("prior", name, cls.__dataclass_fields__, suggest=True)
-        families = {name: Prior.from_dict(value) for name, value in settings.items() if isinstance(value, Mapping)}
-        return cls(**{**settings, **families})
+        return from_table(cls, settings, "prior")
+
+    def _check_families(self) -> None:
+        """Refuse a `Prior` that does not suit its parameter. This needs PyMC, so it waits until a model is fitted."""
+        for name, prior in self._families.items():
+            if name in RATING_SCALES and at_z(as_table(prior), -4) < 0:
+                raise BayesDCError(
+                    f'{name} cannot be negative, but {prior} can. Use such as Prior("HalfNormal", sigma=0.5).'
+                )
+            if name != "rating_shape":
+                checked_number(f"The median of the {name} prior", at_z(as_table(prior), 0), *RANGES.get(name, SD_RANGE))
 
     def _describe(self) -> list[str]:
         """Sentences on the priors of a fitted model: those on the ratings, and any of another family."""
@@ -134,70 +130,21 @@ class Priors:
         return bool(self._learnt_scales) and (self.newcomer is None or self.newcomer.sd == 0)
 
 
-def _normal(name: str, value: Any, furthest: float) -> Normal:
-    parts = (value, 0) if isinstance(value, Real) else value
-    if not isinstance(parts, tuple | list) or len(parts) != 2:
-        raise BayesDCError(f"The {name} prior must be Normal(mean, sd), or a number to fix it; got {value!r}.")
-    mean = checked_number(f"The {name} mean", parts[0], -furthest, furthest)
-    return Normal(mean, checked_number(f"The {name} sd", parts[1], 0, 100))
-
-
-def rating_quantiles(priors: Priors) -> list[float]:
-    """The ratings' shape, with the median and middle 68% of a standard normal; empty if it is normal.
-
-    A fit saves these, so that it can price a new team without PyMC.
-    """
-    if priors.rating_shape is None:
-        return []
-    table = as_table(priors.rating_shape)
-    return ((table - at_z(table, 0)) * 2 / (at_z(table, 1) - at_z(table, -1))).tolist()
-
-
-class Scales(NamedTuple):
-    """What the results, taken without decay, say about how far apart teams are."""
-
-    strength_sd: float  # of a typical established team, widened as decay has thinned its results
-    style_sd: float
-    newcomer: Normal
-    measured_sd: float  # of an attack or a defence over all teams, not widened
-    widths: Floats  # by team: its own sd of strength, over `strength_sd` or the newcomers'
-    newcomer_shares: dict[str, float]  # by league: what its newcomers take of the mean of `newcomer`
-
-
-def resolve_priors(priors: Priors, scales: Scales) -> Priors:
-    """Fill in the priors on ratings that were left as None. Priors that are already complete come back the same."""
-    _check_families(priors)
-    if priors.scale_by_team is None:
-        priors = replace(priors, scale_by_team=not (priors.attack_sd or priors.defence_sd or priors.newcomer))
-    usual = round(math.hypot(scales.strength_sd, scales.style_sd), 3)
-    attack_sd, defence_sd = priors.attack_sd or usual, priors.defence_sd or usual
-    sd = sum(scales.measured_sd if isinstance(scale, Prior) else scale for scale in (attack_sd, defence_sd)) / 2
-
-    correlation = priors.correlation
-    if correlation is None:
-        # Style keeps its narrow prior at whatever scale the user has set.
-        correlation = round(max(1 - 2 * (scales.style_sd / sd) ** 2, 0), 5)
-
-    if priors.newcomer is not None:
-        newcomer = priors.newcomer
-    elif priors._learnt_scales:
-        newcomer = Normal(0, 0)
-    elif priors.attack_sd or priors.defence_sd:
-        newcomer = Normal(0, sd * math.sqrt((1 + correlation) / 2))
-    else:
-        newcomer = scales.newcomer
-    return replace(priors, attack_sd=attack_sd, defence_sd=defence_sd, correlation=correlation, newcomer=newcomer)
-
-
-def _check_families(priors: Priors) -> None:
-    """Refuse a `Prior` that does not suit its parameter. This needs PyMC, so it waits until a model is fitted."""
-    for name, prior in priors._families.items():
-        table = as_table(prior)
-        if name in LOCATIONS:
-            checked_number(f"The median of the {name} prior", at_z(table, 0), -LOCATIONS[name], LOCATIONS[name])
-        elif name in RATING_SCALES:
-            if at_z(table, -4) < 0:
-                raise BayesDCError(
-                    f'{name} cannot be negative, but {prior} can. Use such as Prior("HalfNormal", sigma=0.5).'
-                )
-            checked_number(f"The median of the {name} prior", at_z(table, 0), *SCALE_RANGE)
+def _checked(name: str, value: Any) -> Any:
+    """One setting of `Priors` in its own type: a table becomes a `Prior`, and a pair a `Normal`."""
+    if name == "scale_by_team":
+        check_switches(scale_by_team=value)
+        return value
+    if name in (*RATING_SCALES, *LOCATIONS, "rating_shape") and isinstance(value, Prior | Mapping):
+        return value if isinstance(value, Prior) else Prior.from_dict(value)
+    if name == "rating_shape":
+        raise BayesDCError(f'rating_shape must be such as Prior("StudentT", nu=4); got {value!r}.')
+    limits = RANGES.get(name, SD_RANGE)
+    if name not in (*LOCATIONS, "newcomer"):
+        return checked_number(name, value, *limits)
+    match (value, 0) if isinstance(value, Real) else value:
+        case mean, sd:
+            return Normal(
+                checked_number(f"The {name} mean", mean, *limits), checked_number(f"The {name} sd", sd, 0, 100)
+            )
+    raise BayesDCError(f"The {name} prior must be Normal(mean, sd), or a number to fix it; got {value!r}.")

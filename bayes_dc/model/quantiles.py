@@ -7,7 +7,6 @@ family, the samplers always move standard normal variables, and reading a table 
 
 import inspect
 import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,8 @@ STEP, REACH = 1 / 32, 10  # of z
 STRAIGHT = 3  # further steps at each end, in a straight line, so that the curve carries on straight for ever
 Z = np.arange(-REACH / STEP - STRAIGHT, REACH / STEP + STRAIGHT + 1) * STEP
 NODES = 20_000  # on each side, at which a density is evaluated
-FINEST, FURTHEST = 1e-7, 1e24
+FINEST, FURTHEST = 1e-7, 1e24  # their distances from a typical value
 MOST_LOST = 0.02  # of a distribution's probability, to overflow in its tails
-
-type Arguments = tuple[tuple[str, Any], ...]
 
 
 def look_up(table: Tensor, z: Tensor) -> Tensor:
@@ -33,7 +30,7 @@ def look_up(table: Tensor, z: Tensor) -> Tensor:
     position = (z - Z[1]) / STEP
     at = position.astype("int64").clip(0, len(Z) - 4)
     t = position - at
-    a, b, c, d = table[at], table[at + 1], table[at + 2], table[at + 3]
+    a, b, c, d = (table[at + step] for step in range(4))
     rises = (b - a) * (5 + t * (3 + t * (t - 3))) + (c - b) * (1 + t * (3 + t * (3 - 2 * t))) + (d - c) * t * t * t
     return a + rises / 6
 
@@ -43,28 +40,22 @@ def at_z(table: Floats, z: float) -> float:
     return float(np.interp(z, Z, table))
 
 
-@lru_cache(maxsize=256)
-def tabulate(family: str, settings: Arguments) -> Floats:
+def tabulate(family: str, settings: dict[str, Any]) -> Floats:
     """The quantiles of a PyMC distribution at `Z`, found by integrating its density, which every family has."""
     from scipy.special import log_ndtr
 
-    values, log_mass = _masses(family, dict(settings))
-    below = np.logaddexp.accumulate(log_mass)
+    values, log_mass = _masses(family, settings)
+    # Each tail is summed from its own end, where the probabilities are far too small to subtract from 1.
+    below, above = np.logaddexp.accumulate([log_mass, log_mass[::-1]], axis=1)
     if not abs(below[-1]) < MOST_LOST:
         raise BayesDCError(
             f"This {family} prior has no density that sums to 1. Check its settings; if it is flat or nearly so, "
             "give it a finite width."
         )
-    # Each tail is summed from its own end, where the probabilities are far too small to subtract from 1.
-    above = np.logaddexp.accumulate(log_mass[::-1])
     tail = below[-1] + log_ndtr(Z[STRAIGHT : len(Z) // 2 + 1])
-    lower = np.interp(tail, below, values[1:])
-    upper = np.interp(tail[:-1], above, values[-2::-1])[::-1]
-    ends = np.arange(1, STRAIGHT + 1)
-    table = np.concatenate(
-        [lower[0] - ends[::-1] * (lower[1] - lower[0]), lower, upper, upper[-1] + ends * (upper[-1] - upper[-2])]
-    )
-    table.flags.writeable = False
+    table = np.append(np.interp(tail, below, values[1:]), np.interp(tail[-2::-1], above, values[-2::-1]))
+    for _ in range(STRAIGHT):
+        table = np.pad(table, 1, "reflect", reflect_type="odd")
     return table
 
 
@@ -72,9 +63,18 @@ def _masses(family: str, settings: dict[str, Any]) -> tuple[Floats, Floats]:
     """Values across the whole support, and the log probability between each and the next."""
     import pymc as pm
     import pytensor
+    from pymc.distributions import continuous
 
-    distribution = _distribution(family, settings)
-    arguments: dict[str, Any] = {name: np.array(value, float) for name, value in settings.items()}
+    if family not in continuous.__all__:
+        raise BayesDCError(
+            f"{family!r}{did_you_mean(family, continuous.__all__)} is not one of PyMC's continuous distributions "
+            f"of a single number. Choose from: {', '.join(continuous.__all__)}."
+        )
+    distribution, arguments = getattr(continuous, family), dict[str, Any]()
+    takes = [name for name in inspect.signature(distribution.dist).parameters if name not in ("args", "kwargs", "size")]
+    for name, value in settings.items():
+        check_choice(f"{family} setting", name, takes)
+        arguments[name] = np.array(value)
     if family == "VonMises":  # PyMC would wrap the angle round and round, and so repeat its density
         arguments["default_transform"] = None
 
@@ -93,19 +93,3 @@ def _masses(family: str, settings: dict[str, Any]) -> tuple[Floats, Floats]:
     log_density = np.where(np.isfinite(log_density), log_density, -np.inf).clip(-1e4)
     log_mass = np.logaddexp(log_density[1:], log_density[:-1]) + np.log(np.diff(offsets) / 2)
     return np.nan_to_num(values).clip(-1e100, 1e100), log_mass
-
-
-def _distribution(family: str, settings: dict[str, Any]) -> Any:
-    """PyMC's class for a family that takes these settings."""
-    from pymc.distributions import continuous
-
-    if family not in continuous.__all__:
-        raise BayesDCError(
-            f"{family!r}{did_you_mean(family, continuous.__all__)} is not one of PyMC's continuous distributions "
-            f"of a single number. Choose from: {', '.join(continuous.__all__)}."
-        )
-    distribution = getattr(continuous, family)
-    takes = [name for name in inspect.signature(distribution.dist).parameters if name not in ("args", "kwargs", "size")]
-    for name in settings:
-        check_choice(f"{family} setting", name, takes)
-    return distribution

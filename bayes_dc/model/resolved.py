@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from bayes_dc.maths.game_state import GameState
 from bayes_dc.model.evidence_kinds import EvidenceKind
-from bayes_dc.model.priors import Priors
 from bayes_dc.model.spec import Model
 
 
@@ -39,22 +38,18 @@ class ResolvedModel(Model):
     @classmethod
     def from_dict(cls, settings: dict[str, Any], requested: Model | None = None) -> Self:
         """The model that `to_dict` describes."""
-        settings = {"lower_off_season_days": settings.get("off_season_days"), **settings}  # earlier fits have just one
-        return cls.of(super().from_dict(settings).settings(), requested)
+        earlier = {"lower_off_season_days": settings.get("off_season_days")}  # earlier fits have one off-season
+        return super().from_dict(earlier | settings | {"requested": requested})
 
     def _refuse_hindsight(self) -> None:
         """Its covariates were checked before the fit. A saved fit must open even if they are refused today."""
 
     @classmethod
     def of(cls, settings: dict[str, Any], requested: Model | None) -> Self:
-        """From settings that are known to be sound. A backtest makes one each day, so they are not checked again."""
+        """From valid settings, without checking them again, as a backtest makes one each day. The rest are defaults."""
         model = object.__new__(cls)
         vars(model).update(settings, requested=requested)
         return model
-
-    def _with_priors(self, priors: Priors) -> Self:
-        """This model with other priors."""
-        return self.of(self.settings() | {"priors": priors}, self.requested)
 
     def _half_life_of(self, kind: EvidenceKind) -> float:
         """The age at which evidence of this kind counts half."""
@@ -63,10 +58,13 @@ class ResolvedModel(Model):
 
     def _describe_decay(self, has_lower_division: bool) -> str:
         """A sentence on how old matches are weighed."""
-        parts = [f"Half-life {self.half_life_days:,.0f} days" if self.half_life_days < math.inf else "No time decay"]
-        own = {kind.name: self._half_life_of(kind) for kind in self._kinds}
-        if differing := [f"{name} {days:,.0f}" for name, days in own.items() if days != self.half_life_days]:
-            parts[0] += f" ({', '.join(differing)})"
+        first = f"Half-life {self.half_life_days:,.0f} days" if self.half_life_days < math.inf else "No time decay"
+        own = [
+            f"{kind.name} {days:,.0f}"
+            for kind in self._kinds
+            if (days := self._half_life_of(kind)) != self.half_life_days
+        ]
+        parts = [f"{first} ({', '.join(own)})" if own else first]
         if self.long_memory:
             parts.append(f"{self.long_memory:.0%} long memory")
         if self.off_season_days:
@@ -78,7 +76,8 @@ class ResolvedModel(Model):
         return f"{', '.join(parts)}."
 
     def _describe_evidence(self, held: dict[str, float]) -> str:
-        """A sentence on the kinds of evidence, given the share of results that has each."""
-        shares = {name: held.get(name, 0.0) for name in self.evidence}
-        kinds = [name if share == 1 else f"{name} (for {share:.1%} of results)" for name, share in shares.items()]
+        """A sentence on the kinds of evidence, given the share of results that has each kind but goals."""
+        kinds = [
+            name if held.get(name, 1) == 1 else f"{name} (for {held[name]:.1%} of results)" for name in self.evidence
+        ]
         return f"Evidence: {', '.join(kinds)}."

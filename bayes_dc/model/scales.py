@@ -5,14 +5,17 @@ prior keeps its force. For the same reason each team's is widened as decay thins
 """
 
 import math
+from dataclasses import replace
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from bayes_dc.maths.scores import Bools, Floats
+from bayes_dc.model.families import Prior
 from bayes_dc.model.history import History
-from bayes_dc.model.leagues import NO_LEAGUES, Leagues
-from bayes_dc.model.priors import Normal, Scales
+from bayes_dc.model.leagues import NO_LEAGUES
+from bayes_dc.model.priors import Normal, Priors
 from bayes_dc.model.terms import Terms
 
 USUAL_SPREAD = 0.22  # of strength in a league
@@ -33,42 +36,28 @@ CAME_UP_OR_DOWN, CAME_DOWN, CAME_UP_MEAN = Normal(0, 0.18), Normal(0.11, 0.15), 
 CHANGED_DIVISION = 0.8  # of the spread. A club that went up or down was picked partly for its luck
 
 
-class Strengths(NamedTuple):
-    """Each team's strength by least squares on goal margins, and the variance of that estimate."""
-
-    strength: Floats
-    noise: Floats
-
-
-def rough_strengths(history: History) -> Strengths:
-    """Strengths from all of these results alike, with no decay."""
-    size, weight = len(history.teams), history.weight
-    home_goals, away_goals = history.goals.T
-    margin = (home_goals - away_goals) / max(history.goals.sum() / len(history), 1)
-    at_home = history.at_home.astype(float)
+def rough_strengths(history: History) -> tuple[Floats, Floats]:
+    """Each team's strength by ridge regression on goal margins without decay, and the variance of that estimate."""
+    size, weight, at_home = len(history.teams), history.weight, history.at_home
+    margin = history.goals @ [1, -1] / max(2 * history.goals.mean(), 1)
     margin -= at_home * ((weight * margin) @ at_home / (weight @ at_home + 1))
     meetings = history.meetings(weight)
     played = meetings.sum(axis=1) + 0.5
     strength = np.linalg.solve(np.diag(played) - meetings, history.by_team(weight * margin, -weight * margin))
-    misses = margin - strength[history.home] + strength[history.away]
+    residuals = margin - strength[history.home] + strength[history.away]
     # A few matches fit too well, so each team lends one match of the usual noise.
-    noise = (weight @ misses**2 + 0.4 * size) / (weight.sum() + size)
-    return Strengths(strength, noise / played)
+    return strength, (weight @ residuals**2 + 0.4 * size) / (weight.sum() + size) / played
 
 
-class _Group(NamedTuple):
-    mean: float
-    spread: float
-    teams: float  # counting each by how well it is known
+class Scales(NamedTuple):
+    """What the results, taken without decay, say about how far apart teams are."""
 
-
-def _describe(strength: Floats, noise: Floats, usual_spread: float) -> _Group:
-    """The mean and the noise-free spread of some teams, leaning on the usual spread when they are few."""
-    usual = usual_spread**2
-    trust = usual / (usual + noise)
-    mean = trust @ strength / max(trust.sum(), 1e-9)
-    variance = (trust**2 @ ((strength - mean) ** 2 - noise) + USUAL_TEAMS * usual) / (trust @ trust + USUAL_TEAMS)
-    return _Group(float(mean), math.sqrt(max(float(variance), usual / 4)), float(trust.sum()))
+    strength_sd: float  # of the median team, widened as decay has thinned its results
+    style_sd: float
+    newcomer: Normal
+    measured_sd: float  # of an attack or a defence over all teams, not widened
+    widths: Floats  # by team: its own sd of strength, over `strength_sd` or the newcomers'
+    newcomer_shares: dict[str, float]  # by lower division: what its newcomers take of the mean of `newcomer`
 
 
 def thinning(history: History, weights: Floats) -> Floats:
@@ -77,7 +66,9 @@ def thinning(history: History, weights: Floats) -> Floats:
     return (before / after.clip(LEAST_WEIGHT)).clip(1, MOST_THINNING)
 
 
-def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Bools, thinned: Floats) -> Scales:
+def measure_scales(
+    rough: tuple[Floats, Floats], newcomer: Bools, terms: Terms, typical: Bools, thinned: Floats
+) -> Scales:
     """The spread of established teams and of newcomers, beyond what their leagues and covariates explain.
 
     Only the `typical` teams are measured. An established team's prior sd is then
@@ -91,49 +82,71 @@ def measure_scales(rough: Strengths, newcomer: Bools, terms: Terms, typical: Boo
         explained = np.linalg.lstsq(np.column_stack([columns, newcomer, ~newcomer])[typical], strength[typical])[0]
         strength = strength - columns @ explained[:-2]
 
-    def describe(teams: Bools, usual_spread: float = USUAL_SPREAD) -> _Group:
-        return _describe(strength[teams & typical], noise[teams & typical], usual_spread)
+    def measure(teams: Bools, usual_spread: float = USUAL_SPREAD) -> tuple[float, float, float]:
+        """Some teams' sd without noise, shrunk towards the usual one; their mean; and their effective number."""
+        usual = usual_spread**2
+        reliability = np.where(teams & typical, usual / (usual + noise), 0)
+        count, weights = reliability.sum(), reliability**2
+        mean = float(reliability @ strength) / max(count, 1e-9)
+        variance = (weights @ ((strength - mean) ** 2 - noise) + USUAL_TEAMS * usual) / (weights.sum() + USUAL_TEAMS)
+        return math.sqrt(max(variance, usual / 4)), mean, count
 
     lower = leagues.lower_share(terms.teams)
-    if np.allclose(lower[typical], 1):  # there is no top division to measure
-        common_spread, newcomer_prior = LOWER_SPREAD, CAME_DOWN if leagues.above else CAME_UP_OR_DOWN
-        usual_gap = CAME_DOWN.mean
+    if lower[typical].min() > 0.99999:  # there is no top division to measure
+        spread, usual_gap = LOWER_SPREAD, CAME_DOWN.mean
+        prior = CAME_DOWN if leagues.above else CAME_UP_OR_DOWN
     else:
-        established = describe(~newcomer)
-        newcomers = describe(newcomer & (lower < 0.5), USUAL_NEWCOMER.sd * established.spread)
-        common_spread, usual_gap = established.spread, USUAL_NEWCOMER.mean * USUAL_SPREAD
-        newcomer_prior = _newcomer_prior(established, newcomers, float(np.median(thinned[typical])))
+        spread, mean, count = measure(~newcomer)
+        new_spread, new_mean, new_count = measure(newcomer & (lower < 0.5), USUAL_NEWCOMER.sd * spread)
+        # The newcomers' gap is shrunk towards the usual one. Their spread is over years, in which each of them changed.
+        seen, usual_gap = min(new_count, count * USUAL_TEAMS), USUAL_NEWCOMER.mean * USUAL_SPREAD
+        gap = (seen * (new_mean - mean) + USUAL_TEAMS * USUAL_NEWCOMER.mean * spread) / (seen + USUAL_TEAMS)
+        sd = new_spread * median(thinned[typical]) ** NEWCOMER_BY_THINNING
+        prior = Normal(round(min(max(gap, -5), 5), 3), round(min(max(sd, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3))
 
-    spread = np.full(len(strength), common_spread)
+    own_spread = np.full(len(strength), spread)
     for name, share in zip(leagues.members, leagues.memberships(terms.teams).T, strict=True):
-        own = LOWER_SPREAD if leagues.is_lower(name) else describe(~newcomer & (share > 0.5)).spread
-        spread += share * (own - common_spread)
+        own = LOWER_SPREAD if leagues.is_lower(name) else measure(~newcomer & (share > 0.5))[0]
+        own_spread += share * (own - spread)
+    own_spread[leagues.has_moved(terms.teams)] *= CHANGED_DIVISION
     power = BY_THINNING + lower * (LOWER_BY_THINNING - BY_THINNING)
-    spread *= np.where(np.isin(terms.teams, list(leagues.shares)), CHANGED_DIVISION, 1)
-    own_sd = np.minimum(WIDENING * spread * thinned**power, WIDEST)
-    own_newcomer_sd = np.minimum(newcomer_prior.sd * thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST)
-    strength_sd, style_sd = float(np.median(own_sd[typical])), STYLE_SCALE * math.sqrt(common_spread)
+    own_sd = np.minimum(WIDENING * own_spread * thinned**power, WIDEST)
+    strength_sd, style_sd = median(own_sd[typical]), STYLE_SCALE * math.sqrt(spread)
+    newcomer_width = np.minimum(thinned**NEWCOMER_BY_THINNING, NEWCOMER_WIDEST / prior.sd)
+
+    # A lower division's newcomers come from whichever of its neighbours the fit lacks.
+    gaps = {name: CAME_DOWN.mean if name in leagues.above.values() else CAME_UP_OR_DOWN.mean for name in leagues.lower}
+    gaps |= dict.fromkeys(leagues.above, CAME_UP_MEAN)
     return Scales(
-        strength_sd=strength_sd,
-        style_sd=style_sd,
-        newcomer=newcomer_prior,
-        measured_sd=math.hypot(describe(typical).spread, style_sd),
-        widths=np.where(newcomer, own_newcomer_sd / newcomer_prior.sd, own_sd / strength_sd),
-        newcomer_shares={name: gap / usual_gap for name, gap in _lower_gaps(leagues).items()},
+        strength_sd,
+        style_sd,
+        prior,
+        measured_sd=math.hypot(measure(typical)[0], style_sd),
+        widths=np.where(newcomer, newcomer_width, own_sd / strength_sd),
+        newcomer_shares={name: gap / usual_gap for name, gap in gaps.items()},
     )
 
 
-def _newcomer_prior(established: _Group, newcomers: _Group, thinned: float) -> Normal:
-    """A newcomer's strength against an established team's, leaning on the usual gap when they are few."""
-    seen = min(newcomers.teams, established.teams * USUAL_TEAMS)
-    measured, usual = newcomers.mean - established.mean, USUAL_NEWCOMER.mean * established.spread
-    gap = (seen * measured + USUAL_TEAMS * usual) / (seen + USUAL_TEAMS)
-    # The newcomers' spread is an average over years, in which each of them changed.
-    sd = newcomers.spread * thinned**NEWCOMER_BY_THINNING
-    return Normal(round(min(max(gap, -5), 5), 3), round(min(max(sd, NARROWEST_NEWCOMER), NEWCOMER_WIDEST), 3))
+def resolve_priors(priors: Priors, scales: Scales) -> Priors:
+    """Fill in the priors on ratings that were left as None. Priors that are already complete come back the same."""
+    priors._check_families()
+    scale_is_set = priors.attack_sd or priors.defence_sd
+    usual = round(math.hypot(scales.strength_sd, scales.style_sd), 3)
+    attack_sd, defence_sd = priors.attack_sd or usual, priors.defence_sd or usual
+    sd = sum(scales.measured_sd if isinstance(scale, Prior) else scale for scale in (attack_sd, defence_sd)) / 2
 
-
-def _lower_gaps(leagues: Leagues) -> dict[str, float]:
-    """The usual mean of a newcomer to each lower division. A club from a neighbour in the fit is no newcomer."""
-    gaps = {name: CAME_DOWN.mean if name in leagues.above.values() else CAME_UP_OR_DOWN.mean for name in leagues.lower}
-    return gaps | dict.fromkeys(leagues.above, CAME_UP_MEAN)
+    correlation, scale_by_team, newcomer = priors.correlation, priors.scale_by_team, scales.newcomer
+    if correlation is None:  # style keeps its narrow prior at whatever scale the user has set
+        correlation = round(max(1 - 2 * (scales.style_sd / sd) ** 2, 0), 5)
+    if scale_by_team is None:
+        scale_by_team = not (scale_is_set or priors.newcomer)
+    if scale_is_set:  # newcomers are then like the rest. An sd of 0 leaves them a learnt scale
+        newcomer = Normal(0, 0 if priors._learnt_scales else sd * math.sqrt((1 + correlation) / 2))
+    return replace(
+        priors,
+        attack_sd=attack_sd,
+        defence_sd=defence_sd,
+        correlation=correlation,
+        newcomer=priors.newcomer or newcomer,
+        scale_by_team=scale_by_team,
+    )

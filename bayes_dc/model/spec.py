@@ -10,9 +10,9 @@ from typing import Any, Self
 from bayes_dc.data.tables import column_name
 from bayes_dc.errors import BayesDCError, check_choice, check_switches
 from bayes_dc.maths.game_state import GameState, read_setting
-from bayes_dc.model.evidence_kinds import BUILT_IN, GOALS, MOST_WEIGHT, REGISTRY, EvidenceKind, built_in_kind
+from bayes_dc.model.evidence_kinds import BUILT_IN, GOALS, MOST_WEIGHT, REGISTRY, EvidenceKind, built_in_kind, own_kind
 from bayes_dc.model.priors import Priors
-from bayes_dc.model.ranges import check_numbers
+from bayes_dc.model.validation import check_numbers, from_table
 
 SHIPPED = ("random_walk", "negative_binomial", "bivariate_poisson")  # the functions of `structures.py`
 WALK_DAYS = 2880  # the random walk's last knot
@@ -114,16 +114,17 @@ class Model:
     def __post_init__(self) -> None:
         self._read_structure()
         check_numbers(self, **_RANGES)
-        self._read_evidence()
-        for name in ("team_covariates", "match_covariates"):
-            object.__setattr__(self, name, _names(_listed(getattr(self, name))))
-        self._refuse_hindsight()
         check_switches(team_home_advantage=self.team_home_advantage)
-        object.__setattr__(self, "team_home_advantage", bool(self.team_home_advantage))
+        self._read_evidence()
+        vars(self).update(
+            priors=Priors.from_dict(self.priors),
+            team_covariates=_names(self.team_covariates),
+            match_covariates=_names(self.match_covariates),
+            team_home_advantage=bool(self.team_home_advantage),
+        )
         if self.game_state is not None and self.game_state is not True:
-            object.__setattr__(self, "game_state", read_setting(self.game_state))
-        if not isinstance(self.priors, Priors):
-            raise BayesDCError(f"priors must be a Priors, such as Priors(rho=0); got {self.priors!r}.")
+            vars(self).update(game_state=read_setting(self.game_state))
+        self._refuse_hindsight()
 
     def _read_structure(self) -> None:
         if isinstance(self.structure, str) and ":" in self.structure:
@@ -134,8 +135,7 @@ class Model:
         if self.structure is not None and not callable(self.structure):
             check_choice("structure", self.structure, SHIPPED)
         if self.structure == "random_walk" and self.half_life_days is None:
-            object.__setattr__(self, "half_life_days", math.inf)
-            object.__setattr__(self, "history_days", self.history_days or WALK_DAYS)
+            vars(self).update(half_life_days=math.inf, history_days=self.history_days or WALK_DAYS)
 
     @property
     def _structure_name(self) -> str | None:
@@ -146,20 +146,17 @@ class Model:
         return self.structure
 
     def _read_evidence(self) -> None:
-        """Keep the user's own kinds in the model, so that it means the same in any process and any year."""
+        """Copy the definitions of the user's own kinds into the model, so that a saved fit needs no registry."""
         listed = _listed(self.evidence)
-        given = [*map(_as_kind, _listed(self.own_evidence)), *(k for k in listed if isinstance(k, EvidenceKind))]
-        for kind in given:
-            if kind.name in BUILT_IN:
-                raise BayesDCError(f"{kind.name!r} is built in. Give your kind of evidence another name.")
-        known = REGISTRY | {kind.name: kind for kind in given}
-        names = _names(kind.name if isinstance(kind, EvidenceKind) else kind for kind in listed)
+        given = _listed(self.own_evidence) + [kind for kind in listed if isinstance(kind, EvidenceKind)]
+        known = REGISTRY | {kind.name: kind for kind in map(own_kind, given)}
+        names = _names(getattr(kind, "name", kind) for kind in listed)
         for name in names or [None]:
             check_choice("evidence", name, [GOALS, *known])
-        if "shots" in names:  # which include corners
-            names = tuple(name for name in names if name != "corners")
-        object.__setattr__(self, "evidence", names)
-        object.__setattr__(self, "own_evidence", tuple(known[n] for n in names if n != GOALS and n not in BUILT_IN))
+        vars(self).update(
+            evidence=tuple(name for name in names if name != "corners" or "shots" not in names),  # shots include them
+            own_evidence=tuple(known[name] for name in names if name not in (GOALS, *BUILT_IN)),
+        )
 
     def _refuse_hindsight(self) -> None:
         for name in self.match_covariates:
@@ -173,10 +170,12 @@ class Model:
     @cached_property
     def _kinds(self) -> list[EvidenceKind]:
         """Each kind of evidence other than goals, with this model's weight for it."""
-        kinds = {kind.name: kind for kind in self.own_evidence}
-        for name in BUILT_IN.keys() & self.evidence:
-            kinds[name] = built_in_kind(name, getattr(self, f"{name}_weight"), self.corners_weight)
-        return [kinds[name] for name in self.evidence if name != GOALS]
+        own = {kind.name: kind for kind in self.own_evidence}
+        return [
+            own.get(name) or built_in_kind(name, getattr(self, f"{name}_weight"), self.corners_weight)
+            for name in self.evidence
+            if name != GOALS
+        ]
 
     def settings(self) -> dict[str, Any]:
         """Each argument of `Model`, with its value here."""
@@ -190,21 +189,21 @@ class Model:
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as plain values."""
-        plain = {"priors": self.priors.to_dict(), "own_evidence": [asdict(kind) for kind in self.own_evidence]}
-        if isinstance(self.game_state, GameState):
-            plain["game_state"] = asdict(self.game_state)
-        return self.settings() | plain | {"structure": self._structure_name}
+        return self.settings() | {
+            "priors": self.priors.to_dict(),
+            "own_evidence": list(map(asdict, self.own_evidence)),
+            "game_state": asdict(self.game_state) if isinstance(self.game_state, GameState) else self.game_state,
+            "structure": self._structure_name,
+        }
 
     @classmethod
     def from_dict(cls, settings: dict[str, Any]) -> Self:
         """The model that `to_dict` describes. Settings that are left out keep their defaults."""
-        for name in settings:
-            check_choice("model setting", name, SETTINGS, suggest=True)
-        return cls(**{**settings, "priors": Priors.from_dict(settings.get("priors", {}))})
+        return from_table(cls, settings, "model setting")
 
 
 def as_model(model: object) -> Model:
-    """The model that a caller gave: by default `Model()`. The choices in a fit's model become the caller's own."""
+    """The argument as a plain `Model`, by default `Model()`. A fit's model counts as set by hand in every setting."""
     if model is None:
         return Model()
     if not isinstance(model, Model):
@@ -213,13 +212,12 @@ def as_model(model: object) -> Model:
 
 
 SETTINGS = tuple(setting.name for setting in fields(Model))
-_RANGES: dict[str, tuple[Any, ...]] = {
+_RANGES = {
     "long_memory": (0, 1),
     "win_bonus": (0, 1),
     "off_season_days": (0, 10_000),
     "lower_off_season_days": (0, 10_000),
-    "history_days": (1, math.inf, False),
-    **{name: (1, math.inf, False) for name in SETTINGS if name.endswith("half_life_days")},
+    **{name: (1, math.inf) for name in SETTINGS if name.endswith(("half_life_days", "history_days"))},
     **{name: (0, MOST_WEIGHT) for name in SETTINGS if name.endswith("_weight")},
 }
 
@@ -231,17 +229,6 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) else [value]
 
 
-def _names(names: Iterable[Any]) -> tuple[str, ...]:
-    """Spelt as the readers spell a header, so that "Rest Days" finds rest_days."""
-    return tuple(dict.fromkeys(column_name(str(name)) for name in names))
-
-
-def _as_kind(kind: Any) -> EvidenceKind:
-    """A kind of evidence, or the table of its settings from a saved model."""
-    if isinstance(kind, EvidenceKind):
-        return kind
-    if not isinstance(kind, dict) or "name" not in kind:
-        raise BayesDCError(f"own_evidence must list kinds of evidence, each with a name; got {kind!r}.")
-    for name in kind:
-        check_choice("evidence setting", name, EvidenceKind.__dataclass_fields__)
-    return EvidenceKind(**kind)
+def _names(value: Any) -> tuple[str, ...]:
+    """The distinct names in such a setting, spelt as the readers spell a header: "Rest Days" becomes rest_days."""
+    return tuple(dict.fromkeys(column_name(str(name)) for name in _listed(value)))

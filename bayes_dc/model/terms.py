@@ -13,10 +13,12 @@ from bayes_dc.data.seasons.leagues import place, plain, without_season
 from bayes_dc.days import days_of
 from bayes_dc.errors import BayesDCError, DataError, check_choice
 from bayes_dc.maths.scores import Arrays, Bools, Floats, Ints
+from bayes_dc.model.families import Prior, as_table
 from bayes_dc.model.history import History
 from bayes_dc.model.informed import InformedPrior, informed_prior, within_limits
 from bayes_dc.model.leagues import Grouping, Leagues
-from bayes_dc.model.priors import Normal, Priors, rating_quantiles
+from bayes_dc.model.priors import Normal, Priors
+from bayes_dc.model.quantiles import at_z
 from bayes_dc.model.spec import Model
 
 OWN_LEVEL_WEIGHT = 20  # matches' worth, for a competition to get a level and home advantage of its own
@@ -54,7 +56,7 @@ class Effect(NamedTuple):
 
 
 class Contexts(NamedTuple):
-    """The distinct circumstances of some matches, and which of them each match has."""
+    """The distinct rows of the matches' design matrix, and the row of each match's home and away side."""
 
     columns: Floats  # shape (2 * n_contexts, n_match_terms): the home sides' rows, and then the away sides'
     home_row: Ints
@@ -73,7 +75,7 @@ class Terms:
     covariate_centres: dict[str, float]  # of match covariates
     team_spreads: dict[str, float]  # the sd of each team covariate
     team_values: dict[str, list[float]]  # centred
-    rating_quantiles: list[float]  # the ratings' shape; empty if normal
+    rating_quantiles: list[float]  # the ratings' shape, so that pricing a new team needs no PyMC; empty if normal
     leagues: Leagues
     widths: dict[str, float] = field(default_factory=dict)  # what multiplies a team's prior sd of strength, if not 1
     newcomer_shares: dict[str, float] = field(default_factory=dict)  # of the newcomers' gap, by league, if not 1
@@ -90,10 +92,7 @@ class Terms:
     ) -> "Terms":
         """Lay out the terms for these results."""
         teams, leagues = history.teams.tolist(), grouping.leagues
-        competitions, weight_of = _name_competitions(history, weights, leagues)
-        large = sorted(name for name, weight in weight_of.items() if name and weight >= OWN_LEVEL_WEIGHT)
-        if len(weight_of) < 2:
-            large = []
+        competitions, large = _name_competitions(history, weights, leagues)
         # Only neutral matches can tell fewer goals for the visitors from a lower intercept.
         has_neutral = large and np.bincount(history.at_home, weights, 2).min() >= OWN_LEVEL_WEIGHT
         hosts_share = 0.5 if has_neutral else 1.0
@@ -109,7 +108,7 @@ class Terms:
             covariate_centres={name: scale.centre for name, scale in scales.items()},
             team_spreads=team_spreads,
             team_values=team_values,
-            rating_quantiles=rating_quantiles(model.priors),
+            rating_quantiles=_standardised(model.priors.rating_shape) if model.priors.rating_shape else [],
             leagues=leagues,
         )
 
@@ -146,8 +145,10 @@ class Terms:
     def team_priors(self, priors: Priors) -> list[tuple[float, float, float]]:
         """For each team term: the prior mean and sd of its effects on attack and defence, and their correlation."""
         assert priors.newcomer is not None
-        above, is_lower = self.leagues.above, self.leagues.is_lower
-        steps = {name: (LATER_STEP if is_lower(upper) else FIRST_STEP, STEP_SD) for name, upper in above.items()}
+        steps = {
+            name: (LATER_STEP if self.leagues.is_lower(upper) else FIRST_STEP, STEP_SD)
+            for name, upper in self.leagues.above.items()
+        }
         return [
             (priors.newcomer.mean, NEWCOMER_MEAN_ERROR * priors.newcomer.sd, 0),
             *((*steps.get(name, (0, priors.league_sd)), LEAGUE_CORRELATION) for name in self.leagues.members),
@@ -155,20 +156,20 @@ class Terms:
         ]
 
     def team_columns(self, teams: list[str], newcomer: Bools) -> Floats:
-        """Whether each team is a newcomer, its league, and its covariates. A team without any counts as average."""
-        shares = [self.newcomer_shares.get(self.leagues.of_team.get(team, ""), 1) for team in teams]
+        """The teams' design matrix, (n_teams, n_team_terms): newcomer, leagues, and covariates (0 if unknown)."""
         average = [0.0] * len(self.team_spreads)
-        values = np.array([self.team_values.get(team, average) for team in teams]).reshape(len(teams), len(average))
-        return np.column_stack([newcomer * np.array(shares), self.leagues.columns(teams), values])
+        shares = [self.newcomer_shares.get(self.leagues.of_team.get(team, ""), 1) for team in teams]
+        values = [self.team_values.get(team, average) for team in teams]
+        return np.column_stack([newcomer * shares, self.leagues.columns(teams), values])
 
     def contexts(self, pairings: Pairings) -> Contexts:
-        """The design matrix of the match terms, with each distinct set of circumstances once."""
+        """The design matrix of the match terms. Matches with the same venue, competition and covariates share rows."""
         scopes = {effect.scope for effect in self.effects}
         facts: Arrays = {}
         if "competition" in scopes:
             facts["competition"] = self._competition(pairings)
         if "region" in scopes:
-            facts["region"] = np.array([self.leagues.of_team.get(team, "") for team in pairings.teams])[pairings.home]
+            facts["region"] = _look_up(self.leagues.of_team, pairings.teams)[pairings.home]
         if "host" in scopes:
             facts["host"] = pairings.teams[pairings.home]
         values = {
@@ -191,16 +192,14 @@ class Terms:
 
     def _competition(self, pairings: Pairings) -> Names:
         """Each match's league or cup, or "". Under a new label, or none, it goes by where the teams last played."""
-        stated = np.array([*(self.competitions.get(label, "") for label in pairings.competitions), ""], object)
-        found = stated[pairings.competition]
-        if (found == "").any():
-            latest = np.array([self.latest_competition.get(team, "") for team in pairings.teams], object)
-            home, away = latest[pairings.sides].T
-            # Fixtures that share a label are placed together. One without any stands alone, whatever is beside it.
-            by_label = place(pairings, self.competitions, self.latest_competition)
-            placed = np.where(pairings.competition >= 0, by_label, np.where(home == away, home, ""))
-            found = np.where(found == "", placed, found)
-        return found
+        found = _look_up(self.competitions, pairings.competitions)[pairings.competition]
+        if found.all():
+            return found
+        # Fixtures that share a label are placed together. One without any stands alone, whatever is beside it.
+        home, away = _look_up(self.latest_competition, pairings.teams)[pairings.sides.T]
+        together = place(pairings, self.competitions, self.latest_competition)
+        placed = np.where(pairings.competition >= 0, together, np.where(home == away, home, ""))
+        return np.where(found == "", placed, found)
 
 
 def list_effects(
@@ -223,10 +222,10 @@ def list_effects(
     for scope, names in {"competition": competitions, "region": regions}.items():
         effects += [Effect(f"home_advantage: {name}", advantage_sd, scope, name, *advantage) for name in names]
     effects += [Effect(f"team_home_advantage: {team}", priors.team_home_sd, "host", team, *advantage) for team in hosts]
-    for name, scale in covariates.items():
-        vague = Normal(0, priors.covariate_sd / scale.spread)
-        if scale.per_side:
-            own, other = (scale.prior.own, scale.prior.opponent) if scale.prior else (vague, vague)
+    for name, (_, spread, per_side, informed) in covariates.items():
+        vague = Normal(0, priors.covariate_sd / spread)
+        if per_side:
+            own, other = informed[:2] if informed else (vague, vague)
             effects += [
                 Effect(f"{name}: own goals", own.sd, "covariate", name, False, 1, 1, False, own.mean),
                 Effect(f"{name}: opponent goals", other.sd, "covariate", name, False, 1, 1, True, other.mean),
@@ -237,8 +236,19 @@ def list_effects(
     return effects
 
 
+def _look_up(mapping: dict[str, str], keys: Names) -> Names:
+    """The value of each key, or "" if it has none. A last "" follows, for the position -1."""
+    return np.array([mapping.get(key, "") for key in (*keys, "")], object)
+
+
+def _standardised(shape: Prior) -> list[float]:
+    """A distribution's table of quantiles, moved and stretched to the median and middle 68% of a standard normal."""
+    table = as_table(shape)
+    return ((table - at_z(table, 0)) * 2 / (at_z(table, 1) - at_z(table, -1))).tolist()
+
+
 def _distinct_rows(columns: list[Any]) -> tuple[Ints, Ints]:
-    """The position of an example of each distinct row of some columns, and which of them every row is."""
+    """The position of one example of each distinct row of these columns, and the number of each row's example."""
     key, keys = pd.factorize(columns[0])
     for column in columns[1:]:
         codes, distinct = pd.factorize(column)
@@ -248,8 +258,8 @@ def _distinct_rows(columns: list[Any]) -> tuple[Ints, Ints]:
     return example, key
 
 
-def _name_competitions(history: History, weights: Floats, leagues: Leagues) -> tuple[dict[str, str], dict[str, float]]:
-    """The league or cup of each label that has results, and the weight of each, with "" for matches without one."""
+def _name_competitions(history: History, weights: Floats, leagues: Leagues) -> tuple[dict[str, str], list[str]]:
+    """The league or cup of each label that has results, and those with weight enough for a level of their own."""
     by_label = np.bincount(history.competition + 1, weights, len(history.competitions) + 1)
     names, spellings, weight_of = {}, dict[str, str](), defaultdict[str, float](float)
     for label, weight in zip(["", *history.competitions], by_label, strict=True):
@@ -257,17 +267,19 @@ def _name_competitions(history: History, weights: Floats, leagues: Leagues) -> t
             name = leagues.of_competition.get(label, without_season(label))
             names[label] = spellings.setdefault(plain(name), name)
             weight_of[names[label]] += weight
-    return names, dict(weight_of)
+    large = sorted(name for name, weight in weight_of.items() if name and weight >= OWN_LEVEL_WEIGHT)
+    return names, large if len(weight_of) > 1 else []
 
 
 def _latest_competition(history: History, grouping: Grouping, competitions: dict[str, str]) -> dict[str, str]:
     """Where each team last played, leaving cup ties aside unless it has played nothing else."""
     league_matches_last = np.argsort(grouping.league_of_match >= 0, kind="stable")
-    labels = np.append(history.competitions, "")[history.latest(history.competition, league_matches_last)]
-    return {team: competitions.get(label, "") for team, label in zip(history.teams, labels, strict=True)}
+    latest = _look_up(competitions, history.competitions)[history.latest(history.competition, league_matches_last)]
+    return dict(zip(history.teams, latest, strict=True))
 
 
 def _scale(name: str, values: Floats) -> Covariate:
+    """The centre and spread of a match covariate, from its values, (n_matches, 1) or (n_matches, 2)."""
     if prior := informed_prior(name, values):  # which serves even before any result has a value
         return Covariate(0.0, 1.0, True, prior)
     if np.isnan(values).all():
@@ -298,11 +310,9 @@ def _team_covariates(
     if "date" in table:
         table = table[days_of(table) < as_of].sort_values("date", kind="stable")
     latest = table.groupby("team")[list(names)].last()
-    numeric = latest.select_dtypes(["number", "bool"]).columns
-    values = pd.get_dummies(latest, columns=list(latest.columns.difference(numeric)), prefix_sep=": ").astype(float)
+    text = latest.select_dtypes(exclude=["number", "bool"]).columns.sort_values()
+    values = pd.get_dummies(latest, columns=text, prefix_sep=": ").astype(float)
     rated = values.reindex(teams)
     # A category's effect is that of belonging to it, not of a standard deviation.
-    spreads = {name: float(rated[name].std()) if name in numeric else 1.0 for name in values}
-    centred = (values - rated.mean()).fillna(0)
-    rows = dict(zip(centred.index, centred.to_numpy().tolist(), strict=True))
-    return {name: spread if spread > 0 else 1.0 for name, spread in spreads.items()}, rows
+    spreads = {name: sd if name in names and sd > 0 else 1.0 for name, sd in rated.std().items()}
+    return spreads, (values - rated.mean()).fillna(0).T.to_dict("list")

@@ -7,7 +7,7 @@ from pymc.logprob.transforms import Transform
 
 from bayes_dc.maths.scores import Floats, Tensor
 from bayes_dc.model import formulas
-from bayes_dc.model.families import Normal, Prior, as_table
+from bayes_dc.model.families import Normal, Prior, as_table, simplest
 from bayes_dc.model.match_tensors import MatchTensors, as_data
 from bayes_dc.model.naming import named_effects
 from bayes_dc.model.quantiles import look_up
@@ -18,7 +18,7 @@ def prior(name: str, distribution: Normal | Prior | float) -> Tensor:
     z = pm.Normal(f"{name}_z")
     if isinstance(distribution, Normal):
         return pm.Deterministic(name, distribution.mean + distribution.sd * z)
-    return pm.Deterministic(name, look_up(pt.as_tensor(as_table(distribution)), z))
+    return pm.Deterministic(name, look_up(pt.as_tensor(as_table(simplest(distribution))), z))
 
 
 def team_ratings(m: MatchTensors) -> tuple[Tensor, Tensor]:
@@ -33,24 +33,23 @@ def team_ratings(m: MatchTensors) -> tuple[Tensor, Tensor]:
     strength = pm.Normal("strength_z", dims="team", default_transform=reflection)
     style = pm.Normal("style_z", dims="team")
     if "quantiles" in arrays:  # some prior is not normal, so the scales may be learnt and the ratings of any shape
-        scales = [prior(name, getattr(m._priors, name)) for name in formulas.SCALES]
-        shape = arrays["quantiles"][formulas.TABLES.index("rating_shape")]
+        attack_sd, defence_sd = (prior(name, getattr(m._priors, name)) for name in formulas.SCALES)
+        shape = arrays["quantiles"][-1]
         strength, style = look_up(shape, strength), look_up(shape, style)
-        arrays = arrays | formulas.spreads(scales[0], scales[1], arrays)
+        arrays = arrays | formulas.spreads(attack_sd, defence_sd, arrays)
 
     effects = formulas.team_effects(
         pm.Normal("attack_effect_z", dims="team_term"), pm.Normal("defence_effect_z", dims="team_term"), arrays
     )
-    ratings = []
-    for name, effect, deviation in zip(
-        ("attack", "defence"), effects, formulas.deviations(strength, style, arrays), strict=True
-    ):
+
+    def rating(name: str, effect: Tensor, deviation: Tensor) -> Tensor:
         effect = pm.Deterministic(f"{name}_effect", effect, dims="team_term")
-        rating = formulas.linear(arrays["team_columns"], effect) + deviation
-        base = pm.Deterministic(f"{name}_base", -rating.mean())
-        ratings.append(pm.Deterministic(name, rating + base, dims="team"))
-    pm.Deterministic("strength", (ratings[0] + ratings[1]) / 2, dims="team")
-    return ratings[0], ratings[1]
+        raw = formulas.linear(arrays["team_columns"], effect) + deviation
+        return pm.Deterministic(name, raw + pm.Deterministic(f"{name}_base", -raw.mean()), dims="team")
+
+    attack, defence = map(rating, ("attack", "defence"), effects, formulas.deviations(strength, style, arrays))
+    pm.Deterministic("strength", (attack + defence) / 2, dims="team")
+    return attack, defence
 
 
 def match_effects(m: MatchTensors, intercept: Tensor, home_advantage: Tensor) -> tuple[Tensor, Tensor]:
@@ -94,7 +93,8 @@ class _Reflection(Transform):
     def __init__(self, arrays: dict[str, Floats]) -> None:
         sd = arrays.get("strength_sd", np.ones(len(arrays["team_columns"])))
         alike = np.divide(1, sd, out=np.ones_like(sd), where=sd > 0)
-        mirror = alike / np.linalg.norm(alike) + np.eye(len(sd))[0]
+        mirror = alike / np.linalg.norm(alike)
+        mirror[0] += 1
         self.mirror = mirror / np.linalg.norm(mirror)
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:

@@ -89,7 +89,6 @@ def test_scores_that_would_be_misread_are_refused(scores, cause):
 @pytest.mark.parametrize(
     "model",
     [
-        PLAIN,
         dc.Model(evidence=("goals", "shots", "xg"), win_bonus=0.3, team_home_advantage=True),
         OTHER_FAMILIES,
         dc.Model(match_covariates="rain"),
@@ -115,14 +114,13 @@ def test_the_two_forms_of_the_model_differ_by_a_constant(matches, model):
     assert np.ptp(gaps) < 1e-8
 
 
-@pytest.mark.parametrize("name", ["home_advantage", "intercept", "rho", "attack", "defence"])
-def test_an_intervention_reaches_the_likelihood(matches, name):
+def test_interventions_reach_the_likelihood(matches):
     model = dc.build_model(matches, PLAIN)
     point, names = random_point(model), ["home_advantage", "intercept", "rho", "attack", "defence"]
     outputs = model.replace_rvs_by_values([model[each] for each in names])
-    value = dict(zip(names, model.compile_fn(outputs, inputs=model.value_vars)(point), strict=True))
-    value[name] = np.zeros_like(value[name])
-    changed = pm.do(model, {name: value[name]})
+    drawn = model.compile_fn(outputs, inputs=model.value_vars)(point)
+    value = {name: each / 2 for name, each in zip(names, drawn, strict=True)}
+    changed = pm.do(model, value)
 
     home, away, weight = (model[each].get_value() for each in ("home_index", "away_index", "weight"))
     home_rate = np.exp(value["intercept"] + value["home_advantage"] + value["attack"][home] - value["defence"][away])

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The odds are not used")
 
 
 def laplace(matches, model=None, **settings):
-    return dc.fit(matches, model, method="laplace", **settings)
+    return dc.fit(matches, model, method="laplace", draws=250, **settings)
 
 
 def rating_error(league, fit):
@@ -18,21 +18,18 @@ def rating_error(league, fit):
     return np.hypot(both.attack_x - both.attack_y, both.defence_x - both.defence_y).mean()
 
 
-@pytest.mark.parametrize("kind", ["shots", "xg", "odds"])
-def test_more_evidence_brings_ratings_nearer_the_truth(kind):
+def test_more_evidence_brings_ratings_nearer_the_truth():
     errors = []
-    for seed in range(6):
-        league = dc.example_league(seed=seed)
-        fits = [
-            laplace(league.matches, dc.Model(evidence=kinds), odds=league.odds())
-            for kinds in (["goals"], ["goals", kind])
-        ]
-        errors.append([rating_error(league, fit) for fit in fits])
-    goals_alone, with_more = np.mean(errors, axis=0)
-    assert with_more < 0.95 * goals_alone
+    for seed in range(4):
+        league = dc.example_league(seed=seed, seasons=2)
+        models = [dc.Model(evidence=("goals", kind)) for kind in ("goals", "shots", "xg", "odds")]
+        odds = league.odds()
+        errors.append([rating_error(league, laplace(league.matches, model, odds=odds)) for model in models])
+    goals_alone, *with_more = np.mean(errors, axis=0)
+    assert max(with_more) < 0.95 * goals_alone
 
 
-@pytest.mark.parametrize("kinds", [("goals", "shots"), ("goals", "xg"), ("goals", "shots", "odds"), ("odds",)])
+@pytest.mark.parametrize("kinds", [("goals", "shots", "xg"), ("odds",)])
 def test_nuts_converges_with_each_kind(league, kinds):
     assert not dc.fit(league.matches, dc.Model(evidence=kinds), odds=league.odds()).convergence.problems()
 

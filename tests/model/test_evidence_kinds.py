@@ -108,3 +108,14 @@ def test_a_kind_takes_its_own_half_life_whatever_its_name(league):
         return design_of(league.matches, dc.Model(evidence=("goals", kind))).evidence.weight
 
     np.testing.assert_array_equal(weights("cup"), weights("attempts"))
+
+
+def test_a_new_entry_in_the_registry_is_all_that_a_kind_needs(chances, monkeypatch):
+    monkeypatch.setitem(evidence_kinds.REGISTRY, "big_chances", dc.EvidenceKind("big_chances", weight=2))
+    added = evidence(chances, "goals,big_chances").weight / evidence(chances, "goals").weight
+    assert added == pytest.approx(3)
+
+
+def test_counts_too_few_to_put_on_the_scale_of_goals_fall_back_on_the_goals(league):
+    few = league.matches[:4]
+    assert evidence(few, "xg").goals == pytest.approx(evidence(few, "goals").goals)

@@ -61,7 +61,7 @@ def groups(matches):
 def test_leagues_are_told_from_cups_by_who_plays_whom_and_not_by_name(continent):
     leagues = design(continent).terms.leagues
     assert set(leagues.members) == {"North Cup", "South Cup", "East Cup", "W (in cups)"}
-    assert leagues.cups == ["Super League"]
+    assert leagues.of_competition["Super League"] == "Super League"
 
 
 @pytest.mark.parametrize(

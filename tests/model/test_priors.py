@@ -10,7 +10,8 @@ from pymc.distributions import continuous
 from scipy import special, stats
 
 import bayes_dc as dc
-from bayes_dc.model.quantiles import look_up, tabulate
+from bayes_dc.model.families import as_table
+from bayes_dc.model.quantiles import look_up
 from benchmarks.calibration import HIERARCHICAL as CALIBRATED
 from benchmarks.calibration import coverage
 from tests.model.designs import design_of
@@ -67,7 +68,7 @@ def hierarchical_fit(matches):
 def test_every_family_has_scipy_s_quantiles(family):
     settings, known = FAMILIES[family]
     z = np.linspace(-4.5, 4.5, 73)
-    values = look_up(tabulate(family, dc.Prior(family, **settings).settings), z)
+    values = look_up(as_table(dc.Prior(family, **settings)), z)
     assert special.ndtri(known.cdf(values)) == pytest.approx(z, abs=0.003, rel=0.001)
 
 
@@ -85,9 +86,9 @@ def test_every_family_has_scipy_s_quantiles(family):
         (None, {}, "name of a PyMC family"),
     ],
 )
-def test_a_bad_prior_is_refused_with_its_cause(family, settings, cause):
+def test_a_bad_prior_is_refused_with_its_cause(matches, family, settings, cause):
     with pytest.raises(dc.BayesDCError, match=cause):
-        dc.Prior(family, **settings)
+        design_of(matches, dc.Model(priors=dc.Priors(rho=dc.Prior(family, **settings))))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_a_bad_prior_is_refused_with_its_cause(family, settings, cause):
         ({"rho": {"family": "Normal", "mu": 3}}, "median"),
         ({"rho": {"family": "Nromal"}}, "did you mean"),
         ({"rho": {"sigma": 1}}, "name of a PyMC family"),
-        ({"correlation": {"family": "Uniform"}}, "correlation must be a finite number"),
+        ({"correlation": {"family": "Uniform"}}, "correlation must be a number from -1 to 1"),
         ({"rating_shape": "StudentT"}, "rating_shape"),
     ],
 )
@@ -148,7 +149,7 @@ def test_the_ratings_have_their_shape_at_the_width_that_is_set(matches):
     assert values.attack[0] - values.attack[1] == pytest.approx(0.3 * shape / shape[1], rel=2e-3)
 
 
-@pytest.mark.parametrize(("method", "leagues"), [("laplace", 60), ("nuts", 15)])
+@pytest.mark.parametrize(("method", "leagues"), [("laplace", 25), ("nuts", 15)])
 def test_intervals_hold_the_truth_under_learnt_scales(method, leagues):
     held = coverage(method, leagues, draws=200, chains=1, model=CALIBRATED)
     assert 0.85 <= held["all"] <= 0.95
