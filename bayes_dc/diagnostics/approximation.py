@@ -10,7 +10,7 @@ import numpy as np
 
 from bayes_dc.diagnostics.chains import check_ess
 from bayes_dc.diagnostics.checks import Check, grade
-from bayes_dc.diagnostics.prior_draws import recipe_of, with_points
+from bayes_dc.diagnostics.prior_draws import recipe_of
 from bayes_dc.fits.fit import Fit
 from bayes_dc.inference.approximation import draws_and_corrected
 from bayes_dc.maths.markets import parse_markets
@@ -24,15 +24,17 @@ BAND_NOTE, BAND_ALARM = 0.01, 0.03
 
 def check_laplace(fit: Fit) -> list[Check]:
     """The number of draws, and the estimated error in 1X2 probabilities and in the ends of their bands."""
-    with PYTENSOR_LOCK, single_threaded_blas():
-        drawn = draws_and_corrected(*recipe_of(fit).approximation(fit._data), DRAWS)
+    recipe = recipe_of(fit)
     with single_threaded_blas():
-        before, after = (_prices(with_points(fit, points)) for points in drawn)
-    change = np.abs(after - before)
+        with PYTENSOR_LOCK:
+            drawn = draws_and_corrected(*recipe.approximation(fit._data), DRAWS)
+        posteriors = (recipe.at(points, fit._data, fit.method, fit.posterior) for points in drawn)
+        before, after = (each.scores(fit.matches.tail(MATCHES)).prices(parse_markets("1x2")) for each in posteriors)
+    change = np.abs(after - before)  # (n_matches, 3 selections, n_columns): the probability, and the ends of its band
     return [
         check_ess("draws", "Enough draws", "The number of draws", fit.draws),
         _check_error("price", "a 1X2 probability", change[..., 0].max(axis=1), PRICE_NOTE, PRICE_ALARM),
-        _check_error("band", "the end of a band", change[..., 1:].max(axis=(1, 2)), BAND_NOTE, BAND_ALARM),
+        _check_error("band", "the end of a band", change[..., 1:3].max(axis=(1, 2)), BAND_NOTE, BAND_ALARM),
     ]
 
 
@@ -47,8 +49,3 @@ def _check_error(what: str, subject: str, errors: Floats, note: float, alarm: fl
         f"over the last {len(errors)} matches.",
         'Fit again with method="nuts".',
     )
-
-
-def _prices(fit: Fit) -> Floats:
-    """The probability and both ends of its band, by match and 1X2 selection."""
-    return fit.posterior.scores(fit.matches.tail(MATCHES)).prices(parse_markets("1x2"))[..., :3]

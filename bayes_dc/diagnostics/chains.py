@@ -1,12 +1,11 @@
 """Whether NUTS explored the posterior."""
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.fits.fit import Fit
-from bayes_dc.fits.labelled import by_variable
-from bayes_dc.inference.convergence import MAX_RHAT, MIN_ESS
+from bayes_dc.inference.convergence import MAX_RHAT, MIN_ESS, Convergence
+from bayes_dc.maths.scores import Floats
 
 MIN_BFMI = 0.3
 
@@ -17,44 +16,37 @@ def _against(subject: str, value: float, style: str, bound: str) -> str:
     return f"{subject} is {value:{style}}; it should be {bound}."
 
 
-def check_chains(fit: Fit) -> list[Check]:
-    """R-hat, and bulk and tail ESS, each at its worst over parameters."""
-    assert fit.convergence is not None
-    rhat = fit.convergence.rhat
-    draws = by_variable(fit.posterior.variables())
-    draws = draws[np.ptp(draws, axis=(1, 2)) > 0]
-    tail = array_stats.ess(draws, method="tail", prob=0.05).min() if len(draws) else np.nan
+def check_chains(fit: Fit, convergence: Convergence) -> list[Check]:
+    """R-hat and bulk ESS at their worst over all parameters, and tail ESS at its worst over ratings and effects."""
+    draws = np.vstack([*fit.posterior.ratings(fit.teams), *fit.posterior.effects().values()])
+    # Tail ESS is the ESS of the indicator that a draw is below the 5% quantile, or the 95% one.
+    below = draws <= np.quantile(draws, [0.05, 0.95], axis=1, keepdims=True)
+    tail = Convergence.measure(below.reshape(2 * len(draws), fit.chains, -1).astype(float)).ess_bulk
     return [
         Check(
             "rhat",
             "Chains agree",
-            grade(alarm=not rhat <= MAX_RHAT),
-            rhat,
-            _against("The worst R-hat", rhat, ".3f", f"at most {MAX_RHAT}"),
+            grade(alarm=not convergence.rhat <= MAX_RHAT),
+            convergence.rhat,
+            _against("The worst R-hat", convergence.rhat, ".3f", f"at most {MAX_RHAT}"),
             "Fit again with more draws and more tuning steps.",
         ),
-        check_ess("ess_bulk", "Draws for the prices", "The lowest bulk ESS", fit.convergence.ess_bulk),
+        check_ess("ess_bulk", "Draws for the prices", "The lowest bulk ESS", convergence.ess_bulk),
         check_ess("ess_tail", "Draws for the bands", "The lowest tail ESS", tail),
     ]
 
 
-def check_divergences(fit: Fit) -> Check:
+def check_divergences(diverging: Floats) -> Check:
     """Whether any trajectory broke down."""
-    divergences = fit.posterior.sample_stats["diverging"].sum()
-    return Check(
-        "divergences",
-        "Divergences",
-        grade(alarm=divergences),
-        divergences,
-        f"{divergences:,} of {fit.draws:,} draws diverged.",
-        "Raise target_accept towards 0.95, or tighten the priors.",
-    )
+    count = diverging.sum()
+    finding = f"{count:,} of {diverging.size:,} draws diverged."
+    advice = "Raise target_accept towards 0.95, or tighten the priors."
+    return Check("divergences", "Divergences", grade(alarm=count), count, finding, advice)
 
 
-def check_energy(fit: Fit) -> Check:
-    """Whether each chain moved freely between levels of energy."""
-    energy = fit.posterior.sample_stats["energy"]
-    bfmi = array_stats.bfmi(energy).min() if energy.shape[1] > 1 else np.nan
+def check_energy(energy: Floats) -> Check:
+    """Each chain's BFMI: the mean square of its steps in energy, (n_chains, n_draws), over the energy's variance."""
+    bfmi = np.min(np.mean(np.diff(energy) ** 2, axis=1) / energy.var(axis=1, ddof=1)) if energy.shape[1] > 1 else np.nan
     return Check(
         "energy",
         "Energy",

@@ -35,9 +35,7 @@ class Check:
     table: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "value", float(self.value))
-        if self.verdict == "pass":
-            object.__setattr__(self, "advice", "")
+        vars(self).update(value=float(self.value), advice="" if self.verdict == "pass" else self.advice)
 
 
 def grade(*, alarm: object = False, note: object = False) -> Verdict:

@@ -85,8 +85,7 @@ class Diagnosis(Summarised):
 
     def table(self) -> pd.DataFrame:
         """A row for each check."""
-        rows = [(check.name, check.verdict, check.value, check.finding, check.advice) for check in self]
-        return pd.DataFrame(rows, columns=["check", "verdict", "value", "finding", "advice"])
+        return pd.DataFrame(map(vars, self)).drop(columns=["title", "table"]).rename(columns={"name": "check"})
 
     def _view(self) -> View:
         return View(self.verdict, self.omissions(), [views.checks(self.checks)])
@@ -103,15 +102,15 @@ def diagnose(fit: Fit) -> Diagnosis:
 
 
 def _sampling(fit: Fit, left_out: dict[str, str]) -> Iterator[Check]:
-    if fit.method == "laplace":
+    if fit.convergence is None:
         if MISSED_MODE in fit.posterior.warnings:
             yield Check("mode", "The mode", "alarm", 1, MISSED_MODE, 'Fit again with method="nuts".')
         yield from check_laplace(fit)
         return
-    yield from check_chains(fit)
+    yield from check_chains(fit, fit.convergence)
     for name, statistic, check in (("divergences", "diverging", check_divergences), ("energy", "energy", check_energy)):
         if statistic in fit.posterior.sample_stats:
-            yield check(fit)
+            yield check(fit.posterior.sample_stats[statistic])
         else:
             left_out[name] = "These draws came without the statistics that NUTS keeps."
 

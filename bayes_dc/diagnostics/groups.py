@@ -1,18 +1,34 @@
-"""The groups that ArviZ's own functions need, beyond the posterior."""
+"""What ArviZ's own functions need, beyond the posterior. xarray and ArviZ are slow to import, so they wait."""
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike
+from scipy.special import logsumexp
 
+from bayes_dc import limits
 from bayes_dc.data.columns import MATCH
-from bayes_dc.diagnostics.cross_validation import FEWEST_DRAWS, leave_out
-from bayes_dc.diagnostics.pointwise import check_has_draws, log_likelihoods, rates_by_block, replicate, within_memory
+from bayes_dc.diagnostics.cross_validation import FEWEST_DRAWS, NO_WEIGHTS, leave_out
+from bayes_dc.diagnostics.pointwise import (
+    check_has_draws,
+    effective_draws,
+    log_likelihoods,
+    rates_by_block,
+    replicate,
+    thin,
+)
 from bayes_dc.diagnostics.prior_draws import prior_fit
+from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.labelled import by_sample, to_dataset
 from bayes_dc.maths.scores import Arrays
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 PRIOR_DRAWS = 500
+MOST_VALUES = 20_000_000  # matches times draws, beyond which the draws are thinned
+NEGLIGIBLE = 1e-6  # a weight so small that leaving the match out changes nothing
 
 
 def _outcomes(goals: ArrayLike) -> Arrays:
@@ -21,32 +37,68 @@ def _outcomes(goals: ArrayLike) -> Arrays:
     return {"home_goals": x, "away_goals": y, "home_win": (x > y).astype(np.int8), "drawn": (x == y).astype(np.int8)}
 
 
-def _predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
+def _predictive(fit: Fit, rng: np.random.Generator) -> "xr.Dataset":
     goals = np.hstack([replicate(fit, rows, rates, rng) for rows, rates in rates_by_block(fit)])
     return to_dataset({name: by_sample(values, fit.chains, "match") for name, values in _outcomes(goals).items()})
 
 
-def _by_match(arrays: Arrays) -> xr.Dataset:
+def _by_match(arrays: Arrays) -> "xr.Dataset":
     return to_dataset({name: ("match", values) for name, values in arrays.items()})
 
 
-def to_arviz(fit: Fit) -> xr.DataTree:
-    """See `Fit.to_arviz`."""
+def _log_likelihood(fit: Fit, first: int = 0) -> Any:
+    """Each match's weighted log-likelihood plus a constant, as the dimensions and values of a variable.
+
+    The weighted term gives the right importance ratios. But a match must be scored by its plain log probability, or
+    a shorter half-life would win just by shrinking the weights. The constant makes LOO give that score.
+    """
+    weighted, plain = log_likelihoods(fit, first)
+    negligible = fit._data.evidence.weight[first:] < NEGLIGIBLE
+    weighted[negligible] = NEGLIGIBLE * plain[negligible]  # a Pareto tail cannot be fitted to a constant
+    log_weights, _ = leave_out(weighted)
+    score, unshifted = (logsumexp(log_weights + values, axis=1, keepdims=True) for values in (plain, weighted))
+    return by_sample(weighted + score - unshifted, fit.chains, "match")
+
+
+def loo(fit: Fit, latest: int | None = None) -> Any:
+    """PSIS-LOO of the scores, or of the `latest` few, as the `ELPDData` that `az.compare` takes.
+
+    Each match is scored in full, whatever its weight. `az.loo(fit.to_arviz())` gives the same, for every match.
+    Later matches inform earlier ones here, so only a backtest can choose a half-life.
+    """
+    import arviz_stats
+    import xarray as xr
+
     check_has_draws(fit)
-    fit, rng = within_memory(fit, len(fit.matches)), np.random.default_rng(fit.posterior.seed)
-    constants = {name: fit.matches[name].to_numpy() for name in MATCH} | {"weight": fit.weights}
+    if not fit._data.weights_known:
+        raise BayesDCError(NO_WEIGHTS)
+    rows = range(len(fit.matches))
+    if latest is not None:
+        limits.check_count("latest", latest)
+        rows = rows[-latest:]
+    fit = thin(fit, MOST_VALUES // len(rows))
+    if not effective_draws(fit) >= FEWEST_DRAWS:
+        raise BayesDCError(f"Cross-validation needs at least {FEWEST_DRAWS} effective draws. Fit again with more.")
+    group = to_dataset({"score": _log_likelihood(fit, rows[0])}, match=list(rows))
+    return arviz_stats.loo(xr.DataTree.from_dict({"log_likelihood": group}), pointwise=True, reff=1.0)
+
+
+def to_arviz(fit: Fit) -> "xr.DataTree":
+    """See `Fit.to_arviz`."""
+    import xarray as xr
+
+    check_has_draws(fit)
+    fit, rng = thin(fit, MOST_VALUES // len(fit.matches)), np.random.default_rng(fit.posterior.seed)
     outcomes = _outcomes(fit._history.goals.T)
     groups = fit.posterior.groups() | {
         "posterior_predictive": _predictive(fit, rng),
         "observed_data": _by_match(outcomes),
-        "constant_data": _by_match(constants),
+        "constant_data": _by_match({name: fit.matches[name].to_numpy() for name in MATCH} | {"weight": fit.weights}),
     }
     if fit._data.weights_known:
-        # With too few draws to leave a match out, ArviZ cannot either, so the constants do not matter.
-        terms = leave_out(fit).terms if fit.draws >= FEWEST_DRAWS else log_likelihoods(fit)[0]
-        score = by_sample(terms, fit.chains, "match")
         # az.loo wants one variable here, and az.loo_pit one under each observed name. As coordinates, those are
         # found by name and counted by nothing. They are all the match's term, since a match is left out whole.
+        score = _log_likelihood(fit)
         groups["log_likelihood"] = to_dataset({"score": score}, **dict.fromkeys(outcomes, score))
     if fit._recipe:
         prior = prior_fit(fit, PRIOR_DRAWS, rng)

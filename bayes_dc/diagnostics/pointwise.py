@@ -16,7 +16,6 @@ from bayes_dc.maths.random_scores import draw_scores
 from bayes_dc.maths.scores import Floats, log_probability
 
 BLOCK_VALUES = 500_000  # matches times draws at a time, so that memory does not grow with history
-MOST_VALUES = 20_000_000  # the same, for what is held all at once
 
 
 def check_has_draws(fit: Fit) -> None:
@@ -39,13 +38,8 @@ def thin(fit: Fit, most: int) -> Fit:
     return replace(fit, posterior=fit.posterior.take(kept), _recipe=recipe)
 
 
-def within_memory(fit: Fit, matches: int) -> Fit:
-    """The fit, thinned if a value for each match and draw would be too many."""
-    return thin(fit, MOST_VALUES // matches)
-
-
 def rates_by_block(fit: Fit, first: int = 0) -> Iterator[tuple[slice, Rates | Likelihood]]:
-    """Runs of the fit's results from `first` on, each with its rates for 90 minutes, without adjustments.
+    """Slices of the fit's results from `first` on, each with its rates for 90 minutes, without adjustments.
 
     Where the scores are not Dixon-Coles, their likelihood takes the place of the rates.
     """
@@ -56,32 +50,26 @@ def rates_by_block(fit: Fit, first: int = 0) -> Iterator[tuple[slice, Rates | Li
         yield rows, fit.posterior.likelihood(matches) or fit.posterior.rates(matches)
 
 
-def log_likelihoods(fit: Fit, first: int = 0) -> tuple[Floats, Floats]:
-    """By match and draw: the match's term in the weighted likelihood, and the log probability of its score."""
-    weighted, plain = np.empty((2, len(fit.matches) - first, fit.draws))
-    evidence, history = fit._data.evidence, fit._history
+def log_likelihoods(fit: Fit, first: int = 0) -> Floats:
+    """Each match's term in the weighted likelihood, and the log probability of its score: (2, n_matches, n_draws)."""
+    history, evidence, blocks = fit._history, fit._data.evidence, []
+    counts, exposure = evidence.beyond_scores(history)
     for rows, rates in rates_by_block(fit, first):
-        score_weight, weight, counts = (values[rows].T[..., None] for values in evidence)
-        goals, length = history.goals[rows].T[..., None], history.length[rows, None]
-        out = slice(rows.start - first, rows.stop - first)
         if isinstance(rates, Likelihood):  # which takes no other evidence
-            plain[out] = rates.log_probability(history.goals[None, rows].astype(np.intp))[0].sum(axis=1)
-            weighted[out] = score_weight * plain[out]
-            continue
-        both_rates = np.stack([rates.home, rates.away])
-        home, away = length * both_rates
-        plain[out] = log_probability(goals[0], goals[1], home, away, rates.rho)
-        # What is left of the evidence after the real score is shots, xG and odds, as Poisson counts.
-        other = (counts - score_weight * goals) * np.log(both_rates) - (weight - score_weight) * both_rates
-        weighted[out] = score_weight * plain[out] + other.sum(axis=0)
-    return weighted, plain
+            plain, other = rates.log_probability(history.goals[None, rows].astype(np.intp))[0].sum(axis=1), np.zeros(1)
+        else:
+            home, away = both = history.length[rows, None] * rates[:2]
+            plain = log_probability(history.goals[rows, :1], history.goals[rows, 1:], home, away, rates.rho)
+            other = (counts.T[:, rows, None] * np.log(both) - exposure[rows, None] * both).sum(axis=0)
+        blocks.append([evidence.score_weight[rows, None] * plain + other, plain])
+    return np.concatenate(blocks, axis=1)
 
 
 def replicate(fit: Fit, rows: slice, rates: Rates | Likelihood, rng: np.random.Generator) -> NDArray[np.integer]:
-    """Simulated goals by side, match and draw. A vague prior can give rates that no generator takes."""
+    """Simulated goals, (2, n_matches, n_draws). The rates are clipped, as a vague prior can give any."""
     if isinstance(rates, Likelihood):
         return draw_tabulated(rates, rng)
-    home, away = ((fit._history.length[rows, None] * rate).clip(1e-9, 1e3) for rate in (rates.home, rates.away))
+    home, away = np.clip(fit._history.length[rows, None] * rates[:2], 1e-9, 1e3)
     return draw_scores(home, away, rates.rho, rng)
 
 

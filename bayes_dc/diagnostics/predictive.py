@@ -1,5 +1,7 @@
 """Whether scores simulated from the fit look like the real ones."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,15 +24,13 @@ Z_ALARM_WITH_ODDS = 6.0  # such a fit follows the market, and is meant to sit ou
 MATERIAL = 0.15  # with thousands of matches, a gap too small to matter is still many standard deviations
 LIMITED_NOTE, LIMITED_ALARM = 0.02, 0.25
 SPREAD = "spread of teams"
-GOAL_STATISTICS, RESULTS = ["home goals", "away goals", "over 2.5"], ["home wins", "draws", "away wins"]
 LOW_SCORES = {"0-0": (0, 0), "1-0": (1, 0), "0-1": (0, 1), "1-1": (1, 1)}
-STATISTICS = [*GOAL_STATISTICS, *RESULTS, *LOW_SCORES]
 
 # Each check's title, its statistics, and the likeliest remedy.
 GROUPS = {
     "goals": (
         "Goals",
-        GOAL_STATISTICS,
+        ["home goals", "away goals", "over 2.5"],
         "Look at the priors on the intercept and home advantage, and for mistyped scores.",
     ),
     "spread": (
@@ -40,7 +40,7 @@ GROUPS = {
     ),
     "results": (
         "Home wins and draws",
-        RESULTS,
+        ["home wins", "draws", "away wins"],
         "Prices will lean the same way. Look at the priors on home advantage and rho, and at which venues are neutral.",
     ),
     "low_scores": (
@@ -49,6 +49,7 @@ GROUPS = {
         "Let a rho vary, or widen its prior. If the gap stays, do not rely on correct-score prices for these.",
     ),
 }
+STATISTICS = ["home goals", "away goals", "over 2.5", "home wins", "draws", "away wins", *LOW_SCORES]
 
 
 def _statistics(x: Floats, y: Floats) -> list[Any]:
@@ -57,11 +58,12 @@ def _statistics(x: Floats, y: Floats) -> list[Any]:
     return [x, y, x + y > 2.5, x > y, x == y, x < y, *low_scores]
 
 
-def _expected_statistics(rates: Rates, share: Floats, game_state: Setting) -> Floats:
-    """The expectation of each statistic at the posterior mean of the rates, summed over matches by their shares."""
-    mean_rates = Rates(*(draws.mean(axis=-1, keepdims=True) for draws in rates))
-    grid = np.tensordot(share, ScoreDistribution.of(mean_rates, game_state).grids(), 1)
-    return np.tensordot(_statistics(*np.indices(grid.shape)), grid)
+def _game_state_shift(rates: Rates, share: Floats, game_state: Setting) -> Floats:
+    """How far game state moves each statistic at the posterior mean of the rates, summed over matches by `share`."""
+    plain = ScoreDistribution.of(Rates(*(draws.mean(axis=-1, keepdims=True) for draws in rates)))
+    grids = (np.tensordot(share, scores.grids(), 1) for scores in (plain, replace(plain, game_state=game_state)))
+    before, after = (np.tensordot(_statistics(*np.indices(grid.shape)), grid) for grid in grids)
+    return after - before
 
 
 def _replay(fit: Fit, share: Floats) -> tuple[Floats, float | None]:
@@ -80,39 +82,38 @@ def _replay(fit: Fit, share: Floats) -> tuple[Floats, float | None]:
         goal_difference += sides @ (x - y)
         if isinstance(rates, Rates):
             # Replays are plain Dixon-Coles. Moved as far as game state moves each statistic, they follow the prices.
-            shift = _expected_statistics(rates, weight, fit.game_state) - _expected_statistics(rates, weight, False)
-            totals[:, 1:] += shift[:, None]
+            totals[:, 1:] += _game_state_shift(rates, weight, fit.game_state)[:, None]
             limited.append(weight @ (limit_rho(*rates) != rates.rho).mean(axis=1))
     # The root mean square of the teams' goal differences per match, each team counted by its weight.
     spread = np.sqrt((0.5 / history.by_team(share, share)) @ goal_difference**2)
     return np.vstack([totals, spread]), sum(limited) if limited else None
 
 
-def check_predictions(fit: Fit) -> list[Check]:
+def check_predictions(fit: Fit) -> Iterator[Check]:
     """Posterior predictive checks on the fit's own matches, weighted as it weights them, and on rho's range."""
     # Without the weights, only recent matches can be expected to look like the ratings of today.
     day = fit._history.day
     share = shares(fit.weights if fit._data.weights_known else 1.0 * (day > day[-1] - RECENT_DAYS))
     totals, limited = _replay(thin(fit, DRAWS), share)
-    simulated = totals[:, 1:]
-    table = pd.DataFrame({"statistic": [*STATISTICS, SPREAD], "observed": totals[:, 0]})
-    table["expected"], table["lower"], table["upper"] = simulated.mean(axis=1), *band(simulated)
-    table["z"] = (table["observed"] - table["expected"]) / np.maximum(simulated.std(axis=1), 1e-3)
+    observed, simulated = totals[:, 0], totals[:, 1:]
+    expected, (lower, upper) = simulated.mean(axis=1), band(simulated)
+    z = (observed - expected) / simulated.std(axis=1).clip(1e-3)
     # Replays add their own luck to the ratings' uncertainty, so they overstate the spread: only too little counts.
-    table["surprise"] = table["z"].abs().mask((table["statistic"] == SPREAD) & (table["z"] < 0), 0)
+    surprise = np.abs([*z[:-1], max(z[-1], 0)])
+    columns = {"observed": observed, "expected": expected, "lower": lower, "upper": upper, "z": z, "surprise": surprise}
+    table = pd.DataFrame({"statistic": [*STATISTICS, SPREAD], **columns})
     z_alarm = Z_ALARM_WITH_ODDS if fit.model and "odds" in fit.model.evidence else Z_ALARM
-    checks = [_check_group(name, table, z_alarm) for name in GROUPS]
-    if limited is None:
-        return checks
-    rho_limited = Check(
-        "rho_limited",
-        "Rho within its range",
-        grade(alarm=limited > LIMITED_ALARM, note=limited > LIMITED_NOTE),
-        limited,
-        f"Rho had to be held inside a match's valid range in {limited:.1%} of draws.",
-        "That is expected in very lopsided matches. If these are not, bring rho's prior nearer to 0.",
-    )
-    return [*checks, rho_limited]
+    for name in GROUPS:
+        yield _check_group(name, table, z_alarm)
+    if limited is not None:
+        yield Check(
+            "rho_limited",
+            "Rho within its range",
+            grade(alarm=limited > LIMITED_ALARM, note=limited > LIMITED_NOTE),
+            limited,
+            f"Rho had to be held inside a match's valid range in {limited:.1%} of draws.",
+            "That is expected in very lopsided matches. If these are not, bring rho's prior nearer to 0.",
+        )
 
 
 def shown(statistic: str, value: float) -> str:

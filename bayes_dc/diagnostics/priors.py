@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.errors import listing
@@ -15,8 +14,8 @@ from bayes_dc.maths.scores import Floats
 
 SURPRISE_NOTE, SURPRISE_ALARM = 3.0, 4.0  # in standard deviations
 LEAST_CONTRACTION = 0.05  # a smaller fall in variance is lost in Monte Carlo noise
-ALPHAS = 0.99, 1.01
 SENSITIVE = 0.2
+FLOOR = 100  # how far a draw's log-likelihood may lie below the median
 MOST_TEAMS = 40  # enough for a median
 
 
@@ -55,21 +54,24 @@ def check_conflict(fit: Fit, recipe: Recipe) -> Check:
 
 
 def _sensitivity(draws: Floats, log_density: Floats) -> float:
-    """ArviZ's power-scaling sensitivity, as a median over rows."""
-    draws = draws[:: math.ceil(len(draws) / MOST_TEAMS), None]
-    lower, upper = (
-        np.broadcast_to(np.exp(array_stats.power_scale_lw(log_density, alpha)), draws.shape) for alpha in ALPHAS
-    )
-    return np.median(array_stats.power_scale_sense(draws, lower, upper, *ALPHAS))
+    """The power-scaling sensitivity of Kallioinen and others (2024), as a median over the rows of `draws`.
+
+    It is the slope, in `log2(alpha)` at 1, of the cumulative Jensen-Shannon distance between the posterior and the
+    posterior with this density raised to the power alpha. For a distribution function P that moves at the rate D, the
+    slope is `sqrt(log(2) / 8 * integral(D ** 2 / P) / integral(P))`. As in ArviZ, the larger of its two sides counts.
+    """
+    draws = draws[:: math.ceil(len(draws) / MOST_TEAMS)]
+    widths, rank = np.diff(np.sort(draws)), np.arange(1, len(log_density))
+    moves = np.cumsum(log_density[np.argsort(draws)] - log_density.mean(), axis=1)[:, :-1]
+    sides = [(widths * moves**2) @ (1 / below) / (widths @ below) for below in (rank, rank[::-1])]
+    return np.median(np.sqrt(np.log(2) / 8 * np.max(sides, axis=0)))
 
 
 def check_sensitivity(fit: Fit, recipe: Recipe) -> Check:
     """Power scaling. Each prior is scaled alone, since the others would only add noise."""
     likelihood = recipe.log_likelihood(fit._data)
-    # A normal approximation can stray where the likelihood is nil, and one such draw would take all the weight.
-    # So those far below the rest are drawn in, keeping their order.
-    floor = np.nanmedian(likelihood) - 1 / (1 - ALPHAS[0])
-    likelihood = np.fmax(likelihood, floor) - np.log1p(np.nan_to_num(floor - likelihood).clip(0))
+    # A normal approximation can stray where the likelihood is nil, and one such draw would swamp the rest.
+    likelihood = np.fmax(likelihood, np.nanmedian(likelihood) - FLOOR)
     table = pd.DataFrame(
         [
             (name, _sensitivity(draws, log_prior), _sensitivity(draws, likelihood))
