@@ -1,4 +1,4 @@
-"""Team names, aliases and team covariates."""
+"""Team names, aliases, team covariates and starters."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pytest
 
 import bayes_dc as dc
 from bayes_dc.data.matches.names import clean_name, read_aliases
+from bayes_dc.data.matches.starters import read_starters
 from bayes_dc.errors import DataError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -134,3 +135,22 @@ def test_covariates(write):
 def test_bad_covariates(write, lines, words):
     with pytest.raises(DataError, match=words):
         dc.read_covariates(write(*lines))
+
+
+def squad(write, header, starts, benched):
+    rows = [f"2025-03-01,Corvane,Player {at},{starts if at < 10 else benched}" for at in range(11)]
+    return write(f"date,team,player,{header}", *rows)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [("starter", "Yes", "0"), ("starter", "Starting XI", "Bench"), ("starter", "", "no"), ("sub", "", "TRUE")],
+)
+def test_marked_substitutes_are_no_starters(write, column):
+    assert len(read_starters(squad(write, *column))) == 10
+
+
+@pytest.mark.parametrize("header", ["starter", "substitute"])
+def test_an_unknown_word_is_no_start(write, header):
+    with pytest.raises(DataError, match=f"line 12: {header} 'injured': write yes or no"):
+        read_starters(squad(write, header, "", "injured"))

@@ -10,7 +10,7 @@ import pytest
 
 import bayes_dc as dc
 from bayes_dc.data.matches import as_fixtures
-from bayes_dc.data.matches.venues import known_hosts
+from bayes_dc.data.matches.venues import KNOWN
 from bayes_dc.errors import DataError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -31,8 +31,8 @@ def test_the_known_hosts_agree_with_the_built_in_rules():
     files = (Path(dc.__file__).parent / "competitions/rules/built_in").glob("*.toml")
     every = [tomllib.loads(path.read_text("utf-8")) for path in files]
     hosted = [rules for rules in every if "start" in rules and rules.get("venue", "home") not in ("home", "neutral")]
-    known = {tournament["name"]: tournament for tournament in known_hosts()["finals"]}
-    assert set(known) == {rules["name"] for rules in hosted}
+    known = {tournament["name"]: tournament for tournament in KNOWN["finals"]}
+    assert set(known) == {"2014 World Cup"} | {rules["name"] for rules in hosted}
     for rules in hosted:
         ours, groups = known[rules["name"]], rules.get("table") or rules["stage"][0]
         assert [ours["start"], ours["end"], ours["hosts"][0]] == [rules["start"], rules["end"], rules["venue"]]

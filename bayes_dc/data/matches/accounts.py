@@ -31,9 +31,7 @@ def account(table: pd.DataFrame) -> str:
     return "\n".join([table.attrs.get(ACCOUNT) or account_of_matches(table), *describe_labels(table)])
 
 
-def account_of_matches(
-    table: pd.DataFrame, sheets: Sequence[Sheet] = (), repeats: int = 0, notes: Sequence[str] = ()
-) -> str:
+def account_of_matches(table: pd.DataFrame, sheets: Sequence[Sheet] = (), repeats: int = 0) -> str:
     """The account of a table of matches, from the sheets that it was read from."""
     results, merged = table["home_goals"].count(), sum(sheet.merged for sheet in sheets)
     skipped = _skipped(sheets)
@@ -43,7 +41,7 @@ def account_of_matches(
         f"{len(skipped):,} with no match ({listing(skipped)})": len(skipped),
     }
     parts = [count(results, "result"), count(len(table) - results, "unplayed fixture"), *filter(others.get, others)]
-    return _with_notes(f"Read {count(len(table) + sum(others.values()), 'row')}: {', '.join(parts)}.", sheets, notes)
+    return _with_notes(sheets, f"Read {count(len(table) + sum(others.values()), 'row')}: {', '.join(parts)}.")
 
 
 def account_of_odds(table: pd.DataFrame, sheets: Sequence[Sheet] = (), notes: Sequence[str] = ()) -> str:
@@ -55,12 +53,13 @@ def account_of_odds(table: pd.DataFrame, sheets: Sequence[Sheet] = (), notes: Se
         sentences += [f"Problem with {number:,}: {why}" for why, number in table["problem"].value_counts().items()]
     if skipped := _skipped(sheets):
         sentences.append(f"{count(len(skipped), 'row')} had no match ({listing(skipped)})")
-    return _with_notes(f"{'. '.join(sentences)}.", sheets, notes)
+    return _with_notes(sheets, f"{'. '.join(sentences)}.", *notes)
 
 
 def _skipped(sheets: Sequence[Sheet]) -> list[str]:
     return [f"{sheet.grid.unit} {line}" for sheet in sheets for line in sorted(sheet.skipped)]
 
 
-def _with_notes(summary: str, sheets: Sequence[Sheet], notes: Sequence[str]) -> str:
-    return "\n".join(dict.fromkeys([summary, *notes, *(note for sheet in sheets for note in sheet.notes)]))
+def _with_notes(sheets: Sequence[Sheet], *lines: str) -> str:
+    """These lines and then the sheets' notes, each once."""
+    return "\n".join(dict.fromkeys([*lines, *(note for sheet in sheets for note in sheet.notes)]))

@@ -1,14 +1,15 @@
 """The rules that a table of matches must keep. They are checked on typed columns, whatever those came from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.data.columns import SIDES, TEAMS, other_side
 from bayes_dc.data.tables.grids import Array
-from bayes_dc.data.tables.sheets import Sheet
+from bayes_dc.data.tables.sheets import Sheet, raise_faults
 from bayes_dc.errors import warn
 
 type Columns = dict[str, Any]  # arrays by name, with numbers as floats
@@ -50,6 +51,13 @@ def refuse_faults(sheet: Sheet, table: Columns, are_results: bool = False) -> No
     usual = ["match"] if "home_team" in table else score_columns(sheet)
     for rows, names, why in find_faults(table, are_results):
         sheet.refuse(rows, [name for name in names if name in sheet] or usual, why)
+
+
+def read_together(sheets: Sequence[Sheet], read: Callable[[Sheet], Any]) -> pd.DataFrame:
+    """One table of the columns that `read` gives for each sheet, or one error for all their faults."""
+    parts = [pd.DataFrame(read(sheet), copy=False) for sheet in sheets]
+    raise_faults(sheets)
+    return pd.concat(parts, ignore_index=True)
 
 
 def score_columns(sheet: Sheet) -> list[str]:

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.layouts.finding import COVARIATES, read_sheets
+from bayes_dc.data.matches.checks import read_together
 from bayes_dc.data.matches.fixtures import read_team
 from bayes_dc.data.matches.names import Aliases, read_aliases
 from bayes_dc.data.tables.cells import column_name
 from bayes_dc.data.tables.dates import read_dates
 from bayes_dc.data.tables.opening import Source
-from bayes_dc.data.tables.sheets import Reading, Sheet, raise_faults
+from bayes_dc.data.tables.sheets import Reading, Sheet
 from bayes_dc.errors import DataError
 
 _FIGURE = re.compile(r"\W{0,2}\d[\d., ]*(k|m|bn|\W)?", re.I)  # such as 1.2, €900k or 40%
@@ -30,9 +31,7 @@ def read_covariates(
     A team has one row, or one for each date. The options are those of `read_matches`.
     """
     sheets = read_sheets(sources, [COVARIATES], Reading(columns, read_aliases(aliases), date_order, decimal))
-    parts = [_read_sheet(sheet) for sheet in sheets]
-    raise_faults(sheets)
-    return pd.concat(parts, ignore_index=True).drop_duplicates(ignore_index=True)
+    return read_together(sheets, _read_sheet).drop_duplicates(ignore_index=True)
 
 
 def _read_sheet(sheet: Sheet) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from bayes_dc.data.layouts.football_txt import split_title
 from bayes_dc.data.layouts.known import ALL, FBREF, layout_of
 from bayes_dc.data.matches.checks import Columns, refuse_faults, score_columns
 from bayes_dc.data.matches.names import clean_name, name_fault
-from bayes_dc.data.tables import cells
+from bayes_dc.data.matches.phrases import says
 from bayes_dc.data.tables.dates import read_dates, read_moments
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.sheets import Sheet
@@ -28,34 +28,11 @@ _VERSUS = re.compile(r" (?:v|vs|v\.|vs\.|-|–) ", re.I)
 # In international competitions FBref puts a country code on the inner side of each name.
 _COUNTRY_CODES = {"home_team": re.compile(r" [a-z]{2,3}$"), "away_team": re.compile(r"^[a-z]{2,3} ")}
 
-# Placeholders for a team that is not yet known, as `cells.words` leaves them.
-_OUTCOME = (
-    r"winners?|losers?|runners? ?up|sieger|gewinner|verlierer|erster|zweiter|dritter|ganador|perdedor|vencedor|"
-    r"vainqueur|perdant|vincente|perdente|winnaar|verliezer"
-)
-_PLACE = (
-    r"first|second|third|fourth|best|[1-4] ?(st|nd|rd|th|o|er|e|eme)?|primero|segundo|tercero|mejor|premier|deuxieme|"
-    r"troisieme|meilleur|prima|seconda|terza"
-)
-_STAGE = (
-    r"groups?|grp|gruppe|grupo|groupe|gruppo|girone|groep|poule|match|game|spiel|partido|partita|jogo|path|play ?offs?|"
-    r"(quarter|semi) ?finals?|\w*finale?|cuartos|octavos|round|(qf|sf|r16|r32) ?\d*|placed?|third|3rd|bracket"
-)
-_WORDED = re.compile(
-    r"(tba|tbc|tbd)( .*)?|n n|bye|unknown|to be (announced|confirmed|decided|determined)|noch offen|"
-    r"(por|a|da) (definire?|determinar|determiner|confirmar)|(co )?hosts?( (nation|country|team))?( \d)?|"
-    r"(qualifier|seed) \d\d?|(ru|1st|2nd|3rd) [a-l]|gruppen(sieger|zweiter|dritter)\b.*|"
-    rf"({_OUTCOME}|{_PLACE}) (.* )?({_STAGE})\b.*|"  # Winner Group B
-    rf"(.* )?({_STAGE}) (.* )?({_OUTCOME}|(1st|2nd|3rd|first|second|third)( place)?)|"  # Group B runner-up
-    rf"({_OUTCOME}) (of .*|[a-l]|[a-z]{{0,2}} ?\d{{1,3}}|.* (vs?|or) .*)|"  # Winner 49
-    rf"(.* )?(play ?offs?|path|repechage|repechaje)( ({_OUTCOME}))? [a-l1-9]"  # UEFA Play-off D
-)
+# A code for a team that is not yet known, such as 3A/C/D or W49, or a choice such as DEN/CZE.
 _CODE = re.compile(
-    r"(?i)[1-4][.º°]? ?[A-L]|3(rd)? ?[A-L]([/-]?[A-L])+|(W|L|RU)[ -]?(M|QF|SF)?[ -]?\d{1,3}|(QF|SF)\d|\?+"
+    r"(?i)[1-4][.º°]? ?[A-L]|3(rd)? ?[A-L]([/-]?[A-L])+|(W|L|RU)[ -]?(M|QF|SF)?[ -]?\d{1,3}|(QF|SF)\d|\?+|"
+    r"(?-i:[A-Z]{3}( ?/ ?| or )[A-Z]{3}|(.*(/| or )){2}.*)"
 )
-_EITHER = re.compile(r" ?/ ?| or ")
-# These are as often the names of real teams, or of invented ones.
-_SEED = re.compile(r"(?i)[A-L][1-4]|(team|club|equipo|équipe|mannschaft)[ _#]*(\d+|[a-l]\d?)|(home|away)( team)?")
 
 
 def read_fixtures(sheet: Sheet, teams_needed: bool = True) -> Columns:
@@ -91,7 +68,7 @@ def read_team(sheet: Sheet, name: str, pick: Callable[[str], str] = str, needed:
 
 
 def _read_teams(sheet: Sheet, needed: bool) -> Columns:
-    if not all(name in sheet for name in TEAMS):
+    if not sheet.fields.keys() >= {*TEAMS}:
         return {name: read_team(sheet, "match", partial(_side, position=at)) for at, name in enumerate(TEAMS)}
     coded = layout_of(sheet) is FBREF and all(
         sheet.parse(name, code.search, bool).all() for name, code in _COUNTRY_CODES.items()
@@ -117,9 +94,9 @@ def is_own_column(sheet: Sheet, key: str) -> bool:
     return key in sheet.keys and unused != ALL and key not in unused.split()
 
 
-def renamed(sheet: Sheet) -> dict[str, int]:
-    """The position of each column to which the user gave a name that is not one of ours."""
-    return {name: at for name, at in sheet.fields.items() if name not in MATCHES.words and name not in TEAM_LOGS.words}
+def renamed(sheet: Sheet) -> dict[int, str]:
+    """The names that the user gave to columns and that are not ours, by position."""
+    return {at: name for name, at in sheet.fields.items() if name not in MATCHES.words and name not in TEAM_LOGS.words}
 
 
 def are_whole_days(dates: Array) -> bool:
@@ -129,7 +106,7 @@ def are_whole_days(dates: Array) -> bool:
 
 def skip_undecided(sheet: Sheet, blanks: bool = True) -> None:
     """Set aside the ties of a fixture list whose teams are not yet known. With `blanks`, no name may mean that too."""
-    if all(name in sheet for name in TEAMS):
+    if sheet.fields.keys() >= {*TEAMS}:
         names, sides = sheet.distinct(np.array([sheet.column(name) for name in TEAMS]))
     else:
         teams = sheet.parse("match", lambda text: (_VERSUS.split(text) * 2)[:2], object).reshape(-1, 2)
@@ -162,16 +139,10 @@ def undecided(names: Array, sides: Array, has_goals: Array) -> Array:
 
 @lru_cache(maxsize=16)
 def _kinds_of_placeholder(names: tuple[str, ...]) -> Array:
-    """Whether each name is a phrase, a code or a seed, of shape (3, n_names)."""
-    teams = set(names) - {""}
-
-    def is_choice(name: str) -> bool:
-        """Unlike those of Bodø/Glimt, the parts of "Aldervik/Corvane" or "DEN/CZE" are teams or codes."""
-        parts = _EITHER.split(name)
-        return len(parts) > 2 or (len(parts) == 2 and all(x in teams or re.fullmatch("[A-Z]{3}", x) for x in parts))
-
-    kinds = [
-        [_WORDED.fullmatch(cells.words(name)), _CODE.fullmatch(name) or is_choice(name), _SEED.fullmatch(name)]
-        for name in names
-    ]
+    """Whether each name is a phrase such as "Winner 49", a code, or a seed such as "Team 1", of shape (3, names)."""
+    teams, kinds = set(names) - {""}, []
+    for name in names:
+        parts = re.split(" ?/ ?| or ", name)
+        is_choice = len(parts) > 1 and teams.issuperset(parts)  # as "Aldervik/Corvane" is, and "Bodø/Glimt" is not
+        kinds.append([says(name, "placeholder"), _CODE.fullmatch(name) or is_choice, says(name, "seed")])
     return np.array(kinds, bool).reshape(-1, 3).T

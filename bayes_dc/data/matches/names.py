@@ -2,10 +2,9 @@
 
 import re
 import tomllib
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.data.layouts.finding import Shape, sheets_in
+from bayes_dc.data.matches.phrases import PHRASES
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.headers import vocabulary
@@ -25,23 +25,16 @@ from bayes_dc.files import PathLike
 
 type Aliases = Mapping[str, Any] | PathLike | pd.DataFrame | None
 
-_ALIAS_WORDS = vocabulary(
-    team="team to current new newname canonical name club",
-    alias="alias from former old oldname variant spelling",
+_ALIAS_TABLE = Shape(
+    vocabulary(
+        team="team to current new newname canonical name club", alias="alias from former old oldname variant spelling"
+    ),
+    [["alias", "team"]],
 )
-_ALIAS_TABLE = Shape(_ALIAS_WORDS, [["alias", "team"]])
-# Words that a club's name is as often written without as with.
-_FORMS = re.compile(r"ac|afc|as|bk|ca|calcio|cd|cf|club|de|fc|fk|if|rc|rcd|s[cdksv]|ssc|tsg|ud|us|vfb|vfl|and|the|1")
-_ENDINGS = re.compile(r"albion|athletic|city|county|hotspur|rovers|town|united|wanderers")
 SHORT_FORMS = {"utd": "united", "st": "saint", "nottm": "nottingham", "weds": "wednesday"}
-# What lists put beside a name: a neutral ground, how the match was won, or a place in the table.
-_MARK = re.compile(r"[(\[](n|h|aet|et|p|pens?|w/?o|\d\d?)[)\]]")
-_SIDE = re.compile(r"\d+|\b\w\w?\b")
 MOST_LISTED = 20
 SHORTEST_TYPO = 6  # letters; below this, one letter often makes another real name
 RARE = 0.1  # a misspelling has at most this share of the right name's matches, or only one
-
-_NO_NAME = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NULL!|NUM!)|")  # a spreadsheet's error, or nothing
 
 
 def clean_name(text: object) -> str:
@@ -52,7 +45,7 @@ def clean_name(text: object) -> str:
 
 def name_fault(name: str) -> str:
     """Why a cleaned text is no team's name, with the remedy. Empty if it is one."""
-    if _NO_NAME.fullmatch(name):
+    if re.fullmatch(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NULL!|NUM!)|", name):  # a spreadsheet's error, or nothing
         return "no team is named; name one, or remove the row"
     if re.match(r"""[\[{]+ ?["']""", name):
         return "an object or list, and not a name; give the JSON file itself, or a column of names"
@@ -119,11 +112,11 @@ def warn_of_lookalikes(teams: Array, sides: Array, dates: Array, told: str = "")
     """
     limits.check_limit("teams", len(teams), limits.TEAMS)
     pairs = []
-    for *pair, by_typo in _similar(tuple(teams)):
-        rows = {teams[team]: np.flatnonzero((sides == team).any(axis=0)) for team in pair}
-        rare, usual = sorted(rows, key=lambda name: (len(rows[name]), rows[name][0]))
-        is_rare = len(rows[rare]) <= max(1, RARE * len(rows[usual]))
-        if (is_rare or not by_typo) and not np.isin(dates[rows[rare]], dates[rows[usual]]).any():
+    for pair, by_typo in _similar(tuple(teams)).items():
+        days = {name: dates[(sides == teams.searchsorted(name)).any(axis=0)] for name in pair}
+        rare, usual = sorted(pair, key=lambda name: (len(days[name]), days[name][0]))
+        is_rare = len(days[rare]) <= max(1, RARE * len(days[usual]))
+        if (is_rare or not by_typo) and not np.isin(days[rare], days[usual]).any():
             pairs.append((rare, usual))
     if not pairs:
         return []
@@ -135,40 +128,39 @@ def warn_of_lookalikes(teams: Array, sides: Array, dates: Array, told: str = "")
 
 
 @lru_cache(maxsize=16)
-def _similar(names: tuple[str, ...]) -> list[tuple[int, int, bool]]:
-    """Pairs of similar names by position, each with whether only a typing error could make them one."""
-    by_start: dict[str, dict[int, list[str]]] = defaultdict(dict)
-    for team, words in enumerate(map(_telling_words, names)):
-        by_start[words[0][:2]][team] = words
-    pairs = []
-    for group in by_start.values():
-        for (first, one), (second, other) in combinations(group.items(), 2):
-            alike = "".join(one) == "".join(other) or _is_short_for(one, other) or _is_short_for(other, one)
-            if alike or _is_typo(" ".join(one), " ".join(other)):
-                pairs.append((first, second, not alike))
+def _similar(names: tuple[str, ...]) -> dict[tuple[str, str], bool]:
+    """Pairs of similar names, each with whether only a typing error could make them one."""
+    pairs = {}
+    # In this order, a short form comes before its full form. Only names that begin alike are compared.
+    for _, group in groupby(sorted(zip(map(_core, names), names, strict=True)), key=lambda entry: entry[0][:2]):
+        for (one, first), (other, second) in combinations(group, 2):
+            alike = one.replace(" ", "") == other.replace(" ", "") or _is_short_for(one, other)
+            if alike or _is_typo(one, other):
+                pairs[first, second] = not alike
     return pairs
 
 
-def _telling_words(name: str) -> list[str]:
-    plain = _MARK.sub(" ", re.sub(r"[.'’]", "", name.casefold()))
-    words = [SHORT_FORMS.get(word, word) for word in cells.words(plain).split()]
-    return [word for word in words if not _FORMS.fullmatch(word)] or words or [name]
+def _core(name: str) -> str:
+    """A name's words without forms such as "FC": both "Leeds Utd AFC" and "Leeds United (N)" give "leeds united"."""
+    # Lists put marks beside a name: a neutral ground, how the match was won, or a place in the table.
+    name = re.sub(r"[(\[](n|h|aet|et|p|pens?|w/?o|\d\d?)[)\]]", " ", re.sub(r"[.'’]", "", name.casefold()))
+    words = re.sub(PHRASES["club_form"], "", cells.words(name)).split() or [cells.words(name)]
+    return " ".join(SHORT_FORMS.get(word, word) for word in words)
 
 
-def _is_short_for(short: list[str], full: list[str]) -> bool:
+def _is_short_for(short: str, full: str) -> bool:
     """Leicester for Leicester City, or Man United for Manchester United; not Niger for Nigeria."""
-    if len(short) != len(full):
-        return full[: len(short)] == short and all(map(_ENDINGS.fullmatch, full[len(short) :]))
-    cut = [(word, whole) for word, whole in zip(short, full, strict=True) if word != whole]
-    return len(cut) < len(full) and all(
-        len(word) > 2 and word.isalpha() and whole.startswith(word) for word, whole in cut
-    )
+    if set(short.split()).isdisjoint(full.split()):
+        return False
+    with_longer_words = re.sub(r"\b[^\W\d]{3,}\b", r"\g<0>\\w*", short)
+    return bool(re.fullmatch(f"{with_longer_words}|{short}( ({PHRASES['club_ending']}))+", full))
 
 
 def _is_typo(one: str, other: str) -> bool:
+    """Whether one letter added, dropped or changed, or two swapped, turn one name into the other."""
     if min(len(one), len(other)) < SHORTEST_TYPO or len({*one} ^ {*other}) > 2:
         return False
     from rapidfuzz.distance import OSA
 
-    # Digits and words such as "B" or "II" are what tell a club's sides apart.
-    return OSA.distance(one, other) == 1 and _SIDE.findall(one) == _SIDE.findall(other)
+    side = re.compile(r"\d+|\b\w\w?\b")  # digits and words such as "B" or "II" tell a club's sides apart
+    return OSA.distance(one, other) == 1 and side.findall(one) == side.findall(other)

@@ -1,7 +1,6 @@
 """From the cells of one sheet to typed columns of matches."""
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -21,9 +20,10 @@ from bayes_dc.data.matches.checks import (
 from bayes_dc.data.matches.fixtures import is_own_column, read_fixtures, renamed, skip_undecided
 from bayes_dc.data.matches.internationals import complete_internationals
 from bayes_dc.data.matches.outcomes import clear_cells, read_outcomes
+from bayes_dc.data.matches.phrases import rows_saying, says
 from bayes_dc.data.matches.scores import PAIR
-from bayes_dc.data.matches.statuses import NOTE_HEADERS, Declared, may_hold_status
-from bayes_dc.data.matches.team_logs import AWAY, VENUES, is_team_log, join_sides
+from bayes_dc.data.matches.statuses import Declared
+from bayes_dc.data.matches.team_logs import is_team_log, join_sides
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.dates import last_day
 from bayes_dc.data.tables.grids import Array
@@ -40,14 +40,10 @@ _OTHER_TEAMS = {
     "sex": re.compile(r"(?i)women(.?s)?|female|frauen|ladies"),
     "age_group": re.compile(r"(?i)(u|under|sub)[- ]?(1\d|2[0-3])s?|youth|reserves"),
 }
-_FEW = re.compile(r"[0-3]\b")  # goals
-_VENUE_HEADERS = re.compile(r"venue|site|location|ground|homeaway|ha|stadium")
 _NEUTRAL = re.compile(
     r"(?i)(?<!not )(?<!not a )(?<!non.)\b(neutral.(venue|ground|site|field)|neutrale[mnr] (platz|boden)|terrain neutre|"
     r"(campo|cancha) neutr\w+)|^(neutr(al|e|o)|(?-i:N))$|\((n|neutral)\)$"
 )
-_LATER_SCORE = re.compile(r"aet|(^|_)(et|ex|extra\w*|ot|overtime|120|pks?|pso|so|shoot_?out|tiebreak\w*)(_|$)")
-_NO_SHOOT_OUT = re.compile(r"match ?day|group|1st leg|league", re.I)  # in the name of a round, or a kind of competition
 
 
 def read_sheet(sheet: Sheet, statuses: Declared, extra_time: bool, are_results: bool) -> Columns:
@@ -90,15 +86,15 @@ def read_sheet(sheet: Sheet, statuses: Declared, extra_time: bool, are_results: 
     table |= {name: sheet.parse(name, cells.label, "str") for name in ("season", "round", "host") if name in sheet}
     # A column that tells who played also stays under its own header.
     spare = [*sheet.spare_columns(), *(sheet.fields[name] for name in (*IDENTITY, "host") if name in sheet)]
-    own = {cells.column_name(sheet.header[at]): at for at in spare if is_own_column(sheet, sheet.keys[at])}
-    table |= {name: sheet.own_column(at) for name, at in (own | renamed(sheet)).items() if name not in table}
+    own = {at: cells.column_name(sheet.header[at]) for at in spare if is_own_column(sheet, sheet.keys[at])}
+    table |= {name: sheet.own_column(at) for at, name in (own | renamed(sheet)).items() if name not in table}
     return dict.fromkeys(COLUMNS) | table  # these come first
 
 
 def _skip_knockout_ties(sheet: Sheet) -> None:
     """Leave out every match that could have gone to kicks. To leave out only the high scores would bias the rest."""
     if names := [name for name in ("round", "competition_type") if name in sheet]:
-        rows = ~np.any([sheet.parse(name, _NO_SHOOT_OUT.search, bool) for name in names], axis=0)
+        rows = ~np.any([rows_saying(sheet, name, "no_shoot_out") for name in names], axis=0)
         why = "This source adds the kicks of a shoot-out to the goals, and does not show where."
         warn_of(sheet, rows, "Knockout matches were left out", why)
         sheet.skip(rows)
@@ -131,25 +127,21 @@ def _clear_fixtures_at_nil(sheet: Sheet, dates: Array, figures: Columns) -> None
 
 def _warn_of_unread_scores(sheet: Sheet, lead: Array) -> None:
     """Name the columns that look like the goals, extra time or a shoot-out, under a header that is not known."""
-    titles = []
+    titles, has_scores = [], score_columns(sheet)
     for at in sheet.unused_columns():
-        values, title = sheet.values(at), sheet.header[at]
-        if not (values and all(map(_SMALL.fullmatch, values))) or may_hold_status(sheet.keys[at]):
+        values, key, title = sheet.values(at), sheet.keys[at], sheet.header[at]
+        if not (values and all(map(_SMALL.fullmatch, values))) or says(key, "state_header"):
             continue
         filled = sheet.parse(at, _SMALL.fullmatch, bool)
-        if score_columns(sheet):
+        if has_scores:
             only_when_level = (lead[filled] == 0).all() and (np.abs(lead) > 0).any()
-            is_score = is_own_column(sheet, sheet.keys[at]) and (
-                only_when_level or _LATER_SCORE.search(cells.column_name(title))
-            )
-        else:
-            is_score = max(values) > "1.0" and sheet.parse(at, _FEW.match, bool)[filled].mean() > 0.5
+            is_score = is_own_column(sheet, key) and (only_when_level or says(title, "later_score_header"))
+        else:  # most scores are low, but a column of 0 and 1 is a flag
+            is_score = max(values) > "1.0" and sheet.parse(at, re.compile(r"[0-3]\b").match, bool)[filled].mean() > 0.5
         if is_score:
             titles.append(title)
     if titles:
-        what = (
-            "may hold extra time or a shoot-out" if score_columns(sheet) else "is read as fixtures, but may hold goals"
-        )
+        what = "may hold extra time or a shoot-out" if has_scores else "is read as fixtures, but may hold goals"
         warn(
             f"{sheet.grid.name} {what} in {listing([*map(repr, titles)])}, whose meaning is not known. If so, say "
             f"columns={{{titles[0]!r}: NAME}} (--column), with NAME such as home_goals, home_goals_et or home_pens; "
@@ -158,19 +150,19 @@ def _warn_of_unread_scores(sheet: Sheet, lead: Array) -> None:
         )
 
 
-def _read_neutral(sheet: Sheet) -> Any:
-    """The rows that a column of its own, the venue or a note says were on neutral ground."""
+def _read_neutral(sheet: Sheet) -> Array:
+    """1 where a column of its own, the venue or a note says neutral; 0 where that column denies it; and else NaN."""
     if "neutral" in sheet:
         words = {"neutral": "true", "x": "true", "home": "false"}
-        return sheet.parse("neutral", lambda text: cells.flag(words.get(text.lower(), text)), bool, False)
-    neutral = np.zeros(len(sheet), bool)
+        return sheet.parse("neutral", lambda text: cells.flag(words.get(text.lower(), text)))
+    neutral = np.full(len(sheet), np.nan)
     for at in sheet.spare_columns():
-        is_venue = _VENUE_HEADERS.fullmatch(sheet.keys[at])
-        if is_venue or NOTE_HEADERS.fullmatch(sheet.keys[at]):
-            neutral |= sheet.parse(at, _NEUTRAL.search, bool)
+        is_venue = says(sheet.keys[at], "venue_header")
+        if is_venue or says(sheet.keys[at], "note_header"):
+            neutral[sheet.parse(at, _NEUTRAL.search, bool)] = 1
         # The first of two numbered teams is taken to be at home, which a venue of "away" contradicts.
         if is_venue and sheet.key("home_team") in ("team1", "teama"):
             first, second = (sheet.header[sheet.fields[name]] for name in TEAMS)
             why = f'if {first} was away, say columns={{"{first}": "team", "{second}": "opponent"}} (--column)'
-            sheet.refuse(sheet.parse(at, lambda text: VENUES[AWAY].fullmatch(cells.words(text)), bool), [at], why)
+            sheet.refuse(rows_saying(sheet, at, "away"), [at], why)
     return neutral

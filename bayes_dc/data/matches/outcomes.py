@@ -15,6 +15,7 @@ from bayes_dc.data.layouts.finding import how_to_name
 from bayes_dc.data.layouts.known import layout_of
 from bayes_dc.data.matches.checks import Columns, score_columns, warn_of
 from bayes_dc.data.matches.fixtures import read_team
+from bayes_dc.data.matches.phrases import says
 from bayes_dc.data.matches.scores import PAIR, read_goals, read_score, score_status
 from bayes_dc.data.matches.statuses import Declared, Status, has, read_statuses
 from bayes_dc.data.tables import cells
@@ -27,15 +28,16 @@ KICKS_TO_WIN = 3  # nearly every shoot-out
 MOST_GOALS_IN_A_LEG = 6  # a decided score above this, in a match that went to kicks, is taken to include them
 
 _SHORT_HEADERS = {"score_et": r"a?et|extratime", "score_pens": r"p|pens?|penalties|pso|shootout"}
-_NO_SCORE = re.compile(r"([-−]1|[-−]9+|999?)([.,]0+)?")  # if both sides have the same
-_LOST = re.compile(r"\b(lost|lose|loses|beaten|eliminated|(?<!shoot )out|verliert|verlor|pierde|perd\w*)\b")
-_WON_OR_LOST = re.compile(r"\b(wons?|wins?|lost|gewinnt|gana|gano|vence)\b")
+NO_SCORES = [-1, -9, -99, -999, -9999, 99, 999]  # a match is unplayed if both sides have the same one of these
 _WINNERS = {"h": 1, "home": 1, "hometeam": 1, "a": -1, "away": -1, "awayteam": -1, "d": 0, "draw": 0, "tie": 0}
 
 
 @dataclass
 class WrittenScores:
-    """The scores that a sheet gives. `final` may cover extra time, and even the kicks."""
+    """The scores that a sheet gives. `final` may cover extra time, and even the kicks.
+
+    `aet` is the score after extra time, and `in_extra_time` counts only the goals in it.
+    """
 
     final: Array
     at_90: Array
@@ -166,9 +168,10 @@ def _pair(sheet: Sheet, name: str, one_column: str = "") -> Array:
         raise DataError(
             f"{sheet.grid.name} has one side's column but none for {missing[0]}. Add it, or {how_to_name(*missing)}."
         )
-    stand_in = sheet.parse(names[0], _NO_SCORE.fullmatch, bool)
     pair = np.array([sheet.parse(name, read_goals, instead=np.inf) for name in names])
-    pair[:, np.isinf(pair).any(axis=0) | (stand_in & _level(pair))] = np.nan  # a cell is refused only once
+    pair[:, np.isinf(pair).any(axis=0) | (np.isin(pair[0], NO_SCORES) & _level(pair))] = (
+        np.nan
+    )  # a cell is refused only once
     return pair
 
 
@@ -191,16 +194,15 @@ def _read_noted_shoot_outs(
     lead = np.full(len(sheet), np.nan)
     for row in np.flatnonzero(noted & ~_known(scores.kicks)):
         note = "; ".join(sheet.texts[sheet.codes[row, notes]])
-        phrase = cells.words(note)
         signs = {fixtures["home_team"][row]: 1, fixtures["away_team"][row]: -1}
         signs |= {alias: signs[team] for alias, team in sheet.reading.aliases.items() if team in signs}
         # The team that is named first, or the longer name if one begins the other.
         signs = {cells.words(str(name)): sign for name, sign in signs.items()}
-        if named := re.search(rf"\b({'|'.join(sorted(signs, reverse=True))})\b", phrase):
-            lead[row] = -signs[named[0]] if _LOST.search(phrase) else signs[named[0]]
+        if named := re.search(rf"\b({'|'.join(sorted(signs, reverse=True))})\b", cells.words(note)):
+            lead[row] = -signs[named[0]] if says(note, "team_lost") else signs[named[0]]
         pairs = [(int(home), int(away)) for home, away in re.findall(PAIR, note) if home != away]
         # After "won" or "lost" the order is not the home side's, so a team must be named.
-        if pairs and (named or not _WON_OR_LOST.search(phrase)):
+        if pairs and (named or not says(note, "team_won_or_lost")):
             kicks = max(pairs, key=sum)
             scores.kicks[:, row] = sorted(kicks, reverse=bool(lead[row] > 0)) if named else kicks
     return lead

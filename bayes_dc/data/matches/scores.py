@@ -4,14 +4,13 @@ import re
 from math import nan
 
 from bayes_dc.data.matches.fixtures import NOT_PLAYED
-from bayes_dc.data.matches.statuses import Status, note_status
+from bayes_dc.data.matches.statuses import Status, read_note
 from bayes_dc.data.tables import cells
 
 type Pair = tuple[float, float]
 
 NO_PAIR = (nan, nan)
 PAIR = r"(\d+) ?[-–—:x] ?(\d+)"
-KICKS_BESIDE = re.compile(r"(\d+) ?\((\d+)\)|\((\d+)\) ?(\d+)")  # one side's goals and kicks: 1 (4), or (4) 1
 
 _PENS = r"(?:p|pens?|penalties|penaltis|pênaltis|pso|i\.? ?e|n\.? ?e|t\.?a\.?b|d\.?c\.?r|rig|g\.?p)\.?(?![a-z])"
 _EXTRA_TIME = re.compile(
@@ -41,7 +40,7 @@ def read_goals(text: str) -> float:
     """One side's goals, or NaN if the match has not been played."""
     if cells.fold(text) in NOT_PLAYED:
         return nan
-    if KICKS_BESIDE.fullmatch(text):
+    if re.fullmatch(r"\d+ ?\(\d+\)|\(\d+\) ?\d+", text):
         raise ValueError("a shoot-out is not part of the score; put the kicks in home_pens and away_pens")
     return cells.number(text.replace(",", "."))
 
@@ -52,7 +51,7 @@ def score_status(text: str) -> int:
     if _AWARDED.search(text):
         return Status.AWARDED
     if found := _UNFINISHED.search(text):
-        return note_status(found[0])
+        return read_note(found[0])
     return Status.EXTRA_TIME if _EXTRA_TIME.search(text) or re.search(rf"\({PAIR}[,;] ?{PAIR} ?\)", text) else 0
 
 

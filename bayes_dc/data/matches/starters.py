@@ -1,38 +1,37 @@
 """Who started for which team on which day."""
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.layouts.finding import STARTERS, read_sheets
+from bayes_dc.data.matches.checks import read_together
 from bayes_dc.data.matches.fixtures import read_team
 from bayes_dc.data.matches.names import Aliases, read_aliases
+from bayes_dc.data.matches.phrases import rows_saying, says
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.dates import read_dates
 from bayes_dc.data.tables.opening import Source
-from bayes_dc.data.tables.sheets import Reading, Sheet, raise_faults
+from bayes_dc.data.tables.sheets import Reading, Sheet
 from bayes_dc.errors import DataError, listing, warn
 
 ELEVEN = ["team", "date"]  # what tells one line-up from another
 PLAYER = ["player", "player_id"]
 ID_MARK = " #"
 FEWEST, MOST = 9, 11  # players in a line-up. A source may lose a name or two
-_NO_ID = re.compile(r"(0|-1)(\.0)?")  # what sources give every player whom they do not know
 _ROLE = re.compile(r"[(\[](\W*(c|vc|capt?|captain|gk|g|goalkeeper)\b)+\W*[)\]]", re.IGNORECASE)
-_BENCH = re.compile(r"(unused )?(subs?|substitutes?)|bench|reserves?|ersatz|bank|suplente|remplacant|panchina")
 
 
 def read_starters(source: Source, aliases: Aliases = None, **reading: Any) -> pd.DataFrame:
     """A row for each `team`, `date` and `player`, without substitutes, repeats, or line-ups of a wrong size.
 
-    A player is his plain name, and then `ID_MARK` and his id if he has one.
+    `player` is the name without case or accents, followed by `ID_MARK` and the id where there is one.
     """
     sheets = read_sheets([source], [STARTERS], Reading(aliases=read_aliases(aliases), **reading))
-    parts = [_read_sheet(sheet) for sheet in sheets]
-    raise_faults(sheets)
-    table = pd.concat(parts, ignore_index=True)
+    table = read_together(sheets, _read_sheet)
     table = table[ELEVEN].assign(player=_players(table)).dropna().drop_duplicates(ignore_index=True)
 
     size = table.groupby(ELEVEN)["player"].transform("size")
@@ -54,13 +53,14 @@ def name_elevens(rows: pd.DataFrame, prefix: pd.Series | str = "") -> str:
 
 def _read_sheet(sheet: Sheet) -> pd.DataFrame:
     table = pd.DataFrame({"team": read_team(sheet, "team"), "date": read_dates(sheet)})
-    for name in PLAYER:
-        table[name] = sheet.parse(name, _plain_name, "str") if name in sheet else pd.Series(dtype="str")
     named = sheet.reading.renames().values()
     if "player" in named and "player_id" not in named:  # the user's choice of column wins
-        table["player_id"] = pd.Series(dtype="str")
-    elif "player" in sheet and "player_id" in sheet:
-        table["player_id"] = table["player_id"].mask(sheet.parse("player_id", _NO_ID.fullmatch, bool))
+        sheet.fields.pop("player_id", None)
+    for name in PLAYER:
+        table[name] = sheet.parse(name, _plain_name, "str") if name in sheet else pd.Series(dtype="str")
+    if "player" in sheet and "player_id" in sheet:  # sources give 0 or -1 to every player whom they do not know
+        is_unknown = sheet.parse("player_id", re.compile(r"(0|-1)(\.0)?").fullmatch, bool)
+        table["player_id"] = table["player_id"].mask(is_unknown)
     sheet.refuse(table["date"].isna().to_numpy(), ["date"], "give the day of the match in every row")
     return table[~_on_the_bench(sheet)]
 
@@ -84,9 +84,19 @@ def _plain_name(text: str) -> str | None:
 def _on_the_bench(sheet: Sheet) -> np.ndarray:
     """The rows that a yes or no marks as substitutes, or a word in any further column, such as a position of "Sub"."""
     benched = np.zeros(len(sheet), bool)
-    for name, flag in {"starts": 0, "substitute": 1}.items():
+    for name, if_yes in {"starts": False, "substitute": True}.items():
         if name in sheet:
-            benched |= sheet.parse(name, lambda text: cells.FLAGS.get(cells.label(text.lower()) or "", np.nan)) == flag
-    for position in {*range(len(sheet.keys))} - {sheet.fields[name] for name in (*ELEVEN, *PLAYER) if name in sheet}:
-        benched |= sheet.parse(position, lambda text: _BENCH.fullmatch(cells.words(text)), bool)
+            benched |= sheet.parse(name, partial(_is_substitute, if_yes), bool, False)
+    for position in sheet.unused_columns():
+        benched |= rows_saying(sheet, position, "bench")
     return benched
+
+
+def _is_substitute(if_yes: bool, text: str) -> bool:
+    """Read a cell of the column `starter` or `substitute`. An empty one marks no substitute."""
+    word = cells.label(text.lower())
+    if word in cells.FLAGS:
+        return cells.FLAGS[word] == if_yes
+    if word and not (says(word, "starter") or says(word, "bench")):
+        raise ValueError("write yes or no, or leave the column out with columns= (--column)")
+    return bool(says(text, "bench"))

@@ -9,31 +9,27 @@ import pandas as pd
 from bayes_dc.data.columns import GOALS, SIDES
 from bayes_dc.data.layouts.finding import MATCHES, how_to_name
 from bayes_dc.data.layouts.known import ALL, layout_of
+from bayes_dc.data.matches.checks import score_columns
 from bayes_dc.data.matches.fixtures import NOT_PLAYED
-from bayes_dc.data.matches.scores import KICKS_BESIDE, PAIR
-from bayes_dc.data.matches.statuses import may_hold_status
+from bayes_dc.data.matches.phrases import rows_saying, says
+from bayes_dc.data.matches.scores import NO_PAIR, PAIR, Pair
+from bayes_dc.data.matches.venues import AWAY, HOME, NEUTRAL
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.sheets import Sheet
 from bayes_dc.errors import DataError
 
-HOME, NEUTRAL, AWAY = 1, 0, -1
-# As `cells.words` leaves them.
-VENUES = {
-    HOME: re.compile(r"home|h|vs|v|heim|local|casa|mandante|domicile|thuis"),
-    AWAY: re.compile(r"away|a|at|auswarts|gast|visitante|fuera|fora|exterieur|uit|trasferta|road"),
-    NEUTRAL: re.compile(r"neutral|n|neutre|neutro"),
-}
 # What a match has for each side, with the fields that hold it for the row's team and for its opponent.
 SIDED = {
     "team": ("team", "opponent"),
     "id": ("team_id", "opponent_id"),
-    **{
-        name: (f"{name}_for", f"{name}_against")
-        for name in ("goals", "xg", "shots", "shots_on_target", "corners", "red_cards")
-    },
+    "goals": ("goals_for", "goals_against"),
+    "xg": ("xg_for", "xg_against"),
+    "shots": ("shots_for", "shots_against"),
+    "shots_on_target": ("shots_on_target_for", "shots_on_target_against"),
+    "corners": ("corners_for", "corners_against"),
+    "red_cards": ("red_cards_for", "red_cards_against"),
 }
-_WON, _LOST = re.compile(r"(?i)(.*[\W\d])?w(in|on)?([\W\d].*)?"), re.compile(r"(?i)(.*[\W\d])?l(os[set])?([\W\d].*)?")
 _RESULT = re.compile(rf"[wdl]?\W*{PAIR}\W*[wdl]?", re.I)
 
 
@@ -46,7 +42,7 @@ def join_sides(sheet: Sheet) -> None:
     """Give the sheet the fields of a table of matches. A match that is given from both sides keeps its first row."""
     needs = {"team": "does not say whose matches these are", "venue": "does not say who was at home"}
     if "goals_against" in sheet:
-        needs["goals_for"] = "a column for goals_against and none for goals_for"
+        needs["goals_for"] = "has a column for goals_against and none for goals_for"
     for name, lack in needs.items():
         if name not in sheet:
             raise DataError(
@@ -73,24 +69,20 @@ def join_sides(sheet: Sheet) -> None:
         return np.array([texts, _texts(sheet, other) if other in sheet else np.where(paired, texts[partner], "")])
 
     sides = {name: both(own, other) for name, (own, other) in SIDED.items() if own in sheet}
-    if "goals" in sides:
-        goals = sides["goals"]
-        shown = [name for name in SIDED["goals"] if name in sheet]
+    if (goals := sides.get("goals")) is not None:
         disagrees = paired & (goals != goals[::-1, partner]).any(axis=0)
-        sheet.refuse(disagrees, shown, "the opponent's row has another score; mend one")
-        if any("(" in text for text in goals.flat):  # FBref writes a shoot-out as 1 (4)
-            parts = [KICKS_BESIDE.sub(r"\1\4|\2\3", text).partition("|") for text in goals.flat]
-            sides["goals"], _, sides["pens"] = np.array(parts, object).T.reshape(3, 2, -1)
+        sheet.refuse(disagrees, score_columns(sheet), "the opponent's row has another score; mend one")
+        if "(" in "".join(goals.flat):  # FBref writes a shoot-out as 1 (4), which only a score in one cell may have
+            home, away = np.where(venue == AWAY, goals[::-1], sides.pop("goals"))
+            sheet.fields["score"] = sheet.add_column("score", home + "-" + away)
     # The user's columns that describe the team and not the match, such as possession, are given for both sides too.
     for at in sheet.spare_columns() if layout_of(sheet).unused != ALL else []:
         name, texts = cells.column_name(sheet.header[at]), both(at)
         is_of_match = paired.any() and (texts[0] == texts[1])[paired].all()
-        if not (is_of_match or name in SIDED or may_hold_status(sheet.keys[at])):
+        if not (is_of_match or name in SIDED or says(sheet.keys[at], "state_header")):
             sides[name] = texts
             sheet.set_aside.add(at)
 
-    used = {"venue", "result"}.union(*SIDED.values()).intersection(sheet.fields)
-    sheet.set_aside.update(map(sheet.fields.pop, used))
     for name, texts in sides.items():
         for side, column in zip(SIDES, np.where(venue == AWAY, texts[::-1], texts), strict=True):
             position = sheet.add_column(f"{side}_{name}", column)
@@ -113,9 +105,9 @@ def _texts(sheet: Sheet, name: str | int) -> Array:
 
 
 def _read_venue(text: str, is_yes_or_no: bool) -> int:
-    word = cells.words(text.replace("@", "at"))
-    for venue, words in VENUES.items():
-        if words.fullmatch(word) and not (is_yes_or_no and word == "n"):
+    """Where a row's team played. Under a header such as `is_home`, "n" is no, and not neutral."""
+    for phrase, venue in {"home": HOME, "away": AWAY, "neutral": NEUTRAL}.items():
+        if says(text.replace("@", "at"), phrase) and not (is_yes_or_no and text in ("n", "N")):
             return venue
     if is_yes_or_no and text:
         return HOME if cells.flag(text) else AWAY
@@ -124,15 +116,15 @@ def _read_venue(text: str, is_yes_or_no: bool) -> int:
 
 def _partners(sheet: Sheet) -> Array:
     """For each row, the one that gives the same match from the other side, or -1."""
+    position = pd.Series(range(len(sheet)))
     if "opponent" in sheet:
         team, opponent = _texts(sheet, "team"), _texts(sheet, "opponent")
-        rows = pd.DataFrame({"first": np.minimum(team, opponent), "second": np.maximum(team, opponent)})
-        rows["date"] = sheet.column("date") if "date" in sheet else 0
-        rows["meeting"] = rows.groupby([*rows, team]).cumcount()
+        keys = [np.minimum(team, opponent), np.maximum(team, opponent)]
+        if "date" in sheet:
+            keys.append(sheet.column("date"))
+        match = position.groupby([*keys, position.groupby([*keys, team]).cumcount()])
     else:
-        rows = pd.DataFrame({"match": _texts(sheet, "match_id")})
-    position = pd.Series(rows.index)
-    match = position.groupby([rows[name] for name in rows])
+        match = position.groupby(_texts(sheet, "match_id"))
     return np.where(match.transform("size") == 2, match.transform("sum") - position, -1)
 
 
@@ -141,21 +133,21 @@ def _split_scores(sheet: Sheet) -> None:
 
     A score may put the winner or the home side first. A W or L in it, or beside it, tells whose goals are whose.
     """
-
-    def split(text: str) -> tuple[float, float]:
-        if found := _RESULT.fullmatch(text):
-            return int(found[1]), int(found[2])
-        if cells.label(text) and cells.fold(text) not in NOT_PLAYED:
-            raise ValueError("not a result such as W 2-0")
-        return np.nan, np.nan
-
     names = [name for name in ("goals_for", "result") if name in sheet]
     if name := next((name for name in names if any(map(_RESULT.fullmatch, sheet.values(name)))), None):
-        goals = sheet.parse(name, split, instead=split("")).reshape(-1, 2).T
-        outcome = sum(
-            sheet.parse(name, _WON.fullmatch, bool) * 1 - sheet.parse(name, _LOST.fullmatch, bool) for name in names
-        )
-        goals = np.where(outcome * (goals[0] - goals[1]) < 0, goals[::-1], goals)
+        goals = sheet.parse(name, _read_result, instead=NO_PAIR).reshape(-1, 2).T
+        for column in names:
+            won, lost = rows_saying(sheet, column, "log_won"), rows_saying(sheet, column, "log_lost")
+            is_reversed = np.where(goals[0] < goals[1], won, lost)
+            goals[:, is_reversed] = goals[::-1, is_reversed]
         sheet.set_aside.add(sheet.fields[name])
         for field, values in zip(SIDED["goals"], goals, strict=True):
             sheet.fields[field] = sheet.add_column(field, values.astype(str))
+
+
+def _read_result(text: str) -> Pair:
+    if found := _RESULT.fullmatch(text):
+        return int(found[1]), int(found[2])
+    if cells.label(text) and cells.fold(text) not in NOT_PLAYED:
+        raise ValueError("not a result such as W 2-0")
+    return NO_PAIR
