@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.columns import TEAMS, marked
 from bayes_dc.errors import DataError
 from bayes_dc.maths.scores import Bools, Floats, Ints
 
@@ -41,11 +41,8 @@ def numbers(table: pd.DataFrame, *columns: str) -> Floats:
 
 
 def both_sides(table: pd.DataFrame, name: str) -> Floats:
+    """The columns `home_<name>` and `away_<name>`, of shape `(matches, 2)`."""
     return numbers(table, f"home_{name}", f"away_{name}")
-
-
-def _covariate(table: pd.DataFrame, name: str) -> Floats:
-    return both_sides(table, name) if f"home_{name}" in table else numbers(table, name)
 
 
 def number_names(table: pd.DataFrame, columns: list[str]) -> tuple[Names, Ints]:
@@ -65,7 +62,10 @@ def number_names(table: pd.DataFrame, columns: list[str]) -> tuple[Names, Ints]:
 
 
 def linked(first: Ints, second: Ints, size: int) -> Ints:
-    """A label for each of `size` things, shared by those that some chain of these pairs links."""
+    """The connected component of each of `size` nodes, named by its lowest node, in the graph with these edges.
+
+    SciPy's `connected_components` is slow to import and to call, and this runs on every refit.
+    """
     label, previous = np.arange(size), None
     while previous is None or not np.array_equal(label, previous):
         previous = label.copy()
@@ -98,8 +98,10 @@ class Pairings:
         competitions, (competition,) = number_names(table, ["competition"])
         leagues, (league,) = number_names(table, ["league"])
         countries, country = number_names(table, _COUNTRIES)
-        values = {name: _covariate(table, name) for name in covariates}
-        at_home = ~table["neutral"].to_numpy(bool) if "neutral" in table else np.ones(len(table), bool)
+        values = {
+            name: both_sides(table, name) if f"home_{name}" in table else numbers(table, name) for name in covariates
+        }
+        at_home = ~marked(table, "neutral")
         return Pairings(
             teams, competitions, leagues, countries, home, away, at_home, competition, league, country.T, values
         )
@@ -148,6 +150,6 @@ class Pairings:
         return np.asarray(np.bincount(self.home * size + self.away, weight, size * size).reshape(size, size))
 
     def meetings(self, weight: Floats | None = None) -> Floats:
-        """The same, wherever they were played."""
+        """The number or total weight of the matches between each pair at either ground, as `(teams, teams)`."""
         hosted = self.hosted(weight)
         return hosted + hosted.T

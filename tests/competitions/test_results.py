@@ -111,6 +111,14 @@ def test_given_results_join_and_overrule_the_fits(rules, record):
     assert chances(dc.simulate(fit, rules(CUP), overturned, n=50))["final"]["E"] == 1
 
 
+def test_an_undated_result_is_no_copy_of_one_in_an_earlier_season(league, league_fit):
+    scores = ["home_team", "away_team", "home_goals", "away_goals"]
+    old = league.matches.query("date < '2025-07-01'").merge(league_fit.fixtures[scores[:2]])[scores].head(1)
+    simulation = dc.simulate(league_fit, "league", old, n=50)
+    assert simulation.standings()["played"].sum() == 402
+    assert len(simulation.fixtures()) == len(league_fit.fixtures) - 1
+
+
 def test_a_finished_tournament_is_replayed_with_a_warning(rules, record):
     with pytest.warns(dc.BayesDCWarning, match="was over by"):
         simulation = dc.simulate(dc.fit(record, method="laplace"), rules(CUP), n=50)

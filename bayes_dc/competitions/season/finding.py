@@ -51,32 +51,39 @@ def find_season(
     """The edition in play on `as_of`. `teams` are those that the rules or the user name, as the fit spells them."""
     own, given = matches[~matches["given"]], matches[matches["given"]]
     labels = _stated_labels(rules, own, teams, division)
+    labelled = own[own["competition"].isin(labels)]
     if rules.groups:
         kept = tournament_matches(rules, matches[~matches["cancelled"]], teams, labels)
-        return Season(rules, rules.groups, kept, _last_label(own[own["competition"].isin(labels)]), [])
+        return Season(rules, rules.groups, kept, _last_label(labelled), [])
 
     assert rules.table
     start = pd.Timestamp(rules.start) if rules.start else None
-    earliest = min(start or as_of, own["date"][own["competition"].isin(labels)].max())
+    earliest = min(start or as_of, labelled["date"].max())
     own = _one_league(rules, own[~(own["date"] < earliest - LOOK_BACK)], labels, teams, teams_in(given))
     if division and re.search(HALF_YEAR, division):
         own = own[own["competition"].isin([division, ""]) | own["later_stage"]]
     division = _last_label(own[~own["later_stage"]])
-    if (
-        rules.table.matches_each
-        and appearances(given).min() >= rules.table.matches_each
-        and not is_known(rules, division)
-    ):
+    each = rules.table.matches_each
+    if each and appearances(given).min() >= each and not is_known(rules, division):
         # Nothing but its draw tells a league phase from the domestic matches of the same weeks.
-        drawn = pd.MultiIndex.from_frame(given.loc[~given["played"], TEAMS])
-        own = own[pd.MultiIndex.from_frame(own[TEAMS]).isin(drawn)]
+        own = own[own.set_index(TEAMS).index.isin(given[~given["played"]].set_index(TEAMS).index)]
     matches = drop_superseded(pd.concat([own, given.assign(later_stage=False)]).sort_index())
-    current, earlier = _current(rules, matches, as_of, teams, start)
-    first_day = current["date"].min() if current["date"].notna().any() else start or as_of
-    season = _league(rules.in_season(first_day.year), drop_copies(current), earlier, teams, division, first_day, as_of)
-    if not start:
-        _warn_if_abandoned(season, as_of)
-    return season
+    matches, earlier = _pick_season(rules, matches, as_of, teams, start)
+    first_day = matches["date"].min() if matches["date"].notna().any() else start or as_of
+    if (matches["date"].max() - first_day).days > LONGEST_SEASON and not matches["given"].any():
+        raise BayesDCError(
+            f"The matches from {first_day:%Y-%m-%d} on are too long for one season, and nothing shows where the last "
+            "began. Add a season column, or set its first day with start= (--start)."
+        )
+
+    rules, matches = rules.in_season(first_day.year), drop_copies(matches)
+    main = matches[~matches["later_stage"]]
+    if 0 < len(main) < len(matches) and not rules.goes_on and not Format.of(main, regulars(main)).round_robin:
+        matches = main  # another label that comes before the round robin is over is a cup's
+    teams, matches, notes = find_entrants(rules, matches, earlier, teams)
+    return _with_format(
+        Season(rules, {"": teams}, matches, division, notes), last_whole_season(earlier, first_day), as_of
+    )
 
 
 def _stated_labels(rules: Rules, own: pd.DataFrame, teams: list[str], division: str | None) -> list[str]:
@@ -94,7 +101,10 @@ def _stated_labels(rules: Rules, own: pd.DataFrame, teams: list[str], division: 
 
 
 def _one_league(rules: Rules, own: pd.DataFrame, labels: list[str], named: list[str], given: list[str]) -> pd.DataFrame:
-    """The matches of the league with these labels, or else of the only one, or else of the teams named or given."""
+    """The matches of the league with these labels, or else of the only one, or else of the teams named or given.
+
+    A column `later_stage` is added, which marks those after a split or in play-offs that have a label of their own.
+    """
     found = label_leagues(own.drop(columns="stage", errors="ignore"))
     league = found["league"]
     if labels:
@@ -115,11 +125,10 @@ def _one_league(rules: Rules, own: pd.DataFrame, labels: list[str], named: list[
 
 
 def _last_label(matches: pd.DataFrame) -> str:
-    stated = matches["competition"][matches["competition"] != ""]
-    return stated.iloc[-1] if len(stated) else ""
+    return next(filter(None, matches["competition"][::-1]), "")
 
 
-def _current(
+def _pick_season(
     rules: Rules, matches: pd.DataFrame, as_of: pd.Timestamp, teams: list[str], start: pd.Timestamp | None
 ) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
     """The matches of the season that is meant, and the seasons before it.
@@ -145,18 +154,20 @@ def _current(
     still_open = [at for at, season in enumerate(seasons) if start or season["date"].max() >= today]
     at = with_given[-1] if with_given else still_open[0] if still_open else len(seasons) - 1
     season, earlier = seasons[at], seasons[:at]
+    chosen = season[either_among(season, teams)] if teams else season
     if start:
         # The user may have cut the last of them short.
         earlier = [each for each in seasons_of(~given & (date < start)) if each["date"].max() <= start - BREAK]
-    if teams:
-        # Relegated clubs also played each other. Without those matches they would seem to have withdrawn.
-        whole = season[both_among(season, teams_in(season[either_among(season, teams)]))]
-        season = season[either_among(season, teams)]
-        if not (start or with_given) and len(season) and _is_over(rules, whole, earlier, as_of, teams):
-            season, earlier = season[:0], seasons[: at + 1]
-    elif not start and lists_next_season(matches[given & date.isna() & ~matches["played"]], season[season["played"]]):
-        season, earlier = season[:0], seasons[: at + 1]
-    return matches[given | matches.index.isin(season.index)], earlier
+    else:
+        if teams:
+            # Relegated clubs also played each other. Without those matches they would seem to have withdrawn.
+            whole = season[both_among(season, teams_in(chosen))]
+            is_over = not with_given and len(whole) > 0 and _is_over(rules, whole, earlier, as_of, teams)
+        else:
+            is_over = lists_next_season(matches[given & date.isna() & ~matches["played"]], season[season["played"]])
+        if is_over:
+            return matches[given], [*earlier, season]
+    return matches[given | matches.index.isin(chosen.index)], earlier
 
 
 def _is_over(
@@ -165,79 +176,60 @@ def _is_over(
     """Whether this season is over, so that the named teams are those of the next."""
     assert rules.table
     season = season[~season["cancelled"]]
-    size, stopped = len(regulars(season)), season["date"].max() + BREAK < as_of
-    before = last_whole_season(earlier, season["date"].min())
-    meetings = rules.table.meetings or (before and before.meetings) or 2
-    complete = season["played"].sum() >= size * (rules.table.matches_each or meetings * (size - 1)) / 2
+    first, last = season["date"].min(), season["date"].max()
+    if (last - first).days > LONGEST_SEASON:
+        return False  # several seasons, which are refused
+    size, stopped = len(regulars(season)), last + BREAK < as_of
+    before = last_whole_season(earlier, first)
+    meetings = (before and before.meetings) or 2
+    complete = season["played"].sum() >= _table_length(rules.table, size, meetings)
     counts = appearances(season)
     strangers = sorted(set(counts.index[counts > counts.median() - BEHIND]) - set(teams))  # the rest have withdrawn
-    if (season["date"].max() - season["date"].min()).days > LONGEST_SEASON:
-        return False  # several seasons, which are refused
     if strangers and not (complete or stopped):
         raise BayesDCError(
-            f"The season that began on {season['date'].min():%Y-%m-%d} also has {listing(strangers)}. "
+            f"The season that began on {first:%Y-%m-%d} also has {listing(strangers)}. "
             "Add them to teams, or set the first day of the season that you mean with start= (--start)."
         )
     return bool(strangers or (complete and (stopped or not rules.goes_on)))
 
 
-def _league(
-    rules: Rules,
-    matches: pd.DataFrame,
-    earlier: list[pd.DataFrame],
-    named: list[str],
-    division: str,
-    first_day: pd.Timestamp,
-    as_of: pd.Timestamp,
-) -> Season:
-    """A league's season, with its teams and its length inferred where the rules and the user leave them open."""
-    if (matches["date"].max() - first_day).days > LONGEST_SEASON and not matches["given"].any():
-        raise BayesDCError(
-            f"The matches from {first_day:%Y-%m-%d} on are too long for one season, and nothing shows where the last "
-            "began. Add a season column, or set its first day with start= (--start)."
-        )
-    main = matches[~matches["later_stage"]]
-    if 0 < len(main) < len(matches) and not rules.goes_on and not Format.of(main, regulars(main)).round_robin:
-        matches = main  # another label that comes before the round robin is over is a cup's
-    teams, matches, notes = find_entrants(rules, matches, earlier, named)
-    before = last_whole_season(earlier, first_day)
-    if rules.table and not rules.table.schedules:
-        long_ago = matches["date"].max() + LONGEST_BREAK < as_of
-        meetings, note = infer_meetings(matches[both_among(matches, teams)], teams, before, division, long_ago)
+def _table_length(table: TableRules, n_teams: int, usual_meetings: int = 0) -> int:
+    """The number of matches in a table. `usual_meetings` serves if the rules do not say."""
+    return n_teams * (table.matches_each or (table.meetings or usual_meetings) * (n_teams - 1)) // 2
+
+
+def _with_format(season: Season, before: Format | None, as_of: pd.Timestamp) -> Season:
+    """A league's season with its length inferred, and without the play-offs that its rules do not cover.
+
+    `before` is the format of the season before. Any other stray result stays, to be refused later.
+    """
+    rules, groups, matches, division, notes = season
+    assert rules.table
+    teams, last_day, own = groups[""], matches["date"].max(), ~matches["given"]
+    inside, long_ago = both_among(matches, teams), last_day + LONGEST_BREAK < as_of
+    if not rules.table.schedules:
+        meetings, note = infer_meetings(matches[inside], teams, before, division, long_ago)
         rules = rules.with_table(meetings=meetings) if meetings else rules.with_table(as_listed=True)
         notes = [note, *notes]
-    beyond = _play_offs(rules, matches, teams, usual=bool(before and before.met.max() > before.meetings))
-    if len(played := matches[beyond & matches["played"]]):
-        notes.append(f"Play-offs that these rules do not cover, left out: {describe(played.itertuples())}.")
-    return Season(rules, {"": teams}, matches[~beyond], division, notes)
-
-
-def _play_offs(rules: Rules, matches: pd.DataFrame, teams: list[str], usual: bool) -> pd.Series:
-    """Which matches follow the table, and are not in the rules. Any other stray result is refused later.
-
-    Play-offs are `usual` if the season before had them too.
-    """
     assert rules.table
-    inside, own = both_among(matches, teams), ~matches["given"]
-    size = len(teams) * (rules.table.matches_each or (rules.table.meetings or 0) * (len(teams) - 1)) // 2
-    with_guests = ~inside & (inside.cumsum() >= size) & (size > 0)
-    if rules.goes_on or rules.knockout or not rules.table.meetings:
-        return with_guests
-    if (count := (inside & own).sum()) > size + len(teams):
-        raise DataError(
-            f"The season in hand has {count} matches, and {rules.name} has {size} for {len(teams)} teams. "
-            "Set its first day with start= (--start), or write rules with more meetings."
-        )
-    extra = (earlier_meetings(matches) >= rules.table.meetings) & (inside.sum() > size)
-    marked = matches["round"].str.contains(PLAY_OFF) | matches["later_stage"] | ~matches["played"] | (own & usual)
-    return with_guests | (extra & marked)
-
-
-def _warn_if_abandoned(season: Season, as_of: pd.Timestamp) -> None:
-    matches, teams, table = season.matches, len(season.groups[""]), season.rules.table
-    unfinished = table and len(matches) < (table.meetings or 0) * teams * (teams - 1) // 2
-    if unfinished and not matches["given"].any() and (last := matches["date"].max()) + LONGEST_BREAK < as_of:
+    size = _table_length(rules.table, len(teams))
+    if long_ago and rules.table.meetings and len(matches) < size and own.all() and not rules.start:
         warn(
-            f"The season in hand stops unfinished on {last:%Y-%m-%d}, and it is the rest of it that is played. "
+            f"The season in hand stops unfinished on {last_day:%Y-%m-%d}, and it is the rest of it that is played. "
             "For the next season, name its teams with teams=[...] (--team) and its first day with start= (--start)."
         )
+
+    play_offs = ~inside & (inside.cumsum() >= size) & (size > 0)  # against guests from another division
+    if rules.table.meetings and not (rules.goes_on or rules.knockout):
+        if (count := (inside & own).sum()) > size + len(teams):
+            raise DataError(
+                f"The season in hand has {count} matches, and {rules.name} has {size} for {len(teams)} teams. "
+                "Set its first day with start= (--start), or write rules with more meetings."
+            )
+        extra = (earlier_meetings(matches) >= rules.table.meetings) & (inside.sum() > size)
+        are_usual = bool(before and before.met.max() > before.meetings)
+        marked = matches["round"].str.contains(PLAY_OFF) | matches["later_stage"] | ~matches["played"]
+        play_offs |= extra & (marked | (own & are_usual))
+    if len(played := matches[play_offs & matches["played"]]):
+        notes.append(f"Play-offs that these rules do not cover, left out: {describe(played.itertuples())}.")
+    return Season(rules, groups, matches[~play_offs], division, notes)

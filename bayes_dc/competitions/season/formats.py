@@ -9,10 +9,10 @@ import pandas as pd
 from bayes_dc import limits
 from bayes_dc.competitions.rules.schema import Rules, built_in, read_rules
 from bayes_dc.data.columns import TEAMS
-from bayes_dc.data.pairings import linked
+from bayes_dc.data.pairings import linked, positions
 from bayes_dc.data.seasons.leagues import plain
 from bayes_dc.data.seasons.seasons import HALF_YEAR, PANDEMIC
-from bayes_dc.data.seasons.teams import appearances, both_among, regulars
+from bayes_dc.data.seasons.teams import both_among, regulars
 from bayes_dc.days import to_day
 from bayes_dc.errors import BayesDCError, warn
 
@@ -29,7 +29,7 @@ OTHER_RULES = "the league's built-in rules, if it has any (bayes-dc rules lists 
 class Format(NamedTuple):
     """How a season's matches are spread over the pairs of its teams."""
 
-    each: pd.Series  # how many matches each team has
+    each: np.ndarray  # how many matches each team has
     met: np.ndarray  # how often each pair meets
     repeats: int  # how many pairs meet more than once at the same ground
     meetings: int  # how often nearly every pair meets
@@ -41,8 +41,9 @@ class Format(NamedTuple):
     def of(cls, matches: pd.DataFrame, teams: list[str]) -> "Format":
         """Count the matches among these teams."""
         matches, size = matches[both_among(matches, teams)], len(teams)
-        home, away = (pd.Index(teams).get_indexer(matches[side]) for side in TEAMS)
-        hosted = np.bincount(home * size + away, minlength=size * size).reshape(size, size)
+        home, away = (positions(matches[side].tolist(), teams) for side in TEAMS)
+        hosted = np.zeros((size, size), int)
+        np.add.at(hosted, (home, away), 1)
         met = (hosted + hosted.T)[np.triu_indices(size, 1)]
         # Less than a round may be missing: a match that was never replayed, or a hole in the file.
         meetings = int(np.sort(met)[(size - 1) // 2])
@@ -52,13 +53,13 @@ class Format(NamedTuple):
         # Groups follow the round robin, where conferences run all through it. Play-offs may link them at the end.
         follow = meetings > 0 and not few and extra[0] >= meetings * len(met) - size
         splits = bool(follow and linked(home[extra[: 2 * size]], away[extra[: 2 * size]], size).any())
-        each, length = appearances(matches).reindex(teams, fill_value=0), matches["date"].max() - matches["date"].min()
-        return cls(each, met, int(np.sum(hosted > 1)), meetings, round_robin, splits, length)
+        length = matches["date"].max() - matches["date"].min()
+        return cls((hosted + hosted.T).sum(axis=0), met, int(np.sum(hosted > 1)), meetings, round_robin, splits, length)
 
 
 def earlier_meetings(matches: pd.DataFrame) -> pd.Series:
     """For each match, how often its teams have met before."""
-    return matches.groupby(list(np.sort(matches[TEAMS].to_numpy(), axis=1).T)).cumcount()
+    return matches.groupby(list(np.sort(matches[TEAMS]).T)).cumcount()
 
 
 def last_whole_season(earlier: list[pd.DataFrame], first_day: pd.Timestamp) -> Format | None:
@@ -69,7 +70,7 @@ def last_whole_season(earlier: list[pd.DataFrame], first_day: pd.Timestamp) -> F
     if found.meetings > 1 and (found.round_robin or found.splits):
         return found
     begins_late = len(earlier) == 1 and first_day - dates.min() < YEAR - SLACK
-    uneven = not found.repeats and (found.each == found.each.median()).mean() < 0.5
+    uneven = not found.repeats and (found.each == np.median(found.each)).mean() < 0.5
     return None if begins_late or uneven or to_day(dates.max()) in PANDEMIC else found
 
 
@@ -101,7 +102,7 @@ def infer_meetings(
     is_whole = has_list or (now.each.min() >= last.each.min() if last else now.meetings > 1 and not may_go_on)
     known = None if last else _rules_that_split(name)
     if is_whole and not known and now.round_robin and now.met.min() == now.meetings <= MOST_MEETINGS:
-        return now.meetings, f"Each pair meets {times(now.meetings)}, as in its fixtures."
+        return now.meetings, f"Each pair meets {_times(now.meetings)}, as in its fixtures."
     if (split := last or now).splits:
         raise BayesDCError(
             f"{'The season before split' if last else 'This season splits'} into groups after "
@@ -109,15 +110,15 @@ def infer_meetings(
             f"Use {OTHER_RULES}. If it no longer splits, give meetings= (--meetings)."
         )
     if known:
-        raise _question(f"No earlier season shows the format, and {name!r} is a name of the built-in {known!r}")
+        raise _ask_for_meetings(f"No earlier season shows the format, and {name!r} is a name of the built-in {known!r}")
 
     doubt = _doubt_after(last, now) if last else _doubt_without_precedent(now, name)
     if not doubt:
         meetings, why = (last.meetings, "as in the season before") if last else (2, "which is assumed from its size")
-        return meetings, f"Each pair meets {times(meetings)}, {why}."
-    if not (len(to_play) and is_whole and now.each.nunique() == 1 and (last or np.ptp(now.met) > 1)):
+        return meetings, f"Each pair meets {_times(meetings)}, {why}."
+    if not (len(to_play) and is_whole and np.ptp(now.each) == 0 and (last or np.ptp(now.met) > 1)):
         if not (to_play["given"] & to_play["winner"].isna()).any():
-            raise _question(doubt)
+            raise _ask_for_meetings(doubt)
         each = " to ".join(map(str, sorted({now.each.min(), now.each.max()})))
         precedent = f", and a team had {last.each.min()} in the season before" if last else ""
         warn(f"With the fixtures given, each team has {each} matches{precedent}. If any are missing, add them.")
@@ -131,10 +132,10 @@ def _doubt_after(last: Format, now: Format) -> str:
         return f"The season before was no round robin: its {before} teams had {last.each.min()} matches each"
     # A league that meets more than twice does so to fill its calendar, so a new size means a new format.
     if size != before and last.meetings != 2:
-        return f"{before} teams met {times(last.meetings)} in the season before, and this one has {size}"
+        return f"{before} teams met {_times(last.meetings)} in the season before, and this one has {size}"
     # A stray result or two is for the schedule to refuse, by name.
     if (now.met > last.meetings).sum() >= size // 2 and not (now.round_robin and now.meetings == last.meetings):
-        return f"Teams met {times(last.meetings)} in the season before, and some meet more often in this one"
+        return f"Teams met {_times(last.meetings)} in the season before, and some meet more often in this one"
     return ""
 
 
@@ -167,7 +168,7 @@ def is_known(rules: Rules, label: str) -> bool:
     return plain(label) in map(str.casefold, rules.known_as)
 
 
-def _question(cause: str) -> BayesDCError:
+def _ask_for_meetings(cause: str) -> BayesDCError:
     return BayesDCError(
         f"{cause}, so this season's length cannot be inferred. Say how often each pair meets, as in meetings=2 "
         "(--meetings 2) for home and away, or give all of the remaining matches with fixtures= (--fixtures). "
@@ -175,6 +176,6 @@ def _question(cause: str) -> BayesDCError:
     )
 
 
-def times(meetings: int) -> str:
+def _times(meetings: int) -> str:
     """How often, in words."""
     return {1: "once", 2: "twice"}.get(meetings, f"{meetings} times")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import DAYS_APART, GOALS, MATCH, TEAMS, marked, other_side
+from bayes_dc.data.columns import DAYS_APART, GOALS, MATCH, TEAMS, marked
 from bayes_dc.data.matches import Source, as_fixtures, part_teams
 from bayes_dc.errors import listing, warn
 from bayes_dc.fits.fit import Fit
@@ -47,13 +47,7 @@ def read_given(source: Source, aliases: Mapping[str, str], known: Collection[str
     """The user's results or fixtures, named as the `known` teams are. They need no venues, which the rules supply."""
     if isinstance(source, pd.DataFrame) and source.empty:
         return pd.DataFrame(columns=[*MATCH, *GOALS])
-    table = as_fixtures(source, aliases=aliases, venues_needed=False).assign(given=True)
-    if "winner" in table:
-        said = table["winner"].astype("str").str.lower()
-        table["winner"] = (
-            table["winner"].mask(said == "home", table["home_team"]).mask(said == "away", table["away_team"])
-        )
-    return part_teams(table, known)
+    return part_teams(as_fixtures(source, aliases=aliases, venues_needed=False), known).assign(given=True)
 
 
 def _has_outcome(matches: pd.DataFrame) -> pd.Series:
@@ -62,57 +56,57 @@ def _has_outcome(matches: pd.DataFrame) -> pd.Series:
 
 
 def drop_superseded(matches: pd.DataFrame) -> pd.DataFrame:
-    """Count each match once. The user's result replaces the fit's, and any result replaces a bare fixture.
+    """Of two rows with the same teams and date, keep the user's, unless it is a bare fixture and the fit's is not.
 
     `paired` marks the user's rows that took the place of one of the fit's.
     """
-    if not matches["given"].any():
+    given = matches["given"]
+    if not given.any():
         return matches.assign(paired=False)
-    rows = matches[[*MATCH, *GOALS]].assign(played=_has_outcome(matches))
-    given, own = rows[matches["given"]], rows[~matches["given"]].reset_index()
-    theirs = pd.concat([given.assign(as_listed=True), given.rename(columns=other_side).assign(as_listed=False)])
-    pairs = own.merge(theirs.reset_index(), on=TEAMS, suffixes=("", "_given"))
-    same_score = (pairs[GOALS].to_numpy() == pairs[[f"{name}_given" for name in GOALS]].to_numpy()).all(axis=1)
-    undated_copy = pairs["date_given"].isna() & pairs["as_listed"] & same_score
-    same = pairs[((pairs["date"] - pairs["date_given"]).dt.days.abs() <= DAYS_APART) | undated_copy]
-    matches = matches.assign(paired=matches.index.isin(same["index_given"]))
-    return matches.drop(np.where(same["played"] & ~same["played_given"], same["index_given"], same["index"]))
+    rows = pd.DataFrame(np.sort(matches[TEAMS]), matches.index, TEAMS)
+    rows = rows.assign(row=matches.index, date=matches["date"], decided=_has_outcome(matches))
+    pairs = rows[~given].merge(rows[given], on=TEAMS, suffixes=("", "_given"))
+    pairs = pairs[(pairs["date"] - pairs["date_given"]).dt.days.abs() <= DAYS_APART]
+    superseded = pairs["row"].mask(pairs["decided"] & ~pairs["decided_given"], pairs["row_given"])
+    return matches.assign(paired=matches.index.isin(pairs["row_given"])).drop(superseded)
 
 
 def drop_copies(season: pd.DataFrame) -> pd.DataFrame:
-    """Within one season, let each of the user's rows that no date has paired stand for a fixture of the same teams."""
-    if not season["given"].any():
+    """Within one season, let each of the user's rows that no date has paired replace a row of the same teams.
+
+    An undated result replaces one with the same score. Any other row replaces a bare fixture, and takes its date.
+    """
+    given = season["given"]
+    if not given.any():
         return season
-    given, bare = season["given"], ~_has_outcome(season)
+    bare, undated, played = ~_has_outcome(season), season["date"].isna(), season["played"] & ~given
     # An undated list that has every match so far is the whole season's, and not only what is left of it.
-    played = season["played"] & ~given
-    copies, results = _pair_off(season, given & bare & season["date"].isna(), played)
+    copies, results = _pair_off(season, given & bare & undated, played, TEAMS)
     if len(results) == played.sum():
         season = season.drop(copies)
     loose = given & ~season["paired"]
-    for rows, among in (loose & bare, ~given & bare), (loose & ~bare, bare):
-        own, fixtures = _pair_off(season, rows, among)
-        dates = season["date"].fillna(season["date"][fixtures].set_axis(own))
-        season = season.assign(date=dates).drop(fixtures)
+    for rows, among, on in [(undated, played, [*TEAMS, *GOALS]), (bare, ~given & bare, TEAMS), (~bare, bare, TEAMS)]:
+        kept, replaced = _pair_off(season, loose & rows, among, on)
+        loose[kept] = False
+        season = season.fillna({"date": season["date"][replaced].set_axis(kept)}).drop(replaced)
     return season.sort_values("date", kind="stable")
 
 
-def _pair_off(season: pd.DataFrame, rows: pd.Series, among: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """The index of some `rows`, and that of a match `among` the others for each: the same teams, taken in order."""
+def _pair_off(season: pd.DataFrame, rows: pd.Series, among: pd.Series, on: list[str]) -> tuple[pd.Series, pd.Series]:
+    """The index of some `rows`, and for each that of a row `among` the others with the same values, taken in order."""
     left, right = (
-        part.assign(turn=part.groupby(TEAMS).cumcount()).reset_index(names="row")
-        for part in (season.loc[rows, TEAMS], season.loc[among, TEAMS])
+        part.assign(turn=part.groupby(on).cumcount(), row=part.index)
+        for part in (season.loc[rows, on], season.loc[among, on])
     )
-    pairs = left.merge(right, on=[*TEAMS, "turn"])
+    pairs = left.merge(right, on=[*on, "turn"])
     return pairs["row_x"], pairs["row_y"]
 
 
 def describe(matches: Iterable[Any]) -> str:
-    """Some rows of the table, for a message."""
-
-    def one(match: Any) -> str:
+    """The first few of these rows in words, such as "Aldervik 2-0 Corvane (2025-03-01)"."""
+    texts = []
+    for match in matches:
         score = f"{match.home_goals:.0f}-{match.away_goals:.0f}" if match.played else "v"
         day = "" if pd.isna(match.date) else f" ({match.date:%Y-%m-%d})"
-        return f"{match.home_team} {score} {match.away_team}{day}"
-
-    return listing([one(match) for match in matches], 5)
+        texts.append(f"{match.home_team} {score} {match.away_team}{day}")
+    return listing(texts, 5)

@@ -47,7 +47,7 @@ def label_leagues(matches: pd.DataFrame) -> pd.DataFrame:
     if (unplaced := league == "").any():
         of_team = dict(zip(pairings.teams, named[pairings.latest(number, number >= 0)], strict=True))
         league[unplaced] = place(pairings.take(unplaced), {}, of_team)
-    above = np.append(leagues_above(pairings, number, np.subtract(*both_sides(matches, "goals").T)), -1)
+    above = np.append(leagues_above(pairings, number, both_sides(matches, "goals") @ [1, -1]), -1)
     number = pd.Index(names).get_indexer(league)
     stage = stated.mask(later_stage & (stated == ""), text(matches, "competition"))
     return pd.DataFrame({"league": league, "is_league": number >= 0, "below": named[above[number]], "stage": stage})
@@ -82,18 +82,19 @@ def describe_labels(matches: pd.DataFrame) -> list[str]:
     """A sentence for each league on whatever was inferred of it, and one for the cups."""
     table = _in_order(matches)
     labels, sentences = label_leagues(table), []
-    if not labels["is_league"].mean() > 0.5:
+    in_league = labels["is_league"]
+    if not in_league.mean() > 0.5:
         return []  # national teams, or cups alone
-    for (name, below), rows in table.groupby([labels["league"][labels["is_league"]], labels["below"]]):
-        found, stated = [], text(rows, "competition").unique()
+    for (name, below), own in labels[in_league].groupby(["league", "below"]):
+        rows, found = table.loc[own.index], []
         if (text(rows, "season") == "").any() and len(seasons := name_seasons(rows).unique()) > 1:
             found.append(f"has {len(seasons)} seasons, from {seasons[0]} to {seasons[-1]}")
-        if len(stated) > 1:
+        if len(stated := text(rows, "competition").unique()) > 1:
             found.append(f"goes by {listing([repr(each) if each else 'no label' for each in stated])}")
         if below:
             found.append(f"lies below {below}")
         if found:
             sentences.append(f"Inferred: {name} {'; '.join(found)}.")
-    if cups := sorted(set(labels["league"][~labels["is_league"]].unique()) - {""}):
+    if cups := sorted(filter(None, labels["league"][~in_league].unique())):
         sentences.append(f"Taken as cups, or too short to tell: {listing(cups)}.")
     return sentences

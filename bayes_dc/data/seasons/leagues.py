@@ -34,7 +34,7 @@ def without_season(label: str) -> str:
 
 
 def plain(label: str) -> str:
-    """What a competition's label has in common with its other spellings."""
+    """A competition's label in lower case and without its season, by which two spellings of it are compared."""
     return without_season(label).casefold()
 
 
@@ -44,7 +44,7 @@ def find_leagues(matches: Pairings, day: Ints) -> tuple[list[str], Ints, Bools]:
     One label may cover several leagues, and one league may go by several labels: those of its seasons, its later
     stages or its sponsors. A stated `league` overrules all of that.
     """
-    if np.ptp(matches.competition) == 0 and is_one_league(matches, day):
+    if np.ptp(matches.competition) == 0 and _is_one_league(matches, day):
         group, later_stage = np.zeros(len(day), np.intp), np.zeros(len(day), bool)
     else:
         # Labels are numbered from 1, and 0 is no label.
@@ -64,20 +64,19 @@ def find_leagues(matches: Pairings, day: Ints) -> tuple[list[str], Ints, Bools]:
     return names, league, later_stage
 
 
-def is_one_league(matches: Pairings, day: Ints) -> bool:
-    """A quick answer for the usual case: one club has met nearly everyone who played in the last year."""
-    first = np.searchsorted(day, day[-1] - YEAR)
-    home, away = matches.home[first:], matches.away[first:]
-    busiest = np.bincount(home).argmax()
-    met = np.zeros(len(matches.teams), bool)
-    met[busiest] = met[home[away == busiest]] = met[away[home == busiest]] = True
-    return bool(np.count_nonzero(met[home] & met[away]) > ONE_LEAGUE * len(home))
+def _is_one_league(matches: Pairings, day: Ints) -> bool:
+    """A quick test for the usual case: nearly all of the last year's matches are among one club and its opponents."""
+    sides = matches.sides[day >= day[-1] - YEAR]
+    busiest = np.bincount(sides[:, 0]).argmax()
+    met = np.isin(sides, sides[(sides == busiest).any(axis=1)])
+    return bool(met.all(axis=1).mean() > ONE_LEAGUE)
 
 
 def _stand_in_labels(matches: Pairings, day: Ints) -> Ints:
-    """Where labels tell nothing apart: a number from 1 for each set of teams that one season's matches link.
+    """Labels for matches that have none: a number from 1 for each set of teams that one season's matches link.
 
-    Over several seasons, promotion would link the divisions. The pairs of an opening round share a number.
+    Each season is taken apart, as promotion would link the divisions. Sets that are too small to be a league, such as
+    the pairs of an opening round, share a number.
     """
     season = np.cumsum(np.diff(day, prepend=day[0]) > OFF_SEASON)
     home, away, size = _entries(matches, season)
@@ -93,7 +92,10 @@ def _entries(matches: Pairings, by: Ints) -> tuple[Ints, Ints, int]:
 
 
 def _share_opponents(matches: Pairings, day: Ints, label: Ints) -> Bools:
-    """The mark of a league match: within that competition and year, the two sides mostly face the same teams."""
+    """Which matches look like league matches: in that competition and year, their sides face mostly the same teams.
+
+    With `a` and `b` opponents, the two sides must share at least `FEWEST_SHARED`, and at least `sqrt(a * b) / 2`.
+    """
     home, away, size = _entries(matches, (day[-1] - day) // YEAR * (label.max() + 1) + label)
     faced = np.zeros((size, len(matches.teams)), bool)
     faced[home, matches.away] = faced[away, matches.home] = True
@@ -215,8 +217,8 @@ def leagues_above(matches: Pairings, league: Ints, margin: Floats, next_league: 
     np.add.at(played, (league[:, None], matches.sides), 1)
     np.add.at(won_by, (league[:, None], matches.sides), np.outer(np.nan_to_num(margin), [1, -1]))
     if next_league is not None:
-        has_matches = next_league <= league.max()  # a league that is known only from cup ties has no row
-        played[np.where(has_matches, next_league, -1), np.arange(len(next_league))] += 1
+        # A league that is known only from cup ties has no row of its own.
+        played[np.minimum(next_league, league.max() + 1), np.arange(len(next_league))] += 1
     member, mean_margin = np.sign(played[:-1]), (won_by / (played + LEVEL_MATCHES))[:-1]
     total = mean_margin @ member.T  # over the clubs of both leagues, their mean margins in the first
     shared = member @ member.T
@@ -232,8 +234,8 @@ def sign_of_lower_division(sides: Ints, day: Ints) -> str:
     """
     gap = np.diff(day, prepend=day[0])
     spell = np.cumsum(gap > BREAK)
-    size = sides.max() + 1
-    played = np.bincount((spell[:, None] * size + sides).ravel(), minlength=(spell[-1] + 1) * size).reshape(-1, size)
+    played = np.zeros((spell[-1] + 1, sides.max() + 1))
+    np.add.at(played, (spell[:, None], sides), 1)
     # A misspelt name, or a visitor in a play-off, has far fewer matches than the mean.
     is_member = played >= played.sum(axis=1, keepdims=True) / np.count_nonzero(played, axis=1, keepdims=True) / 2
     clubs = is_member.sum(axis=1)
