@@ -16,14 +16,14 @@ UNRELIABLE_SHARE = 0.05
 NO_WEIGHTS = "To leave a match out, its weight must be known. Give from_idata weights=, or weights=1 for none."
 
 
-def leave_out(weighted: Floats) -> tuple[Floats, Floats]:
+def leave_out(weighted: Floats, even: float = np.inf) -> tuple[Floats, Floats]:
     """The log importance weights that leave each match out, (n_matches, n_draws), and each match's Pareto k.
 
-    Leaving a match out removes its `weighted` log-likelihood term. Uneven weights are Pareto-smoothed by ArviZ, which
-    takes a second to import. The rest are left as they are, with a k of 0.
+    Leaving a match out removes its `weighted` log-likelihood term. The weights are Pareto-smoothed by ArviZ, which
+    takes a second to import. Those whose ESS is at least the share `even` of the draws are left alone, with a k of 0.
     """
     log_weights, pareto_k, draws = log_softmax(-weighted, axis=1), np.zeros(len(weighted)), weighted.shape[1]
-    uneven = 1 / np.exp(2 * log_weights).sum(axis=1) < EVEN * draws
+    uneven = 1 / np.exp(2 * log_weights).sum(axis=1) < even * draws
     if uneven.any() and draws >= FEWEST_DRAWS:
         from arviz_stats.base import array_stats
 
@@ -36,7 +36,7 @@ def check_loo(fit: Fit) -> Check:
     fit, first = thin(fit, DRAWS), max(len(fit.matches) - MATCHES, 0)
     with np.errstate(all="ignore"):
         weighted, plain = log_likelihoods(fit, first)
-        log_weights, pareto_k = leave_out(weighted)
+        log_weights, pareto_k = leave_out(weighted, EVEN)
         elpd = np.fmax(logsumexp(log_weights + plain, axis=1), HOPELESS)
     home, away = (shares(fit.weights) @ fit._history.goals).clip(0.01)
     gain = elpd - log_probability(fit._history.goals[first:, 0], fit._history.goals[first:, 1], home, away, 0)

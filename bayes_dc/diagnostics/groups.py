@@ -21,7 +21,7 @@ from bayes_dc.diagnostics.prior_draws import prior_fit
 from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.labelled import by_sample, to_dataset
-from bayes_dc.maths.scores import Arrays
+from bayes_dc.maths.scores import Arrays, Floats
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -46,8 +46,8 @@ def _by_match(arrays: Arrays) -> "xr.Dataset":
     return to_dataset({name: ("match", values) for name, values in arrays.items()})
 
 
-def _log_likelihood(fit: Fit, first: int = 0) -> Any:
-    """Each match's weighted log-likelihood plus a constant, as the dimensions and values of a variable.
+def _log_likelihood(fit: Fit, first: int = 0) -> tuple[Floats, Floats, Floats]:
+    """Each match's weighted log-likelihood plus a constant, (n_matches, n_draws), and what `leave_out` makes of it.
 
     The weighted term gives the right importance ratios. But a match must be scored by its plain log probability, or
     a shorter half-life would win just by shrinking the weights. The constant makes LOO give that score.
@@ -55,9 +55,9 @@ def _log_likelihood(fit: Fit, first: int = 0) -> Any:
     weighted, plain = log_likelihoods(fit, first)
     negligible = fit._data.evidence.weight[first:] < NEGLIGIBLE
     weighted[negligible] = NEGLIGIBLE * plain[negligible]  # a Pareto tail cannot be fitted to a constant
-    log_weights, _ = leave_out(weighted)
+    log_weights, pareto_k = leave_out(weighted)
     score, unshifted = (logsumexp(log_weights + values, axis=1, keepdims=True) for values in (plain, weighted))
-    return by_sample(weighted + score - unshifted, fit.chains, "match")
+    return weighted + score - unshifted, log_weights, pareto_k
 
 
 def loo(fit: Fit, latest: int | None = None) -> Any:
@@ -79,8 +79,11 @@ def loo(fit: Fit, latest: int | None = None) -> Any:
     fit = thin(fit, MOST_VALUES // len(rows))
     if not effective_draws(fit) >= FEWEST_DRAWS:
         raise BayesDCError(f"Cross-validation needs at least {FEWEST_DRAWS} effective draws. Fit again with more.")
-    group = to_dataset({"score": _log_likelihood(fit, rows[0])}, match=list(rows))
-    return arviz_stats.loo(xr.DataTree.from_dict({"log_likelihood": group}), pointwise=True, reff=1.0)
+    terms, log_weights, pareto_k = _log_likelihood(fit, rows[0])
+    score, ratio = (by_sample(values, fit.chains, "match") for values in (terms, log_weights))
+    found = to_dataset({"score": score, "ratio": ratio, "k": ("match", pareto_k)}, match=list(rows))
+    tree = xr.DataTree.from_dict({"log_likelihood": found[["score"]]})
+    return arviz_stats.loo(tree, pointwise=True, reff=1.0, log_weights=found["ratio"], pareto_k=found["k"])
 
 
 def to_arviz(fit: Fit) -> "xr.DataTree":
@@ -98,7 +101,7 @@ def to_arviz(fit: Fit) -> "xr.DataTree":
     if fit._data.weights_known:
         # az.loo wants one variable here, and az.loo_pit one under each observed name. As coordinates, those are
         # found by name and counted by nothing. They are all the match's term, since a match is left out whole.
-        score = _log_likelihood(fit)
+        score = by_sample(_log_likelihood(fit)[0], fit.chains, "match")
         groups["log_likelihood"] = to_dataset({"score": score}, **dict.fromkeys(outcomes, score))
     if fit._recipe:
         prior = prior_fit(fit, PRIOR_DRAWS, rng)

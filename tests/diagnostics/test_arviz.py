@@ -74,7 +74,7 @@ def test_tail_ess_and_bfmi_are_those_of_arviz(fit, tree):
 
 def test_only_uneven_importance_weights_are_smoothed():
     terms = np.random.default_rng(0).normal(size=(2, 2000)) * [[0.3], [5]]
-    (log_weights, pareto_k), (smoothed, k) = leave_out(terms), array_stats.psislw(terms)
+    (log_weights, pareto_k), (smoothed, k) = leave_out(terms, even=0.1), array_stats.psislw(terms)
     assert log_weights[0] == pytest.approx(smoothed[0], abs=0.2)
     assert log_weights[1] == pytest.approx(smoothed[1])
     assert k[0] < 0.7 < k[1] == pareto_k[1]
