@@ -1,6 +1,7 @@
 """From a fit and a competition's name to a `Simulation`, through the folders rules, season, play and questions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import pandas as pd
 
@@ -87,7 +88,8 @@ def simulate(
     if not isinstance(fit, Fit):
         raise BayesDCError(f"simulate takes a fit from `fit` or `load` first; got {type(fit).__name__}.")
     limits.check_count("n", n, limits.SIMULATIONS)
-    seed, renamed = choose_seed(seed), read_aliases(aliases)
+    seed = choose_seed(seed)
+    renamed = read_aliases(aliases)
     drift, at_start = choose_drift(fit, drift)
     first_day = None if start is None else to_date(to_day(start, "start"))
 
@@ -95,21 +97,22 @@ def simulate(
     rules = competition if isinstance(competition, Rules) else read_rules(competition)
     if rules.groups:  # each edition has its own teams
         rules = rules.in_season((first_day or _day_of_edition(rules, fit.as_of)).year)
-    if first_day and rules.last_season and rules.end and first_day.date() > rules.end:
-        raise BayesDCError(
-            f"{rules.name} ends on {rules.end}, and the rules of an edition that starts later are unknown."
-        )
     if first_day:
+        if rules.last_season and rules.end and first_day.date() > rules.end:
+            raise BayesDCError(
+                f"{rules.name} ends on {rules.end}, and the rules of an edition that starts later are unknown."
+            )
         rules = rules.starting_on(first_day.date())
     rules = with_meetings(rules, meetings)
-    named, new = _spelt(teams, renamed), _spelt(new_teams, renamed)
+    named = _spelt(teams, renamed)
     if named and rules.groups:
         raise BayesDCError(f"{rules.name} names its own teams. To rename one, use aliases= (--alias).")
-    named = named or _spelt((team for group in rules.groups.values() for team in group), renamed)
+    named = named or _spelt(chain(*rules.groups.values()), renamed)
     limits.check_limit("teams in a competition", len(named), limits.COMPETITION_TEAMS)
 
     # 2. The season that is meant: its teams and its known matches.
     known = known_matches(fit, results, fixtures, renamed)
+    new = _spelt(new_teams, renamed)
     # A promoted club is in the fit's own fixtures before it has any result.
     allowed = [*new, *teams_in(fit.fixtures)]
     fit._check_teams(named, allowed)
@@ -135,11 +138,14 @@ def simulate(
     rates = GoalRates.of(fit, edition, Drift(drift, at_start, match_days(edition, fit.as_of, first_day)), n)
 
     # 4. The runs, and the questions that they answer.
-    notes = [_taken_as_played(edition, matches["date"].min())]
-    if rules.groups and not rules.start:
-        notes.append("The rules have no start, so none of the fit's own results count as played.")
-    notes += [*season.notes, *_assumptions(edition, listed, drift), *_newcomers(fit, edition.teams, new), *fit._notes]
-    simulator, adjusted = Simulator(edition, rates, n, seed, progress), list(fit._shifts.teams)
+    notes = [*_taken_as_played(edition, matches["date"].min()), *season.notes, *_assumptions(edition, listed, drift)]
+    if newcomers := sorted(set(edition.teams).difference(fit.teams)):
+        notes.append(f"Drawn from the newcomer prior: {listing(newcomers)}.")
+    if undeclared := [f"{team!r}{did_you_mean(team, fit.teams)}" for team in newcomers if team not in new]:
+        warn(f"The fit has fixtures but no results for {listing(undeclared)}, so the newcomer prior stands in.")
+    notes += fit._notes
+    simulator = Simulator(edition, rates, n, seed, progress)
+    adjusted = list(fit._shifts.teams)
     return Simulation(simulator, listed, fit.as_of, first_day, last_day, fit.adjustments, adjusted, notes, taken, [])
 
 
@@ -147,7 +153,8 @@ def _day_of_edition(rules: Rules, as_of: pd.Timestamp) -> pd.Timestamp:
     """A day in the edition that is meant: the rules' own, unless they have several and it is not the one in play."""
     if rules.start is None:
         return as_of
-    start, has_others = pd.Timestamp(rules.start), any("start" in keys for keys in rules.until.values())
+    start = pd.Timestamp(rules.start)
+    has_others = any("start" in keys for keys in rules.until.values())
     in_play = start <= as_of <= pd.Timestamp(rules.end or as_of) + BREAK
     return as_of if has_others and not in_play else start
 
@@ -165,7 +172,8 @@ def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rul
 
 
 def _warn_if_over(edition: Competition, matches: pd.DataFrame, as_of: pd.Timestamp) -> None:
-    rules, tables_over = edition.rules, not any(table.rounds_left() for table in edition.tables)
+    rules = edition.rules
+    tables_over = not any(table.rounds_left() for table in edition.tables)
     # The last slot is the last stage's, which may be a play-off that is seldom needed.
     decided = edition.certainty.decided[-1] or edition.stages[-1].progress()[0] == 0
     long_ago = matches["date"].max() + BREAK < as_of and not (rules.end and as_of.date() <= rules.end)
@@ -174,48 +182,41 @@ def _warn_if_over(edition: Competition, matches: pd.DataFrame, as_of: pd.Timesta
         warn(f"{rules.name} was over by {as_of:%Y-%m-%d}. To forecast, fit with an earlier as_of{advice}.")
 
 
-def _first_and_last_days(edition: Competition, dates: pd.Series) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
+def _first_and_last_days(edition: Competition, dates: pd.Series) -> list[pd.Timestamp | None]:
     """As the rules give them, or else as far as the dates of the known matches show them."""
-    rules = edition.rules
-    first = pd.Timestamp(rules.start or dates.min())
-    first = None if pd.isna(first) else first
-    if rules.end:
-        return first, pd.Timestamp(rules.end)
-    all_known = all(len(stage.results + stage.coming) >= stage.progress()[0] for stage in edition.stages)
-    return first, dates.max() if all_known and dates.notna().all() else None
+    first = edition.rules.start or dates.min()
+    last = edition.rules.end
+    if not last and all(len(stage.results + stage.coming) >= stage.progress()[0] for stage in edition.stages):
+        last = dates.max(skipna=False)
+    return [None if pd.isna(day) else pd.Timestamp(day) for day in (first, last)]
 
 
-def _taken_as_played(edition: Competition, first_day: pd.Timestamp) -> str:
-    which, counts = f"{len(edition.teams)} teams", []
+def _taken_as_played(edition: Competition, first_day: pd.Timestamp) -> Iterator[str]:
+    which = f"{len(edition.teams)} teams"
     if edition.division:
         which += f" of {edition.division}"
     if pd.notna(first_day):
         which += f", from {first_day:%Y-%m-%d}"
+    counts = []
     if tables := edition.tables:
-        played, total = sum(len(table.results) for table in tables), sum(table.progress()[0] for table in tables)
+        played = sum(len(table.results) for table in tables)
+        total = sum(table.progress()[0] for table in tables)
         counts.append(f"{played} of {total} matches in the {'tables' if len(tables) > 1 else 'table'}")
     if edition.rounds:
         counts.append(f"{sum(len(stage.results) for stage in edition.rounds)} knockout matches")
-    return f"{which}. Taken as played: {' and '.join(counts)}."
+    yield f"{which}. Taken as played: {' and '.join(counts)}."
+    if edition.rules.groups and not edition.rules.start:
+        yield "The rules have no start, so none of the fit's own results count as played."
 
 
-def _assumptions(edition: Competition, listed: pd.DataFrame, drift: float) -> list[str]:
-    notes = []
+def _assumptions(edition: Competition, listed: pd.DataFrame, drift: float) -> Iterator[str]:
     if what_ifs := listed["supposed"].sum():
         what = "1 result was" if what_ifs == 1 else f"{what_ifs} results were"
-        notes.append(f"What-if: {what} given, to count in the competition without changing the ratings.")
+        yield f"What-if: {what} given, to count in the competition without changing the ratings."
     for table in edition.tables:
         if table.teams is not None and (unknown := len(table.venues) - len(table.coming)):
-            notes.append(f"{unknown} matches are not in the fixtures, so their opponents are drawn at random.")
+            yield f"{unknown} matches are not in the fixtures, so their opponents are drawn at random."
         if {"half_up", "half_down"} & set(table.rules.carries):
-            notes.append(f"Points are halved for the {table.name}, and final points are those after halving.")
+            yield f"Points are halved for the {table.name}, and final points are those after halving."
     if drift and not edition.certainty.decided.all():
-        notes.append(f"Each team's strength drifts during a run, with a standard deviation of {drift:g} in a year.")
-    return notes
-
-
-def _newcomers(fit: Fit, teams: list[str], declared: list[str]) -> list[str]:
-    new = sorted(set(teams).difference(fit.teams))
-    if undeclared := [f"{team!r}{did_you_mean(team, fit.teams)}" for team in new if team not in declared]:
-        warn(f"The fit has fixtures but no results for {listing(undeclared)}, so the newcomer prior stands in.")
-    return [f"Drawn from the newcomer prior: {listing(new)}."] if new else []
+        yield f"Each team's strength drifts during a run, with a standard deviation of {drift:g} in a year."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.competitions import views
+from bayes_dc.competitions.play.drift import DAY
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.season.results import read_given
 from bayes_dc.competitions.simulating import simulate
@@ -26,7 +27,6 @@ from bayes_dc.runtime import choose_seed, progress_bar
 
 DRAWS = 400  # for each earlier fit; the default number of runs can use no more
 MOST_DAYS = 400
-DAY = pd.Timedelta(days=1)
 
 
 class Timeline(Summarised):
@@ -41,24 +41,22 @@ class Timeline(Summarised):
     """
 
     def __init__(self, simulations: list[Simulation], notes: list[str]) -> None:
-        self.simulations, self._notes = simulations, notes
+        self.simulations = simulations
+        self._notes = notes
         latest = simulations[-1]
-        self.name, self.teams, self.events = latest.name, latest.teams, latest.events
+        self.name = latest.name
+        self.teams = latest.teams
+        self.events = events = latest.events
+        self._main_event = "champion" if "champion" in events else events[0]
 
     def table(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
         """`Simulation.table` for each day, with its `as_of` and the number of matches `played` before it."""
-        tables = [simulation.table(ci_prob) for simulation in self.simulations]
-        days = [(simulation.as_of, simulation.matches()["home_goals"].count()) for simulation in self.simulations]
-        return pd.concat(tables, keys=days, names=["as_of", "played"]).reset_index([0, 1]).reset_index(drop=True)
+        tables = {(day.as_of, day.matches()["home_goals"].count()): day.table(ci_prob) for day in self.simulations}
+        return pd.concat(tables, names=["as_of", "played"]).droplevel(-1).reset_index()
 
     def notes(self) -> list[str]:
         """How the earlier days were forecast."""
         return list(self._notes)
-
-    @property
-    def _main_event(self) -> str:
-        """The title if there is one, or else the first event."""
-        return "champion" if "champion" in self.events else self.events[0]
 
     def _leaders(self, event: str, top: int) -> list[str]:
         """The teams whose chance of an event was ever highest, in the order in which they stand today."""
@@ -106,18 +104,20 @@ def chances_over_time(
         if days and days[-1] > fit.as_of:
             raise BayesDCError(f"dates must not be later than the fit's own day, {fit.as_of:%Y-%m-%d}.")
     simulations = []
-    with warnings.catch_warnings(), progress_bar("Refitting", len(days), progress) as show:
-        warnings.simplefilter("ignore", BayesDCWarning)  # nothing can be done about an earlier day
+    # Nothing can be done about a warning on an earlier day.
+    ignoring = warnings.catch_warnings(action="ignore", category=BayesDCWarning)
+    with ignoring, progress_bar("Refitting", len(days), progress) as show:
         for _, earlier in simulate_earlier(fit, latest, days, options, fitter):
             simulations.append(earlier)
             show(len(simulations))
+    simulations.append(latest)
 
-    notes = [f"{len(simulations) + 1} days, each with its own fit of earlier results and {n:,} runs."]
+    notes = [f"{len(simulations)} days, each with its own fit of earlier results and {n:,} runs."]
     if latest._deductions["date"].hasnans:
         notes.append("Deductions with no date apply on every day, including those before they were made.")
     notes += fit._notes
     notes += [f"{sentence} That holds on the last day only." for sentence in fit.adjustments]
-    return Timeline([*simulations, latest], notes)
+    return Timeline(simulations, notes)
 
 
 def _played(simulation: Simulation) -> pd.DataFrame:
@@ -126,13 +126,32 @@ def _played(simulation: Simulation) -> pd.DataFrame:
 
 
 def earlier_rounds(latest: Simulation) -> list[pd.Timestamp]:
-    """A season's first day, and the day after each round but the last, for which the simulation itself stands."""
-    return after_each_round(_played(latest))[:-1]
+    """A season's first day, and the day after each round but the last, for which the simulation itself stands.
+
+    A round ends when a team is about to play again, or a new stage to begin. A postponed match or two make no round.
+    """
+    played = _played(latest)
+    days = []
+    next_day = played["date"].min()
+    busy: set[str] = set()
+    begun: set[str] = set()
+    for day, rows in played.groupby("date"):
+        teams = set(teams_in(rows))
+        stages = set(rows["stage"])
+        entrants = teams_in(played[played["stage"].isin(stages)])
+        if stages - begun or (teams & busy and 2 * len(busy) >= len(entrants)):
+            days.append(next_day)
+            busy.clear()
+        busy |= teams
+        begun |= stages
+        next_day = day + DAY
+    return days
 
 
 def refit_earlier(fit: Fit, days: Iterable[pd.Timestamp], fitter: Fitter | None = None) -> Iterator[Fit]:
     """A quick fit as of each of these days that has a result before it."""
-    model, data = fitter or fit._model_to_refit(), fit._training_data
+    model = fitter or fit._model_to_refit()
+    data = fit._training_data
     numbers = [day for day in map(to_day, days) if day > data.history.day[0]]
     limits.check_limit("days", len(numbers), MOST_DAYS)
     return walk_forward(model, data, numbers, Sampler("laplace", DRAWS, chains=1, seed=fit.posterior.seed))
@@ -142,41 +161,16 @@ def simulate_earlier(
     fit: Fit, latest: Simulation, days: list[pd.Timestamp], options: dict[str, Any], fitter: Fitter | None = None
 ) -> Iterator[tuple[Fit, Simulation]]:
     """The fit and the simulation of the `latest` season on some earlier days. `options` go to `simulate`."""
-    options = options | _same_season(latest, _played(latest))
-    results = options.pop("results", None)
-    given = None if results is None else read_given(results, read_aliases(options.get("aliases")))
+    rules = latest.rules
+    options = options | {"new_teams": latest.teams}
+    if not rules.groups:  # an earlier fit has to be told which season is meant
+        first_day = min(_played(latest)["date"], default=latest.start or latest.as_of)
+        options |= {"teams": latest.teams, "start": first_day}
+        if rules.table and rules.table.as_listed:
+            options["fixtures"] = latest.matches()[[*MATCH, "neutral"]]
+    if (results := options.get("results")) is not None:
+        results = read_given(results, read_aliases(options.get("aliases")))
     for earlier in refit_earlier(fit, days, fitter):
-        known = None if given is None else given[pd.to_datetime(given["date"]) < earlier.as_of]
-        yield earlier, simulate(earlier, latest.rules, known, **options)
-
-
-def _same_season(latest: Simulation, played: pd.DataFrame) -> dict[str, Any]:
-    """The keywords that make an earlier fit play the season that the latest did."""
-    if latest.rules.groups:
-        return {"new_teams": latest.teams}
-    first_day = played["date"].min() if len(played) else latest.start or latest.as_of
-    keywords = {"new_teams": latest.teams, "teams": latest.teams, "start": first_day}
-    if latest.rules.table and latest.rules.table.as_listed:
-        keywords["fixtures"] = latest.matches()[[*MATCH, "neutral"]]
-    return keywords
-
-
-def after_each_round(played: pd.DataFrame) -> list[pd.Timestamp]:
-    """The first day of play, and the day after each round.
-
-    A round ends when a team is about to play again, or a new stage to begin. A postponed match or two make no round.
-    """
-    if played.empty:
-        return []
-    stage_size = {stage: len(teams_in(rows)) for stage, rows in played.groupby("stage")}
-    days, previous = [played["date"].min()], played["date"].min()
-    busy: set[str] = set()
-    begun = set(played.loc[played["date"] == previous, "stage"])
-    for day, rows in played.groupby("date"):
-        teams, stages = set(teams_in(rows)), set(rows["stage"])
-        again = teams & busy and 2 * len(busy) >= max(stage_size[stage] for stage in stages)
-        if again or stages - begun:
-            days.append(previous + DAY)
-            busy = set()
-        busy, begun, previous = busy | teams, begun | stages, day
-    return [*days, previous + DAY]
+        if results is not None:
+            options["results"] = results[pd.to_datetime(results["date"]) < earlier.as_of]
+        yield earlier, simulate(earlier, rules, **options)

@@ -1,11 +1,13 @@
 """Chances over time."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import bayes_dc as dc
-from bayes_dc.competitions.timeline import after_each_round, chances_over_time
+from bayes_dc.competitions.timeline import chances_over_time, earlier_rounds
 
 AS_OF = pd.Timestamp("2025-09-14")
 
@@ -87,4 +89,5 @@ def test_a_postponed_match_makes_no_round_and_a_new_stage_does():
     played = pd.DataFrame([(pd.Timestamp(2025, 3, day), *pair, "table") for day, pair in [*rows, (20, "CD")]])
     played = played.set_axis(["date", "home_team", "away_team", "stage"], axis=1)
     played.loc[9, "stage"] = "final"
-    assert [day.day for day in after_each_round(played)] == [1, 3, 13, 17, 21]
+    latest = SimpleNamespace(matches=lambda: played.assign(home_goals=1), as_of=AS_OF)
+    assert [day.day for day in earlier_rounds(latest)] == [1, 3, 13, 17]

@@ -23,15 +23,19 @@ from bayes_dc.model.choices import days_between_matches, is_international
 YEARLY_DRIFT = 0.05
 # The error in today's rating beyond the posterior's. The posterior is wide enough to hold the closing price, but that
 # price misses something too. It hardly shows in one match, and adds up over a season's.
-AT_START, AT_START_WITH_MORE_EVIDENCE = 0.05, 0.07  # on goals alone the posterior has some width to spare
+AT_START = 0.05  # on goals alone the posterior has some width to spare
+AT_START_WITH_MORE_EVIDENCE = 0.07
 MOST_DRIFT = 1.0
 OFF_SEASON = pd.Timedelta(days=40)  # without a result
-DAY, YEAR = pd.Timedelta(days=1), 365
+DAY = pd.Timedelta(days=1)
+YEAR = 365
 RECENT_DAYS = 140  # over which a kind of evidence must cover most matches to count
+GOLDEN_RATIO = 0.618033988749895
 USUAL_GAP = 7.0  # days between a team's matches, where neither the fixtures nor the rules say
 # The walk is held still within steps that end at 10, 40, 90, 160 and 250 days. The last step has no end,
 # as the amounts say nothing of more than a season.
-FIRST_STEP, LAST_STEP = 10, 5
+FIRST_STEP = 10
+LAST_STEP = 5
 
 
 def choose_drift(fit: Fit, drift: float | None) -> tuple[float, float]:
@@ -66,7 +70,7 @@ def match_days(competition: Competition, as_of: pd.Timestamp, first_day: pd.Time
         days = by_stage[stage.name] = np.array((pd.DatetimeIndex(stage.dates()) - as_of) / DAY)
         undated = np.isnan(days)
         # Steps of the golden ratio scatter each team's fixtures over the time that the dated ones leave.
-        share = 1 - undated.sum() / max(len(days), 1) * (np.arange(undated.sum()) * (5**0.5 - 1) / 2 % 1)
+        share = 1 - undated.sum() / max(len(days), 1) * (np.arange(undated.sum()) * GOLDEN_RATIO % 1)
         days[undated] = now + share * gap * stage.rounds_left()
         now = days.max(initial=now)
     return by_stage
@@ -91,11 +95,10 @@ class Drift(NamedTuple):
         if not self.yearly:
             return np.ones((1, n_teams, n_runs), np.float32), np.ones(1, np.float32)
         step = np.arange(self.step(np.concatenate([[0], *self.days.values()])).max() + 1, dtype=np.float32)
-        variance = self.yearly**2 * FIRST_STEP * (step**2 + (step + 1) ** 2) / 2 / YEAR  # at the middle of each step
-        variance += self.at_start**2
+        middle = FIRST_STEP * (step**2 + step + 0.5)  # of each step, in days
+        variance = self.at_start**2 + self.yearly**2 * middle / YEAR
         # A season adds up several changes, so each needs only the right variance. Uniform ones are the fastest to draw.
-        change = rng.integers(-(2**15), 2**15, (len(step), n_teams, n_runs), np.int16).astype(np.float32)
-        change *= np.sqrt(3 * np.diff(variance, prepend=0), dtype=np.float32)[:, None, None] / 2**15
-        for later in range(1, len(step)):
-            change[later] += change[later - 1]
-        return np.exp(change), np.exp(variance)
+        changes = rng.integers(-(2**15), 2**15, (len(step), n_teams, n_runs), np.int16)
+        scale = np.sqrt(3 * np.diff(variance, prepend=0)) / 2**15
+        walk = np.tensordot((np.tri(len(step)) * scale).astype(np.float32), changes, 1)  # each step sums those so far
+        return np.exp(walk), np.exp(variance)

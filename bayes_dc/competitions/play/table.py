@@ -78,6 +78,8 @@ class TableStage(Stage):
         self.edges = np.cumsum([0, *sizes])
         self.group = np.arange(len(sizes)).repeat(sizes)
         self._top_row = 0 if rules.split else self.edges[self.group, None].astype(np.int32)  # where places count from
+        carries = np.resize([HALVES_KEPT[carry] for carry in rules.carries], (len(sizes), 2)).astype(np.int32)
+        self._halves_kept, self._half_added = carries.T[:, self.group, None]
         self.deducted, self.priority = np.zeros((2, len(slots.teams)), np.int32)
         self._keep_apart(rules, members)
         self._check_carry()
@@ -255,17 +257,16 @@ class TableStage(Stage):
         standings = Standings([self._played, *simulated], self.rules.win_points, -self.deducted.take(teams))
         if self.rules.carries_on:
             opening, rounding = self.carried(pick(runs.points[self.before], teams))
-            kept = np.not_equal(self.rules.carries, "none")[self.group, None]
             tie_breaks = {"rounding": rounding, "earlier_position": -pick(runs.place, teams)}
             standings.opening += opening
-            standings.earlier = Earlier(runs.standings, pick(runs.row, teams), kept, tie_breaks)
+            standings.earlier = Earlier(runs.standings, pick(runs.row, teams), self._halves_kept > 0, tie_breaks)
         return standings
 
     def carried(self, points: Counts) -> tuple[Counts, Counts]:
         """The points that each row starts on, given those it had; and the half points that rounding cost it."""
-        kept, round_up = np.array([HALVES_KEPT[carry] for carry in self.rules.carries], np.int32).T[:, self.group, None]
-        opening = (kept * points + round_up) // 2
-        return opening, kept * points - 2 * opening
+        halves = self._halves_kept * points
+        opening = (halves + self._half_added) // 2
+        return opening, halves - 2 * opening
 
     def _rank_across_groups(self, ranking: Ranking, teams: Counts, runs: Runs) -> None:
         is_overall = ranking.slots is self.overall

@@ -1,6 +1,8 @@
 """A competition's rules, as its TOML file states them. docs/rules.md describes every key."""
 
-from datetime import date, timedelta
+import os
+from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,7 +14,6 @@ from bayes_dc.files import PathLike
 from bayes_dc.toml_files import Section, read_toml, validate
 
 BUILT_IN = Path(__file__).with_name("built_in")
-TEMPLATES = Path(__file__).with_name("templates")
 
 # What a side gains for a win, for a draw, for each goal scored and for each goal conceded.
 GAINS = {"goal_difference": (0, 0, 1, -1), "goals": (0, 0, 1, 0), "wins": (1, 0, 0, 0)}
@@ -24,12 +25,15 @@ LEVEL_TIE_KEYS = ["away_goals", "extra_time", "decider"]
 # For each `carry`, how many halves of its points a team keeps, and the half that is added before rounding down.
 HALVES_KEPT = {"all": (2, 0), "half_up": (1, 1), "half_down": (1, 0), "none": (0, 0)}
 
-type Pairing = Annotated[list[str], Field(min_length=2, max_length=3)]  # two sides, and perhaps a venue
-type Places = Annotated[list[str], Field(min_length=1)]
+type Name = Annotated[str, AfterValidator(clean_name)]  # spelt as the readers of results spell names
+type Pairing = Annotated[list[Name], Field(min_length=2, max_length=3)]  # two sides, and perhaps a venue
+type Places = Annotated[list[Name], Field(min_length=1)]
 type Carry = Literal["all", "half_up", "half_down", "none"]
 
 
 def _among(what: str, choices: list[str]) -> AfterValidator:
+    """Allow only these names. Unlike a Literal's, the error says what kind of thing is wanted."""
+
     def check(name: str) -> str:
         check_choice(what, name, choices)
         return name
@@ -49,8 +53,8 @@ class BestRules(Section):
 class StageRules(Section):
     """What tables and knockout rounds share: a venue, and the draws that fill their slots."""
 
-    name: str
-    venue: str | None = None
+    name: Name
+    venue: Name | None = None
     draw: dict[str, Places] = {}
     seed: dict[str, Places] = {}
     apart: dict[str, Places] = {}
@@ -69,7 +73,7 @@ class StageRules(Section):
 class TableRules(StageRules):
     """A stage that is played for points: one league table, or several groups."""
 
-    name: str = "table"
+    name: Name = "table"
     tie_breaks: list[Annotated[str, _among("tie-break", [*CRITERIA, *CARRIED])]]
     reapply_h2h: bool = False
     win_points: int = Field(3, ge=2, le=10)
@@ -106,11 +110,10 @@ class TableRules(StageRules):
 
     @property
     def carries(self) -> list[Carry]:
-        """How much of its earlier points a team keeps, by group."""
+        """How much of its earlier points a team keeps: in each group, or once for them all."""
         if isinstance(self.carry, list):
             return self.carry
-        usual: Carry = "all" if self.split else "none"
-        return [self.carry or usual] * max(len(self.split or self.groups), 1)
+        return [self.carry or ("all" if self.split else "none")]
 
     @property
     def carries_on(self) -> bool:
@@ -164,8 +167,8 @@ type AnyStage = Annotated[
 class Rules(Section):
     """A whole competition. Its stages are `table`, then each `stage`, then each `knockout`."""
 
-    name: str
-    known_as: list[str] = []
+    name: Name
+    known_as: list[Name] = []
     open_data: list[str] = []
     time_zone: str = "UTC"
     unconfirmed: str = ""
@@ -173,8 +176,8 @@ class Rules(Section):
     end: date | None = None
     first_season: int | None = None
     last_season: int | None = None
-    venue: str | None = None
-    teams: list[str] = []
+    venue: Name | None = None
+    teams: list[Name] = []
     table: TableRules | None = None
     best: BestRules | None = None
     stage: list[AnyStage] = Field([], max_length=64)
@@ -193,38 +196,37 @@ class Rules(Section):
 
     @model_validator(mode="after")
     def _has_stages(self) -> Self:
-        if self.table:
-            self._check_first_table(self.table)
-        elif not (self.stages and self.teams):
-            raise ValueError("give a [table], or else teams and a [[knockout]]")
-        if self.best and not (self.table and self.table.groups):
+        table = self.table
+        if self.best and not (table and table.groups):
             raise ValueError("[best] needs [table.groups]")
+        if not table:
+            if not (self.stages and self.teams):
+                raise ValueError("give a [table], or else teams and a [[knockout]]")
+        elif self.teams and table.groups:
+            raise ValueError("give teams or [table.groups], not both")
+        elif table.fixtures and not self.groups:
+            raise ValueError("table.fixtures needs teams or [table.groups]")
+        elif self.groups and not table.schedules:
+            raise ValueError("table: give exactly one of meetings, matches_each and fixtures")
+        elif table.draw and (table.matches_each or not (table.groups and table.meetings)):
+            raise ValueError("a table with a draw needs groups, and meetings alone")
         for stage in self.stage:
-            if isinstance(stage, TableRules) and not (stage.split or stage.groups):
-                raise ValueError(f"the stage {stage.name!r} needs groups, a split or ties")
-            if isinstance(stage, TableRules) and (stage.matches_each or not stage.meetings):
-                raise ValueError(f"the stage {stage.name!r} must be a round robin: give its meetings alone")
+            if isinstance(stage, TableRules):
+                if not (stage.split or stage.groups):
+                    raise ValueError(f"the stage {stage.name!r} needs groups, a split or ties")
+                if stage.matches_each or not stage.meetings:
+                    raise ValueError(f"the stage {stage.name!r} must be a round robin: give its meetings alone")
         for year in self.until:
             self._in_season(int(year))
         return self
 
-    def _check_first_table(self, table: TableRules) -> None:
-        if self.teams and table.groups:
-            raise ValueError("give teams or [table.groups], not both")
-        if table.fixtures and not self.groups:
-            raise ValueError("table.fixtures needs teams or [table.groups]")
-        if self.groups and not table.schedules:
-            raise ValueError("table: give exactly one of meetings, matches_each and fixtures")
-        if table.draw and (table.matches_each or not (table.groups and table.meetings)):
-            raise ValueError("a table with a draw needs groups, and meetings alone")
-
     @property
     def stages(self) -> list[TableRules | KnockoutRules]:
         """Every stage, in the order of play."""
-        if self.table is None:
-            return [*self.stage, *self.knockout]
-        first = self.table.model_copy(update={"best": [self.best, *self.table.best]}) if self.best else self.table
-        return [first, *self.stage, *self.knockout]
+        first = self.table
+        if first and self.best:
+            first = first.model_copy(update={"best": [self.best, *first.best]})
+        return list(filter(None, [first, *self.stage, *self.knockout]))
 
     @property
     def goes_on(self) -> bool:
@@ -234,13 +236,13 @@ class Rules(Section):
     @property
     def groups(self) -> dict[str, list[str]]:
         """The teams of each group; one nameless group for a plain list; none if the season must supply them."""
-        if self.table and self.table.draw:
-            dealt = {slot for name, pot in self.table.draw.items() for slot in dealt_slots(name, len(pot))}
-            placed = [name for group in self.table.groups.values() for name in group if name not in dealt]
-            return {"": [*placed, *(team for pot in self.table.draw.values() for team in pot)]}
-        if self.table and self.table.groups:
-            return self.table.groups
-        return {"": self.teams} if self.teams else {}
+        table = self.table
+        if not (table and table.groups):
+            return {"": self.teams} if self.teams else {}
+        if not table.draw:
+            return table.groups
+        dealt = {slot for name, pot in table.draw.items() for slot in dealt_slots(name, len(pot))}
+        return {"": [name for name in chain(*table.groups.values(), *table.draw.values()) if name not in dealt]}
 
     def in_season(self, year: int) -> "Rules":
         """The rules of the season that starts in this year, if they are known."""
@@ -258,28 +260,28 @@ class Rules(Section):
     def _in_season(self, year: int) -> "Rules":
         last = min((last for last in self.until if year <= int(last)), default=None)
         if last is None:
-            return self.changed(self.name) if self.until else self
+            return self.changed(self.name)
         keys = dict(self.until[last])
         later = self._in_season(int(last) + 1) if keys.pop("inherit", False) else self
-        if later.table and isinstance(keys.get("table"), dict):
-            keys["table"] = later.table.model_dump(exclude_unset=True) | keys["table"]
         return later.changed(f"until.{last}", **keys)
 
     def changed(self, source: str, /, **keys: Any) -> "Rules":
-        """These rules, for one season, with some top-level keys replaced and checked again."""
-        return _validate({**self.model_dump(exclude_unset=True), "until": {}, **keys}, source)
+        """These rules, for one season, with some keys replaced and checked again. `table` changes only its own keys."""
+        stated = self.model_dump(exclude_unset=True, exclude={"until"})
+        if self.table and isinstance(keys.get("table"), dict):
+            keys["table"] = stated["table"] | keys["table"]
+        return validate(Rules, stated | keys, source, _advice)
 
     def starting_on(self, day: date) -> "Rules":
         """These rules with another first day. A competition that is put off ends later too."""
         end = self.end
-        if self.start and end:
-            end += max(day - self.start, timedelta(0))
+        if end and self.start and self.start < day:
+            end += day - self.start
         return self.model_copy(update={"start": day, "end": end})
 
     def with_table(self, **keys: Any) -> "Rules":
         """These rules with some keys of the first table replaced."""
-        assert self.table
-        return self.changed(self.name, table=self.table.model_dump(exclude_unset=True) | keys)
+        return self.changed(self.name, table=keys)
 
 
 def dealt_slots(pot: str, size: int) -> list[str]:
@@ -294,14 +296,14 @@ def built_in() -> list[str]:
 
 def rules_text(name: str) -> str:
     """The TOML of a built-in competition, or of the template "drawn-from-pots", to save and change."""
-    files = {path.stem: path for folder in (BUILT_IN, TEMPLATES) for path in folder.glob("*.toml")}
+    files = {path.stem: path for path in BUILT_IN.parent.glob("*/*.toml")}
     check_choice("competition", name, sorted(files))
     return files[name].read_text("utf-8")
 
 
 def read_rules(competition: PathLike) -> Rules:
     """The rules of a built-in competition, or those in a TOML file."""
-    if not isinstance(competition, str) and not hasattr(competition, "__fspath__"):
+    if not isinstance(competition, str | os.PathLike):
         raise BayesDCError(f"competition must be a name or the path of a TOML file; got {type(competition).__name__}.")
     name = str(competition)
     path = BUILT_IN / f"{name}.toml" if name in built_in() else Path(competition).expanduser()
@@ -310,23 +312,11 @@ def read_rules(competition: PathLike) -> Rules:
             f"{name!r} is neither a file nor a built-in competition{did_you_mean(name, built_in())}. "
             f"Built in: {', '.join(built_in())}."
         )
-    return _validate({"name": path.stem, **_cleaned(read_toml(path, name))}, name)
-
-
-def _cleaned(value: Any) -> Any:
-    """Every text value spelt as the readers of results spell names."""
-    if isinstance(value, dict):
-        return {key: _cleaned(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(item) for item in value]
-    return clean_name(value) if isinstance(value, str) else value
-
-
-def _validate(stated: dict[str, Any], source: str) -> Rules:
-    return validate(Rules, stated, source, _advice)
+    return validate(Rules, {"name": path.stem} | read_toml(path, name), name, _advice)
 
 
 def _advice(fault: Any) -> str:
+    """For a mistake in a knockout round that may be an attempt to say how a level tie is settled."""
     if "knockout" in fault["loc"] and ("unknown key" in fault["msg"] or fault["loc"][-1] in LEVEL_TIE_KEYS):
         return '. A level tie goes by away_goals, extra_time, and decider = "shoot_out" or decider = "better_placed"'
     return ""

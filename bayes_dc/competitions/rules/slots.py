@@ -16,7 +16,8 @@ from bayes_dc.errors import DataError, did_you_mean, listing
 from bayes_dc.maths.scores import Ints
 
 NEUTRAL, HOME = -1, -2  # any other venue is the number of the team in whose country the match is played
-RANGE_OF_PLACES = re.compile(r"(.*:|)(-?\d{1,9})(.*)\.\.(-?\d{1,9})\3")  # "1..4", "1A..3A", "table:-2..-1"
+RANGE_OF_PLACES = re.compile(r"(.*:|)(\d{1,9})(.*)\.\.(\d{1,9})\3")  # "1..4", "1A..3A", "table:1..2"
+FROM_THE_FOOT = re.compile(r"(?<![^.:])-\d{1,9}(?=\.\.|$)")  # the "-2" and the "-1" of "-2..-1"
 
 
 class Slots:
@@ -27,7 +28,9 @@ class Slots:
     """
 
     def __init__(self, rules: Rules, groups: Mapping[str, Sequence[str]], aliases: Mapping[str, str]) -> None:
-        self.rules, self.groups, self._aliases = rules, groups, aliases
+        self.rules = rules
+        self.groups = groups
+        self._aliases = aliases
         self.teams = [team for teams in groups.values() for team in sorted(aliases.get(name, name) for name in teams)]
         limits.check_limit("teams in a competition", len(self.teams), limits.COMPETITION_TEAMS)
         if twice := repeated(self.teams):
@@ -38,7 +41,7 @@ class Slots:
         self.referred_to: set[int] = set()  # by a later stage or an event
         self._by_name: dict[str, int] = {}
         self._places: set[str] = set()  # the names that a later table may take over
-        self._moved_on: set[int] = set()
+        self._moved_on: list[int] = []
 
     def mistake(self, where: str, what: str) -> DataError:
         """The error for a fault in the rules."""
@@ -78,41 +81,35 @@ class Slots:
 
     def find(self, places: Iterable[str], where: str) -> Ints:
         """The slots of some names, each of which may be a range of places such as "1..4"."""
-        slots = [self._find_one(name, where) for place in places for name in self._names_in(place, where)]
+        slots = []
+        for place in places:
+            for name in self._names_in(place, where):
+                slot = self._by_name.get(name, self.number.get(self._aliases.get(name, name)))
+                if slot is None:
+                    close = did_you_mean(name, [*self._by_name, *self.teams])
+                    raise self.mistake(where, f"no earlier stage fills the slot {name!r}{close}")
+                slots.append(slot)
         self.referred_to.update(slots)
         return np.array(slots, np.intp)
 
     def take(self, places: Iterable[str], where: str) -> Ints:
         """As `find`, for slots whose teams move on, which each may do only once."""
         slots = self.find(places, where)
-        for slot in slots:
-            if slot in self._moved_on:
-                raise self.mistake(
-                    where, f"the slot {self.names[slot]!r} is used twice, so its team would be in two places"
-                )
-            self._moved_on.add(slot)
+        self._moved_on.extend(slots)
+        if twice := repeated(self._moved_on):
+            name = self.names[twice[0]]
+            raise self.mistake(where, f"the slot {name!r} is used twice, so its team would be in two places")
         return slots
 
     def _names_in(self, place: str, where: str) -> Iterable[str]:
-        if not (parts := RANGE_OF_PLACES.fullmatch(place)):
-            return [self._counted_from_the_top(place)]
-        table, first, group, last = map(self._counted_from_the_top, parts.groups())
-        if int(first) > int(last):
+        size = sum(map(str.isdecimal, self._places))
+        from_the_top = FROM_THE_FOOT.sub(lambda number: str(size + 1 + int(number[0])), place)
+        if not (parts := RANGE_OF_PLACES.fullmatch(from_the_top)):
+            return [from_the_top]
+        table, first, group, last = parts.groups()
+        if not (numbers := range(int(first), int(last) + 1)):
             raise self.mistake(where, f"{place!r} must run from a higher place in the table to a lower one")
-        return (f"{table}{number}{group}" for number in range(int(first), int(last) + 1))
-
-    def _counted_from_the_top(self, name: str) -> str:
-        """A place such as "-1", the last, under its own name."""
-        if not re.fullmatch(r"-\d{1,9}", name):
-            return name
-        return str(sum(map(str.isdecimal, self._places)) + 1 + int(name))
-
-    def _find_one(self, name: str, where: str) -> int:
-        slot = self._by_name.get(name, self.number.get(self._aliases.get(name, name)))
-        if slot is None:
-            close = did_you_mean(name, [*self._by_name, *self.teams])
-            raise self.mistake(where, f"no earlier stage fills the slot {name!r}{close}")
-        return slot
+        return (f"{table}{number}{group}" for number in numbers)
 
 
 def repeated[T](items: Iterable[T]) -> list[T]:
