@@ -5,11 +5,6 @@ import pytest
 import bayes_dc as dc
 
 
-@pytest.fixture(scope="module")
-def fit():
-    return dc.fit(dc.example_league().matches, as_of="2026-01-01", method="laplace", progress=False)
-
-
 @pytest.mark.parametrize(
     "call",
     [
@@ -20,14 +15,14 @@ def fit():
         lambda fit: dc.simulate(fit, "premier-league", n=100, progress=False).importance(all_teams="no"),
     ],
 )
-def test_a_word_is_not_a_switch(fit, call):
+def test_a_word_is_not_a_switch(league_fit, call):
     with pytest.raises(dc.BayesDCError, match="must be True or False; got 'no'"):
-        call(fit)
+        call(league_fit)
 
 
-def test_a_word_does_not_force_a_file_to_be_replaced(fit, tmp_path):
+def test_a_word_does_not_force_a_file_to_be_replaced(league_fit, tmp_path):
     path = tmp_path / "notes.nc"
     path.write_text("Mine")
     with pytest.raises(dc.BayesDCError, match="force must be True or False"):
-        fit.save(path, force="no")
+        league_fit.save(path, force="no")
     assert path.read_text() == "Mine"

@@ -38,8 +38,10 @@ from bayes_dc.maths.scores import Floats
 RUN_IN = 10  # matches
 SWING = 0.05
 # Europe and prize money depend on the leading places, though the rules name no event for each.
-LEADING_PLACES, WORTH_OF_A_PLACE = 6, 0.15
-RUNS, SEED = 2000, 1  # with one seed, the same table always gives the same values
+LEADING_PLACES = 6
+WEIGHT_OF_A_PLACE = 0.15
+RUNS = 2000
+SEED = 1  # with one seed, the same table always gives the same values
 
 
 def with_motivation(
@@ -61,7 +63,8 @@ def with_motivation(
     deductions
         A table or file of `team`, the `points` taken from it, and the `date` on which that became known.
     """
-    table, rules = as_matches(matches), with_meetings(read_rules(competition), meetings)
+    table = as_matches(matches)
+    rules = with_meetings(read_rules(competition), meetings)
     if not rules.table:
         raise BayesDCError(f"{rules.name} has no table, and in a knockout every match matters.")
     # A long list of fixtures shows by itself that the run-in has not begun. A short one may be the season's last.
@@ -75,12 +78,14 @@ def with_motivation(
     for team in penalties["team"]:
         check_choice("team", team, teams_in(table))
     known = as_known(table.assign(row=range(len(table)), given=False))
-    values, faults = both_sides(table, "motivation"), ""
-    for name, rows, so_far in _seasons(known, rules, every_league=competition == "league"):
+    values = both_sides(table, "motivation")
+    is_plain = competition == "league"
+    faults = ""
+    for name, rows, so_far in _seasons(known, rules, is_plain):
         first_day = rows["date"].min()
         try:
             with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # they are about forecasts
-                season = _find(rules.in_season(first_day.year), so_far, is_plain=competition == "league")
+                season = _find(rules.in_season(first_day.year), so_far, is_plain)
                 _fill(values, season, of_season(penalties, first_day, so_far["date"]))
         except BayesDCError as error:
             if rules.groups or appearances(rows).median() >= SETTLED:
@@ -145,7 +150,8 @@ def _fill(values: Floats, season: Season, deductions: pd.DataFrame) -> None:
     to_come = matches[~matches["played"] & ~(matches["date"] < matches["date"][matches["played"]].max())]
     is_later = to_come[TEAMS].stack().duplicated().groupby(level=0).all()
     matches = matches.drop(to_come.index[is_later])
-    left, fault = np.zeros(1), None
+    left = np.zeros(1)
+    fault = None
     for day, rows in reversed(list(matches.groupby(start_of_round(matches["date"]).fillna(pd.Timestamp.max)))):
         if left.min() > RUN_IN:
             values[rows["row"]] = 0
@@ -155,7 +161,8 @@ def _fill(values: Floats, season: Season, deductions: pd.DataFrame) -> None:
         except BayesDCError as error:
             fault = error
             continue
-        left, sides = _matches_left(edition), rows[TEAMS].stack().map(edition.number)
+        left = _matches_left(edition)
+        sides = rows[TEAMS].stack().map(edition.number)
         # A side may play twice in a round, and its second match may be a play-off.
         to_play = left[sides] - sides.groupby(sides).cumcount().to_numpy()
         lateness = (1 - (to_play - 1) / RUN_IN).clip(0) * (to_play > 0)
@@ -198,7 +205,7 @@ def _swing(edition: Competition) -> Floats:
     edition.play(runs)
     prizes: list[np.ndarray] = list(map(runs.happens, edition.events.values()))  # each is (n_teams, n_runs)
     prizes += [
-        WORTH_OF_A_PLACE * (runs.place <= place) for place in range(min(len(edition.teams) // 3, LEADING_PLACES))
+        WEIGHT_OF_A_PLACE * (runs.place <= place) for place in range(min(len(edition.teams) // 3, LEADING_PLACES))
     ]
     points = runs.points[edition.tables[-1]]
     surplus = points - points.mean(axis=1, keepdims=True)

@@ -1,6 +1,7 @@
 """The tables in which a simulation and a timeline are shown."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
@@ -35,9 +36,9 @@ def _points(standings: pd.DataFrame) -> Columns:
     }
 
 
-def _teams(table: pd.DataFrame) -> list[Cell]:
-    groups = figures(table["group"]) if "group" in table else [""] * len(table)
-    return list(map(Cell, table["team"], (f"Group {name}" if len(name) == 1 else name for name in groups)))
+def _teams(table: pd.DataFrame) -> Columns:
+    groups = figures(table["group"]) if "group" in table else repeat("")
+    return {"Team": map(Cell, table["team"], (f"Group {name}" if len(name) == 1 else name for name in groups))}
 
 
 def chances(table: pd.DataFrame, standings: pd.DataFrame | None, rounds: Sequence[str], ci_prob: float) -> CellTable:
@@ -48,17 +49,16 @@ def chances(table: pd.DataFrame, standings: pd.DataFrame | None, rounds: Sequenc
         teams = teams.merge(standings, how="left")
         if "group" not in standings or standings["matches"].median() > 10:  # a season, not a few group matches
             points = _points(teams)
-    by_event = {event: list(map(_banded_chance, rows.itertuples())) for event, rows in table.groupby("event")}
     # From the title down, so that a narrow screen shows the events that matter most.
     events = dict.fromkeys(["champion", *reversed(rounds), *table["event"]])
     caption = (
         f"With each chance is its {ci_prob:.0%} band, in percent: how far it depends on ratings that are not known "
         "exactly. <0.1% is still possible; out and safe mean that results have ruled it out."
     )
-    columns: list[Columns] = [{event_name(event): by_event[event]} for event in events if event in by_event]
-    return CellTable.of(
-        "Every team", caption, {"Team": _teams(teams)}, points, *columns, prominent=len(teams) <= MOST_OPEN
-    )
+    columns: list[Columns] = [
+        {event_name(event): map(_banded_chance, table[table["event"] == event].itertuples())} for event in events
+    ]
+    return CellTable.of("Every team", caption, _teams(teams), points, *columns, prominent=len(teams) <= MOST_OPEN)
 
 
 def standings(table: pd.DataFrame) -> CellTable:
@@ -68,7 +68,7 @@ def standings(table: pd.DataFrame) -> CellTable:
         "Final position": figures(table["expected_position"], ".1f"),
     }
     caption = "Points so far, and the expected final points, with the range of the total itself, and position."
-    return CellTable.of("Standings", caption, {"Team": _teams(table)}, _points(table), final)
+    return CellTable.of("Standings", caption, _teams(table), _points(table), final)
 
 
 def answers(table: pd.DataFrame) -> CellTable:
@@ -152,18 +152,23 @@ def matches(table: pd.DataFrame) -> CellTable:
 
 def result(match: Any) -> Cell:
     """The score of a row of `Simulation.matches`, and how the tie was settled if that took longer."""
-    given = "given" if match.supposed else ""
+    winner = "" if pd.isna(match.winner) else match.winner
+    details = []
     if pd.isna(match.home_goals):
-        return Cell("" if pd.isna(match.winner) else "Draw" if match.winner == "draw" else f"{match.winner} win", given)
-    details = ["after extra time"] if getattr(match, "after_extra_time", False) is True else []
-    for name, when in {"goals_aet": "after extra time", "pens": "on penalties"}.items():
-        home, away = (getattr(match, f"{side}_{name}", None) for side in SIDES)
-        if pd.notna(home) and pd.notna(away):
-            details.append(f"{home:.0f}-{away:.0f} {when}")
-    is_level = match.home_goals == match.away_goals
-    if is_level and not details and pd.notna(match.winner) and match.winner != "draw":
-        details.append(f"{match.winner} won the tie")
-    return Cell(f"{match.home_goals:.0f}-{match.away_goals:.0f}", ", ".join(filter(None, [*details, given])))
+        text = {"": "", "draw": "Draw"}.get(winner, f"{winner} win")
+    else:
+        text = f"{match.home_goals:.0f}-{match.away_goals:.0f}"
+        if getattr(match, "after_extra_time", False) is True:
+            details.append("after extra time")
+        for name, when in {"goals_aet": "after extra time", "pens": "on penalties"}.items():
+            home, away = (getattr(match, f"{side}_{name}", None) for side in SIDES)
+            if pd.notna(home) and pd.notna(away):
+                details.append(f"{home:.0f}-{away:.0f} {when}")
+        if match.home_goals == match.away_goals and not details and winner not in ("", "draw"):
+            details.append(f"{winner} won the tie")
+    if match.supposed:
+        details.append("given")
+    return Cell(text, ", ".join(details))
 
 
 def contenders(history: pd.DataFrame, top: int) -> list[str]:

@@ -18,7 +18,13 @@ def rules(tmp_path):
 @pytest.fixture(scope="session")
 def world_fit():
     """Invented ratings for the teams of the 2026 World Cup."""
-    return uneven_fit(entrants("world-cup-2026"), draws=2000)
+    return uneven_fit(entrants("world-cup-2026"), draws=20)
+
+
+@pytest.fixture(scope="session")
+def copa_fit():
+    """The same for a smaller tournament, with enough draws for bands."""
+    return uneven_fit(entrants("copa-america-2024"), draws=2000)
 
 
 @pytest.fixture(scope="session")

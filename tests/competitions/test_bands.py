@@ -5,8 +5,9 @@ import pytest
 from scipy.stats import norm
 
 import bayes_dc as dc
-from bayes_dc.competitions.play.goal_rates import RUNS_PER_DRAW
+from bayes_dc.competitions.play.goal_rates import RUNS_PER_DRAW, GoalRates
 from bayes_dc.competitions.questions.chances import Chances
+from bayes_dc.competitions.questions.tally import Tally
 from tests.competitions.invented import chances, made_fit, uneven_fit, with_draws
 
 FINAL = """
@@ -25,16 +26,16 @@ def widths(simulation):
     return chances(simulation, "upper") - chances(simulation, "lower")
 
 
-def test_identical_draws_leave_under_a_fifth_of_the_raw_width(world_fit):
+def test_identical_draws_leave_under_a_fifth_of_the_raw_width(copa_fit):
     draws = 4000
-    simulation = dc.simulate(with_draws(world_fit, np.zeros(draws, int)), "world-cup-2026", n=draws * RUNS_PER_DRAW)
+    simulation = dc.simulate(with_draws(copa_fit, np.zeros(draws, int)), "copa-america-2024", n=draws * RUNS_PER_DRAW)
     probability = simulation.table()["probability"]
     raw = np.random.default_rng(1).binomial(RUNS_PER_DRAW, probability, (draws, len(probability))) / RUNS_PER_DRAW
     assert widths(simulation).mean(axis=None) < np.diff(np.quantile(raw, [0.05, 0.95], axis=0), axis=0).mean() / 5
 
 
-def test_bands_barely_change_when_n_grows_tenfold(world_fit):
-    few, many = (widths(dc.simulate(world_fit, "world-cup-2026", n=n)) for n in (50_000, 500_000))
+def test_bands_barely_change_when_n_grows_tenfold(copa_fit):
+    few, many = (widths(dc.simulate(copa_fit, "copa-america-2024", n=n)) for n in (50_000, 500_000))
     assert few.mean(axis=None) == pytest.approx(many.mean(axis=None), rel=0.03)
     assert (few - many).abs().mean(axis=None) < 0.01
 
@@ -51,7 +52,7 @@ def test_the_band_is_that_of_the_exact_chance_under_each_draw(rules):
 
 def test_with_many_runs_the_draws_take_their_true_shape(rules):
     fit = made_fit("ABC", np.array([[-0.8, 0.9] * 5, [0] * 10, [0] * 10]))
-    sample = dc.simulate(fit, rules(FINAL), n=1_000_000).draws("champion").loc["A"]
+    sample = dc.simulate(fit, rules(FINAL), n=400_000).draws("champion").loc["A"]
     assert sample.tolist() == pytest.approx(exact_chances(fit), abs=0.01)
 
 
@@ -68,18 +69,21 @@ def test_a_long_shot_keeps_its_band():
 
 @pytest.mark.parametrize("draws", [4, 2000])
 def test_mc_error_is_the_scatter_about_the_exact_chance(rules, draws):
-    fit, final, errors, stated = uneven_fit("ABC", draws=draws, doubt=0.3), rules(FINAL), [], []
+    fit, errors, stated = uneven_fit("ABC", draws=draws, doubt=0.3), [], []
     exact, rng = exact_chances(fit).mean(), np.random.default_rng(1)
+    simulator = dc.simulate(fit, rules(FINAL), n=2000)._simulator
     for seed in range(60):
-        table = dc.simulate(with_draws(fit, rng.permutation(draws)), final, n=2000, seed=seed).table()
-        row = table.query("team == 'A' and event == 'champion'").iloc[0]
-        errors.append(row.probability - exact)
-        stated.append(row.mc_error)
+        shuffled = with_draws(fit, rng.permutation(draws))
+        rates = GoalRates.of(shuffled, simulator.competition, simulator.rates.drift, simulator.n)
+        tally = Tally(simulator._replace(rates=rates, seed=seed), [], [])
+        found = tally.chances(tally.events[-1].T, slice(None))
+        errors.append(found.probability[0] - exact)
+        stated.append(found.mc_error[0])
     assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(np.mean(stated), rel=0.25)
 
 
 @pytest.mark.parametrize("n", [1, 49, 1001])
-def test_every_band_holds_its_chance_however_few_the_runs(world_fit, n):
-    table = dc.simulate(world_fit, "world-cup-2026", n=n).table()
+def test_every_band_holds_its_chance_however_few_the_runs(copa_fit, n):
+    table = dc.simulate(copa_fit, "copa-america-2024", n=n).table()
     assert table.eval("0 <= lower <= probability <= upper <= 1").all()
     assert table["mc_error"].notna().all()

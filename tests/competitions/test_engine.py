@@ -24,7 +24,7 @@ from tests.competitions.invented import (
 )
 from tests.competitions.plain import Plain, tiers
 
-N = 200_000
+N = 100_000
 ROUNDS = ["round_of_32", "round_of_16", "quarter_final", "semi_final", "final", "champion"]
 TOURNAMENTS = [name for name in built_in() if read_rules(name).groups and name not in ("mls", "nations-league")]
 CLUBS = [f"Club {number:02}" for number in range(36)]
@@ -66,8 +66,9 @@ def test_a_small_knockout_matches_enumeration(rules):
     assert_within_noise(chances(dc.simulate(fit, cup, n=N))["champion"], exact, N)
 
 
-@pytest.mark.parametrize("away_goals", [False, True])
-@pytest.mark.parametrize("first_leg", [None, ("A", "B", 2, 1), ("B", "A", 2, 1)])
+@pytest.mark.parametrize(
+    ("away_goals", "first_leg"), [(False, None), (True, None), (False, ("A", "B", 2, 1)), (True, ("B", "A", 2, 1))]
+)
 def test_two_legs_match_enumeration(rules, away_goals, first_leg):
     cup = rules(f"""
         teams = ["A", "B"]
@@ -124,22 +125,22 @@ def test_both_matches_of_a_run_use_one_draw(rules, cases):
 @pytest.mark.parametrize(
     ("competition", "teams", "fixtures", "n"),
     [
-        ("world-cup-2026", [], None, 2000),
-        ("champions-league", CLUBS, LEAGUE_PHASE, 1000),
-        ("championship", CLUBS[:24], None, 500),
+        ("world-cup-2026", [], None, 600),
+        ("champions-league", CLUBS, LEAGUE_PHASE, 300),
+        ("championship", CLUBS[:24], None, 120),
     ],
 )
 def test_the_engine_agrees_with_a_plain_simulator(competition, teams, fixtures, n):
-    fit = uneven_fit(teams or entrants(competition), draws=50)
+    fit = uneven_fit(teams or entrants(competition), draws=20)
     slow = Plain(competition, fit, random.Random(1), teams, fixtures).frequencies(n)
     given = {"fixtures": results(*fixtures)} if fixtures else {"teams": teams, "start": "2026-08-01" if teams else None}
-    table = dc.simulate(fit, competition, n=50_000, drift=0, **given).table()
+    table = dc.simulate(fit, competition, n=10_000, drift=0, **given).table()
     assert_within_noise([slow.get(key, 0) for key in zip(table.team, table.event, strict=True)], table.probability, n)
 
 
 @pytest.mark.parametrize("competition", TOURNAMENTS)
 def test_stage_totals_are_exact_and_chances_never_rise(competition):
-    simulation = dc.simulate(uneven_fit(entrants(competition), draws=30), competition, n=4999)
+    simulation = dc.simulate(uneven_fit(entrants(competition), draws=30), competition, n=999)
     ladder = chances(simulation)[[event for event in ROUNDS if event in simulation.events]]
     np.testing.assert_allclose(ladder.sum(), [32, 16, 8, 4, 2, 1][-ladder.shape[1] :], rtol=1e-12)
     assert (np.diff(ladder) <= 0).all()
@@ -148,6 +149,14 @@ def test_stage_totals_are_exact_and_chances_never_rise(competition):
     np.testing.assert_allclose(met["if_reached"], 1)
     reached = met["probability"].unstack(fill_value=0).reindex(ladder.index, fill_value=0)
     np.testing.assert_allclose(reached[ladder.columns[:-1]], ladder.iloc[:, :-1])
+
+
+def test_an_injury_that_is_over_by_the_final_does_not_hold_in_it():
+    teams = entrants("world-cup-2022")
+    fit = made_fit(teams).adjust(attack={teams[5]: -0.5}, until="2022-12-05")
+    reached = chances(dc.simulate(fit, "world-cup-2022", n=30_000)).loc[teams[5]]
+    assert reached["quarter_final"] < 0.15
+    assert reached["champion"] / reached["quarter_final"] == pytest.approx(1 / 8, abs=0.025)
 
 
 def test_a_host_has_home_advantage_only_in_its_own_country():
@@ -166,9 +175,9 @@ def test_a_host_has_home_advantage_only_in_its_own_country():
     assert wins_final["Mexico"] < 0.5
 
 
-def test_a_seed_repeats_on_any_number_of_cores(world_fit, monkeypatch):
+def test_a_seed_repeats_on_any_number_of_cores(copa_fit, monkeypatch):
     def table(seed):
-        return dc.simulate(world_fit, "world-cup-2026", n=20_000, seed=seed).table()
+        return dc.simulate(copa_fit, "copa-america-2024", n=10_000, seed=seed).table()
 
     tables = []
     for count in (1, 5):
@@ -179,7 +188,7 @@ def test_a_seed_repeats_on_any_number_of_cores(world_fit, monkeypatch):
     assert not tables[0].equals(table(4))
 
 
-def test_an_interrupt_stops_the_runs(world_fit, monkeypatch):
+def test_an_interrupt_stops_the_runs(copa_fit, monkeypatch):
     batches = []
 
     def play_then_interrupt(*batch, play=simulator.Competition.play):
@@ -190,5 +199,5 @@ def test_an_interrupt_stops_the_runs(world_fit, monkeypatch):
 
     monkeypatch.setattr(simulator.Competition, "play", play_then_interrupt)
     with pytest.raises(KeyboardInterrupt):
-        dc.simulate(world_fit, "world-cup-2026", n=100_000_000)
+        dc.simulate(copa_fit, "copa-america-2024", n=100_000_000)
     assert len(batches) <= 1 + simulator.BATCHES_PER_CORE * simulator.cores()

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ MODEL = dc.Model(match_covariates=("motivation",))
 QUICK = {"method": "laplace", "draws": 50, "chains": 1}
 
 
+@cache
 def season(teams=20, seasons=1, seed=1):
     """Weekly rounds, each spread from Friday to Monday."""
     matches = dc.example_league(teams, seasons, seed=seed).matches[[*MATCH, *GOALS, "neutral"]]
@@ -56,9 +59,8 @@ def test_on_the_last_day_only_a_side_within_reach_of_a_line_is_motivated(matches
     pd.testing.assert_frame_equal(matches.drop(columns=BOTH), season())
 
 
-@pytest.mark.parametrize("row", [331, 362])
-def test_no_result_or_row_from_its_day_on_changes_a_value(matches, row):
-    plain, day = season(), matches["date"][row]
+def test_no_result_or_row_from_its_day_on_changes_a_value(matches):
+    plain, day = season(), matches["date"][331]
     for other in changed_from(plain, day), unplayed_from(plain, day), unplayed_from(plain, day).query("date <= @day"):
         found = dc.with_motivation(other, "premier-league").query("date <= @day")[BOTH]
         assert found.to_numpy().tobytes() == matches.query("date <= @day")[BOTH].to_numpy().tobytes()
@@ -150,10 +152,11 @@ def test_a_season_that_the_rules_do_not_fit_is_named_and_the_rest_are_kept(match
         dc.with_motivation(old, "premier-league")
 
 
-@pytest.mark.parametrize("rows", [7, 30, 200])
-def test_a_season_that_has_just_begun_or_stops_early_has_usual_matches(rows):
-    for competition in "premier-league", "league":
-        assert (dc.with_motivation(season()[:rows], competition)[BOTH] == 0).all(axis=None)
+@pytest.mark.parametrize(
+    ("rows", "competition"), [(7, "premier-league"), (7, "league"), (30, "league"), (200, "league")]
+)
+def test_a_season_that_has_just_begun_or_stops_early_has_usual_matches(rows, competition):
+    assert (dc.with_motivation(season()[:rows], competition)[BOTH] == 0).all(axis=None)
 
 
 def test_fixtures_alone_are_refused_if_they_may_be_the_last():

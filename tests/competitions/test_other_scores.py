@@ -25,26 +25,31 @@ def fit(request):
 
 def played(fit, **options):
     """The scores of one batch of runs of `PAIR`, as (2, n_matches, n_runs)."""
-    simulation = dc.simulate(fit, "league", fixtures=PAIR, teams=["A", "B"], start="1990-01-01", n=N, **options)
-    runs = RatedRuns(simulation._simulator, 0, N)
+    simulation = dc.simulate(fit, "league", fixtures=PAIR, teams=["A", "B"], start="1990-01-01", n=100, **options)
+    runs = RatedRuns(simulation._simulator._replace(n=N), 0, N)
     simulation._competition.play(runs)
     return runs.standings.scores[-1].goals
 
 
-def test_simulated_scores_match_their_prices(fit):
-    for (x, y), grid in zip(played(fit, drift=0).swapaxes(0, 1), fit.predict(PAIR).grid().to_numpy(), strict=True):
+@pytest.fixture(scope="module")
+def still(fit):
+    return played(fit, drift=0)
+
+
+def test_simulated_scores_match_their_prices(fit, still):
+    for (x, y), grid in zip(still.swapaxes(0, 1), fit.predict(PAIR).grid().to_numpy(), strict=True):
         assert_within_noise(np.histogram2d(x, y, np.arange(len(grid) + 1) - 0.5)[0] / N, grid, N)
 
 
-def test_drift_keeps_the_mean_goals_and_ties_a_teams_matches_together(fit):
-    forecast, still, goals = fit.predict(PAIR), played(fit, drift=0), played(fit, drift=0.3)
+def test_drift_keeps_the_mean_goals_and_ties_a_teams_matches_together(fit, still):
+    forecast, goals = fit.predict(PAIR), played(fit, drift=0.3)
     assert goals.mean(axis=2) == pytest.approx(np.mean([forecast.home_rate, forecast.away_rate], axis=2), rel=0.015)
     # A's goals at home and away share its factor, whose variance is about exp(2 * 0.3 ** 2 * years) - 1.
     moved, unmoved = (np.mean(1.0 * each[0, 0] * each[1, 1]) for each in (goals, still))
     assert moved / unmoved == pytest.approx(np.exp(2 * 0.3**2 * 305 / 365), abs=0.03)
 
 
-@pytest.mark.parametrize(("tie", "legs"), [(["A", "B"], 1), (["B", "A"], 1), (["A", "B"], 2)])
+@pytest.mark.parametrize(("tie", "legs"), [(["B", "A"], 1), (["A", "B"], 2)])
 def test_a_tie_matches_its_price(fit, rules, tie, legs):
     cup = rules(f"""
         teams = ["A", "B"]

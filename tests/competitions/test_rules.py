@@ -67,9 +67,9 @@ def test_the_sound_rules_run(equals, rules):
         ("[events]", "[until.2020]\nnonsense = 1\n[events]", "until.2020: unknown key 'nonsense'"),
     ],
 )
-def test_a_mistake_in_the_rules_is_named(equals, rules, sound, mistake, message):
+def test_a_mistake_in_the_rules_is_named(rules, sound, mistake, message):
     with pytest.raises(dc.BayesDCError, match=re.escape(message)):
-        dc.simulate(equals, rules(SOUND.replace(sound, mistake)), n=10)
+        dc.competition_fixtures(rules(SOUND.replace(sound, mistake)))
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,7 @@ def test_a_mistake_in_the_rules_is_named(equals, rules, sound, mistake, message)
         ({"n": 10**9}, "the limit is 100,000,000"),
         ({"seed": -1}, "seed must be"),
         ({"deductions": {"Aldervik": -3}}, "points that it loses"),
+        ({"deductions": {"Aldervik": 2.5}}, "a whole number"),
         ({"deductions": {"Aldervick": 3}}, "did you mean 'Aldervik'"),
         ({"order": ["Nobody"]}, "in order, is not among the teams"),
         ({"events": {"relegated": "18..21"}}, "the slot '21'"),

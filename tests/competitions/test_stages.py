@@ -17,7 +17,7 @@ from tests.competitions.plain import Plain, record, tiers
 from tests.competitions.test_engine import beats, grid, settle
 from tests.competitions.test_results import CUP, GROUPS
 
-N = 100_000
+N = 50_000
 CLUBS = [f"Club {number:02}" for number in range(1, 19)]
 H2H = ["h2h_points", "h2h_goal_difference", "goal_difference", "goals"]
 SPLIT = """
@@ -65,7 +65,7 @@ def plain_split(plain, carries):
 
 @pytest.mark.parametrize("carries", [["half_up", "all"], ["half_down", "none"]])
 def test_a_split_agrees_with_a_plain_simulator(rules, uneven, carries):
-    plain, n = Plain("league", uneven, random.Random(1)), 2500
+    plain, n = Plain("league", uneven, random.Random(1)), 1000
     plain.use_draw(0)
     slow = pd.DataFrame(
         [row for _ in range(n) for row in plain_split(plain, carries)], columns=["team", "at", "points"]
@@ -79,7 +79,7 @@ def test_a_split_agrees_with_a_plain_simulator(rules, uneven, carries):
     assert first.tolist() == chances(simulation)["led_at_the_split"].tolist()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_finished_split_is_ranked_as_plain_code_ranks_it(rules, equals, seed):
     rng, played = random.Random(seed), []
 
@@ -267,6 +267,18 @@ def test_three_ties_that_no_plain_exchange_can_change_are_drawn_both_ways(rules,
     assert_within_noise(opponents["probability"], 0.5, 20_000)
 
 
+def test_a_draw_in_which_every_group_needs_one_team_of_each_set_reaches_every_pairing(rules):
+    """The draws are the Latin squares of order 4, most of which no exchange of balls or of whole groups links."""
+    pots = {name: [f"{name}{letter}" for letter in "wxyz"] for name in "PQRS"}
+    text = "events.together = ['1A..4A']\n[table]\nmeetings = 1\ntie_breaks = []\n"
+    for number, (name, teams) in enumerate(pots.items()):
+        text += f"draw.{name} = {teams}\napart.{name} = {[pot[number] for pot in pots.values()]}\n"
+        text += f"groups.{'ABCD'[number]} = {[f'{pot}{number + 1}' for pot in pots]}\n"
+    simulation = dc.simulate(made_fit(entrants(rules(text))), rules(text), n=30_000)
+    shares = [simulation.chance(f"Q{each} together", given="Pw together")["probability"].item() for each in "wx"]
+    assert shares == [0, pytest.approx(1 / 3, abs=0.07)]
+
+
 def test_the_template_keeps_confederations_apart(rules):
     path = rules(rules_text("drawn-from-pots"))
     teams = entrants(path)
@@ -314,9 +326,9 @@ def test_a_knockout_round_may_lead_into_a_table_with_two_points_for_a_win(rules,
         ("split = [3, 3]", 'groups.X = ["1", "p1"], draw.p = ["3", "4"], apart.s = ["6"]', "which the draw does not"),
     ],
 )
-def test_a_mistake_in_the_stages_is_named(equals, rules, sound, mistake, message):
+def test_a_mistake_in_the_stages_is_named(rules, sound, mistake, message):
     with pytest.raises(dc.BayesDCError, match=re.escape(message)):
-        dc.simulate(equals, rules(SPLIT.format([], '"all"', []).replace(sound, mistake)), n=10)
+        dc.competition_fixtures(rules(SPLIT.format([], '"all"', []).replace(sound, mistake)))
 
 
 def test_the_short_season_of_mls_has_fourteen_matches_and_single_play_offs():

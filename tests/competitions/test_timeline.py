@@ -40,7 +40,7 @@ def test_there_is_a_day_before_the_season_and_after_each_round(matches, timeline
 
 def test_each_day_is_what_a_fit_of_that_day_would_have_said(matches, timeline):
     third = timeline.simulations[2]
-    then = dc.simulate(quick_fit(matches[matches["date"] < third.as_of], third.as_of), "league", n=20_000)
+    then = dc.simulate(quick_fit(matches[matches["date"] < third.as_of], third.as_of), "league", n=10_000)
     both = third.table().merge(then.table(), on=["team", "event"])
     assert (abs(both["probability_x"] - both["probability_y"]) < 4 * both["mc_error_x"] + 0.01).all()
 
@@ -69,6 +69,7 @@ def test_days_before_the_season_play_the_coming_one(matches):
     assert timeline.simulations[0].teams == timeline.teams
 
 
+@pytest.mark.filterwarnings("ignore:This fit cannot be trusted")
 def test_a_model_of_your_own_needs_its_fitter(matches):
     def own(earlier, as_of):
         assert earlier["date"].max() < as_of

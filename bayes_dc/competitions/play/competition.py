@@ -152,7 +152,9 @@ class Competition:
     def table_of(self, fixtures: list[Fixture]) -> pd.DataFrame:
         """Some fixtures as rows, hosts first. A known match keeps its date, competition, covariates and the rest."""
         table = self._matches.reindex([each.match.Index for each in fixtures]).reset_index(drop=True)
-        table = turn(table, np.array([each.match.home == each.away for each in fixtures], bool))
+        is_turned = np.array([each.match.home == each.away for each in fixtures])
+        if is_turned.any():
+            table = turn(table, is_turned)
         return table.assign(
             home_team=[self.teams[each.home] for each in fixtures],
             away_team=[self.teams[each.away] for each in fixtures],

@@ -18,7 +18,7 @@ from bayes_dc.maths.scores import Ints
 
 STEPS_PER_SEAT = 4  # of the Markov chain, between one run and the next
 WARM_UP = 50  # draws that are discarded before the first of a batch
-MOST_TRIES = 1000  # for each draw that meets the constraints
+MOST_TRIES = 20_000  # for each draw that meets the constraints
 
 
 class Pot(NamedTuple):
@@ -80,7 +80,7 @@ class ConstrainedDraw:
 
 @compiled
 def _sample(found: Counts, seats: Ints, exchanges: Ints, chain: tuple, rng: Generator) -> bool:
-    """Fill each row of `found` with the balls of a valid draw, by Metropolis sampling. False if too few were found.
+    """Fill each row of `found` with the balls of a valid draw, by Metropolis sampling. False if none can be found.
 
     Each step proposes to exchange two balls of one pot. The target is `len(seats) ** -excess`, where `excess` counts
     the teams over their limits, so it is uniform over valid draws. Tight constraints can forbid every single exchange,
@@ -88,22 +88,22 @@ def _sample(found: Counts, seats: Ints, exchanges: Ints, chain: tuple, rng: Gene
     """
     ball_in, room, _, _ = chain
     excess = -np.minimum(room, 0).sum()
-    n_found = 0
-    for _ in range(MOST_TRIES * len(found)):
-        for _ in range(STEPS_PER_SEAT * len(seats)):
-            exchange = int(rng.random() * len(exchanges))
-            pair = exchanges[exchange, 0], exchanges[exchange, 1]
-            change = _exchange(*pair, *chain)
-            if change > 0 and rng.random() > (1 / len(seats)) ** change:
-                change += _exchange(*pair, *chain)
-            excess += change
-        if not excess:
-            for column, seat in enumerate(seats):
-                found[n_found, column] = ball_in[seat]
-            n_found += 1
-            if n_found == len(found):
-                return True
-    return False
+    for row in found:
+        for _ in range(MOST_TRIES):
+            for _ in range(STEPS_PER_SEAT * len(seats)):
+                exchange = int(rng.random() * len(exchanges))
+                pair = exchanges[exchange, 0], exchanges[exchange, 1]
+                change = _exchange(*pair, *chain)
+                if change > 0 and rng.random() > (1 / len(seats)) ** change:
+                    change += _exchange(*pair, *chain)
+                excess += change
+            if not excess:
+                break
+        if excess:
+            return False
+        for column, seat in enumerate(seats):
+            row[column] = ball_in[seat]
+    return True
 
 
 @register_jitable(forceinline=True)
