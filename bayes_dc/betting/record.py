@@ -85,13 +85,14 @@ def place_bets(
 
 def _yield(bets: pd.DataFrame, column: str, ci_prob: float) -> tuple[float, float, float]:
     """The mean of a return, weighted by stake, over the bets that have it, and the ends of its interval."""
-    bets = bets[["fixture", "stake", column]].dropna()
-    stake, returns = bets["stake"], bets[column]
+    columns = np.array([bets[column], bets["stake"], bets["fixture"]], float)
+    returns, stake, fixture = columns[:, ~np.isnan(columns[0])]
     staked = stake.sum() or np.nan
     mean = stake @ returns / staked
     # Bets on one match share their luck, so the standard error is clustered by match.
-    luck = (stake * (returns - mean)).groupby(bets["fixture"]).sum()
-    reach = normal_reach(ci_prob) * luck.sem() * len(luck) / staked if len(luck) >= FEWEST_MATCHES else np.nan
+    luck = np.bincount(pd.factorize(fixture)[0], stake * (returns - mean))
+    error = np.sqrt(len(luck) * luck.var(ddof=1)) / staked if len(luck) >= FEWEST_MATCHES else np.nan
+    reach = normal_reach(ci_prob) * error
     return mean, mean - reach, mean + reach
 
 
