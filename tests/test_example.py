@@ -26,7 +26,7 @@ def test_default_bands_hold_the_true_ratings():
     for seed in range(30):
         league = dc.example_league(seed=seed)
         both = league.ratings.merge(
-            dc.fit(league.matches, method="laplace").ratings(), on="team", suffixes=("", "_fit")
+            dc.fit(league.matches, method="laplace", chains=1).ratings(), on="team", suffixes=("", "_fit")
         )
         held += [
             both[name].between(both[f"{name}_lower"], both[f"{name}_upper"]).mean() for name in ("attack", "defence")

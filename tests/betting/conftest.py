@@ -25,7 +25,37 @@ def market(long_league):
 
 @pytest.fixture(scope="session")
 def record(long_league, market):
-    return dc.backtest(long_league.matches, odds=market, reference="Sharp", every="MS")
+    return dc.backtest(long_league.matches, odds=market, reference="Sharp", every="QS")
+
+
+@pytest.fixture(scope="session")
+def mixed_market(market):
+    """The same with lays, and with handicaps that Sharp does not price. In even months, only those have an edge."""
+    soft = market.query("bookmaker == 'Soft' and timing == 'early' and market == '1x2'")
+    sides = soft[soft.selection != "draw"]
+    chances = (1 / sides.odds) / (1 / sides.odds).groupby([sides.date, sides.home_team]).transform("sum")
+    handicaps = sides.assign(market="asian_handicap", line=0.0, odds=chances**-0.98)
+    odds = pd.concat([market, soft.assign(bookmaker="Swap", side="lay", odds=soft.odds * 1.03)], ignore_index=True)
+    odds = pd.concat([odds[(odds.bookmaker == "Sharp") | (odds.date.dt.month % 2 == 1)], handicaps], ignore_index=True)
+    return odds[odds.date >= "2025-01-01"]
+
+
+@pytest.fixture(scope="session")
+def mixed_record(long_league, mixed_market):
+    """Its reference is not named."""
+    return dc.backtest(
+        long_league.matches, odds=mixed_market, commission={"Swap": 0.02}, start="2025-01-01", every="YS"
+    )
+
+
+@pytest.fixture(scope="session")
+def weekend_odds(market):
+    return market[market.date == "2026-04-04"]
+
+
+@pytest.fixture(scope="session")
+def staked_weekend(spring, market, record):
+    return dc.compare(spring, market, backtest=record)
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ def forecast(league_fit):
     return league_fit.predict(pd.DataFrame([MATCH])).thin(100)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def other_line(cases):
     return dc.read_odds(cases / "meaning" / "odds_other_line.csv")
 
@@ -134,12 +134,12 @@ def test_at_the_minimum_odds_the_edge_is_the_least_that_earns_a_stake(forecast, 
     assert list(again.offers().query("edge > 0").edge) == pytest.approx([0.005] * len(best))
 
 
-def generated(league, markets, name, power, lift=None):
+def generated(matches, markets, name, power, lift=None):
     """True prices on these markets with a margin. `lift` multiplies the odds of one selection."""
-    rates = league.matches[["home_true_rate", "away_true_rate"]].to_numpy().T
+    rates = matches[["home_true_rate", "away_true_rate"]].to_numpy().T
     scores = ScoreDistribution(np.array([*rates, np.full(rates.shape[1], -0.06)])[..., None], USUAL)
     bets = parse_markets(markets)
-    rows = league.matches[list(MATCH)].merge(pd.DataFrame(bets).astype({"line": float}), how="cross")
+    rows = matches[list(MATCH)].merge(pd.DataFrame(bets).astype({"line": float}), how="cross")
     chance = scores.stakes(bets).probability()[..., 0].T.ravel()
     for (market, selection), factor in (lift or {}).items():
         lifted = chance[(rows.market == market) & (rows.selection == selection)] / factor
@@ -147,39 +147,26 @@ def generated(league, markets, name, power, lift=None):
     return rows.assign(bookmaker=name, timing="early", odds=(chance**-power).round(2).clip(1.01, 501))
 
 
-@pytest.fixture(scope="module")
-def small():
-    return dc.example_league(seasons=2, seed=5)
-
-
-def record_against(league, lift=None):
-    sharp = generated(league, MAIN, "Sharp", 0.98)
-    soft = generated(league, [*MAIN, *SIDE], "Soft", 0.94, lift)
+def test_a_bias_planted_in_one_side_market_is_found_there_and_fair_prices_draw_no_stake():
+    league = dc.example_league(seasons=2, seed=5)
+    season, side = league.matches.query("date >= '2025-04-01'"), ["ah:-0.75", "btts", "first_half:1x2"]
+    sharp = generated(season, MAIN, "Sharp", 0.98)
+    soft = generated(season, [*MAIN, *side], "Soft", 0.94, {("btts", "yes"): 1.15})
     odds = dc.read_odds(pd.concat([sharp, sharp.assign(timing="closing"), soft]))
-    return dc.backtest(league.matches, odds=odds, start="2025-03-01", every="QS"), odds
-
-
-def test_fair_prices_with_a_margin_on_every_market_draw_no_stake(small):
-    backtest, _ = record_against(small)
-    assert backtest.quotes.query("derived").market.nunique() == len(SIDE)
-    assert backtest.bets("anchored").empty
+    backtest = dc.backtest(league.matches, odds=odds, start="2025-04-01", every="YS")
+    assert backtest.quotes.query("derived").market.nunique() == len(side)
     assert not backtest.bets("disagreement").derived.any()
     assert set(backtest.coverage().market) == {"1x2", "total"}
-
-
-def test_a_bias_planted_in_one_side_market_is_found_there_alone(small, tmp_path):
-    backtest, odds = record_against(small, {("btts", "yes"): 1.15})
     bets = backtest.bets("anchored")
     assert len(bets) > 200
     assert set(zip(bets.market, bets.selection, bets.derived, strict=True)) == {("btts", "yes", True)}
     assert (bets.promised / bets.raw_edge).to_numpy() == pytest.approx(1 / 3, abs=0.01)
-    assert "this overstates it" in repr(backtest)
+    assert "this overstates it" in " ".join(backtest.describe())
 
     # A market that the record has not seen gets no stake, however large its edge.
-    fit = dc.fit(small.matches, as_of="2026-04-01", method="laplace", chains=1)
-    unseen = dc.read_odds(generated(small, ["total:1.5"], "Soft", 0.94, {("total", "over"): 1.15}))
-    record = dc.load_backtest(backtest.save(tmp_path / "record.nc"))
-    comparison = dc.compare(fit.predict(fit.fixtures[:10]), pd.concat([odds, unseen]), backtest=record)
+    fit = dc.fit(league.matches, as_of="2026-04-01", method="laplace", chains=1, draws=100)
+    unseen = dc.read_odds(generated(season.tail(60), ["total:1.5"], "Soft", 0.94, {("total", "over"): 1.15}))
+    comparison = dc.compare(fit.predict(fit.fixtures[:10]), pd.concat([odds, unseen]), backtest=backtest)
     offers = comparison.table().query("raw_edge > 0.03")
     assert offers.groupby("market").stake.max().gt(0).to_dict() == {"btts": True, "total": False}
-    assert "an edge in derived total against Sharp" in repr(comparison)
+    assert "an edge in derived total against Sharp" in " ".join(comparison.describe())

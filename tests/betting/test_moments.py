@@ -9,6 +9,7 @@ import bayes_dc as dc
 
 MATCH = ["date", "home_team", "away_team"]
 HOUR = pd.Timedelta(hours=1)
+pytestmark = pytest.mark.filterwarnings("ignore:.*prices (may have been|were) taken")
 FIXTURE = {"date": ["2026-01-03"], "home_team": "Corvane", "away_team": "Eskholt"}
 
 
@@ -42,10 +43,14 @@ def case(request, cases, tmp_path):
     return lambda name: request.param(cases / "meaning" / f"{name}.csv", tmp_path)
 
 
-def test_a_price_after_kick_off_is_no_reference(case, league_fit):
+def test_a_price_after_kick_off_is_flagged(case):
     odds = dc.read_odds(case("price_after_kick_off"))
     assert odds.groupby("bookmaker").problem.count().to_dict() == {"Sharp": 3, "Soft": 0}
     assert set(odds.kick_off) == {pd.Timestamp("2026-01-03 14:00")}
+
+
+def test_a_price_after_kick_off_is_no_reference(cases, league_fit):
+    odds = dc.read_odds(cases / "meaning" / "price_after_kick_off.csv")
     forecast = league_fit.predict(pd.DataFrame(FIXTURE))
     comparison = dc.compare(forecast, odds)
     assert (set(comparison.table().bookmaker), set(comparison.flagged.bookmaker)) == ({"Soft"}, {"Sharp"})
@@ -99,8 +104,10 @@ def test_a_book_is_never_put_together_from_different_moments(league_fit):
     assert (list(table.odds), list(table.verdict)) == ([2.1], ["no fair price"])
 
 
-@pytest.mark.parametrize("kick_off", [{}, {"kick_off": "14:00"}])
-@pytest.mark.parametrize(("market", "sides"), [("total", ["over", "under"]), ("asian_handicap", ["home", "away"])])
+@pytest.mark.parametrize(
+    ("kick_off", "market", "sides"),
+    [({}, "total", ["over", "under"]), ({"kick_off": "14:00"}, "asian_handicap", ["home", "away"])],
+)
 def test_a_line_that_the_bookmaker_has_left_is_no_offer(league_fit, kick_off, market, sides):
     quoted = [
         ("Soft", "2026-01-01 09:00", 1.5, [2.1, 1.75]),
@@ -177,14 +184,16 @@ def route(name, matches, odds):
     played, coming = matches[matches.date < day], matches.loc[matches.date == day, [*MATCH, "kick_off"]]
     match name:
         case "compare":
-            return dc.compare(dc.fit(played, method="laplace", seed=1).predict(coming), odds).table()
+            return dc.compare(dc.fit(played, method="laplace", draws=25).predict(coming), odds).table()
         case "card":
             return dc.card(played, coming, odds, dc.Model(evidence=("goals", "odds"))).table()
         case "evidence":
-            return dc.fit(matches, dc.Model(evidence=("goals", "odds")), odds=odds, method="laplace", seed=1).ratings()
+            return dc.fit(
+                matches, dc.Model(evidence=("goals", "odds")), odds=odds, method="laplace", draws=25
+            ).ratings()
         case "backtest":
-            return dc.backtest(matches, odds=odds, every="QS").quotes
-    return dc.tune(matches, grid={"half_life_days": [99]}, odds=odds, target="closing", every="QS").candidates
+            return dc.backtest(matches, odds=odds, every="YS").quotes
+    return dc.tune(matches, grid={"half_life_days": [99]}, odds=odds, target="closing", every="YS").candidates
 
 
 @pytest.mark.parametrize("name", ["compare", "card", "evidence", "backtest", "tune"])

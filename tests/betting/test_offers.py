@@ -147,7 +147,7 @@ def test_the_reference_goes_by_its_recent_record_and_not_by_its_name(long_league
     # A list of the weekend alone has no history, but a backtest remembers.
     weekend = odds.query("timing == 'early' and date >= '2026-04-01'")
     assert re.search("Reference: Pinnacle early.*chosen by the smallest margin", repr(dc.compare(spring, weekend)))
-    backtest = dc.backtest(long_league.matches, odds=odds, start="2025-08-01", every="QS")
+    backtest = dc.backtest(long_league.matches, odds=odds, start="2026-01-01", end="2026-03-31", every="YS")
     assert set(dc.compare(spring, weekend, backtest=backtest).table().bookmaker) == {"Plain"}
 
 

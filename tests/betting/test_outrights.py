@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import bayes_dc as dc
+from bayes_dc.betting.outrights import find_events
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price was found")
 
@@ -32,9 +33,17 @@ def test_the_usual_names_find_their_events(simulation, cases):
     ],
 )
 def test_other_names(simulation, written, event):
-    prices = plain_list(simulation, event)
-    assert set(dc.compare(simulation, prices.assign(market=written)).table().market) == {event}
-    assert set(dc.compare(simulation, prices, event=written).table().market) == {event}
+    prices = pd.DataFrame({"team": ["Corvane"], "odds": 5.5})
+    for odds, named in ((prices.assign(market=written), None), (prices, written)):
+        assert list(find_events(simulation, dc.read_odds(odds), named)[0].market) == [event]
+
+
+def test_a_priced_team_that_is_not_in_the_simulation_is_named_with_the_nearest(simulation):
+    prices = plain_list(simulation, "champion")
+    with pytest.warns(dc.BayesDCWarning, match="'Corvane Town' .did you mean 'Corvane'"):
+        assert "Corvane Town" not in set(
+            dc.compare(simulation, prices.replace("Corvane", "Corvane Town")).table().selection
+        )
 
 
 def test_a_column_for_each_event(simulation):

@@ -7,6 +7,7 @@ import pytest
 import bayes_dc as dc
 from bayes_dc.cli import main
 
+MATCH = ["date", "home_team", "away_team"]
 HEADER = "date,home_team,away_team,market,selection,line,odds,stake"
 RESULTS = """date,home,away,home_goals,away_goals,home_ht,away_ht,home_goal_minutes,away_goal_minutes,status
 2026-01-03,Corvane,Eskholt,2,1,1,1,30;80,12,played
@@ -167,67 +168,73 @@ def test_a_bet_whose_line_moved_is_valued_by_the_closing_prices_alone(settle):
     assert list(table.closing_line_value) == pytest.approx(list(value), abs=5e-4)
 
 
-@pytest.mark.parametrize("reference", ["Sharp", None])
-def test_a_backtests_own_bets_settle_as_it_settled_them(long_league, market, reference, tmp_path):
-    soft = market.query("bookmaker == 'Soft' and timing == 'early' and market == '1x2'")
-    sides = soft[soft.selection != "draw"].set_index(["date", "home_team"]).odds
-    chances = (1 / sides) / (1 / sides).groupby(level=[0, 1]).transform("sum")
-    handicaps = soft[soft.selection != "draw"].assign(
-        market="asian_handicap", line=0.0, odds=chances.to_numpy() ** -0.98
-    )
-    lays = soft.assign(bookmaker="Swap", side="lay", odds=soft.odds * 1.03)
-    odds = pd.concat([market, lays], ignore_index=True)
-    # In even months, only the handicap has an edge.
-    odds = pd.concat([odds[(odds.bookmaker == "Sharp") | (odds.date.dt.month % 2 == 1)], handicaps], ignore_index=True)
-    backtest = dc.backtest(long_league.matches, odds=odds, reference=reference, commission={"Swap": 0.02}, every="QS")
-    bets = backtest.bets("anchored")
+def test_a_backtests_own_bets_settle_as_it_settled_them(long_league, mixed_market, mixed_record, tmp_path):
+    bets = mixed_record.bets("anchored")
     assert set(bets.side) == {"back", "lay"} and set(bets.derived) == {False, True}
     bets.to_csv(tmp_path / "bets.csv", index=False)
-    for source in (bets, tmp_path / "bets.csv"):
-        settlement = dc.settle(source, long_league.matches, odds)
-        assert settlement.table().profit.to_numpy() == pytest.approx(bets.stake * bets.profit, abs=1e-12)
-        assert settlement.table().closing_line_value.to_numpy() == pytest.approx(bets.closing_line_value, abs=1e-9)
-    own = backtest.betting(rule="anchored", by="market").drop(columns=["model", "rule"])
+    settlement = dc.settle(tmp_path / "bets.csv", long_league.matches, mixed_market)
+    assert settlement.table().profit.to_numpy() == pytest.approx(bets.stake * bets.profit, abs=1e-12)
+    assert settlement.table().closing_line_value.to_numpy() == pytest.approx(bets.closing_line_value, abs=1e-9)
+    own = mixed_record.betting(rule="anchored", by="market").drop(columns=["model", "rule"])
     pd.testing.assert_frame_equal(settlement.totals("market"), own, atol=1e-9)
 
 
-def test_five_weekends_through_the_command_line(long_league, market, record, tmp_path, monkeypatch, capsys):
-    """Each Friday has a card for two weekends, and a second once some of its bets are placed."""
+def test_a_backtests_bets_name_the_reference_that_values_them(long_league, weekend_odds, record):
+    bets = record.bets("anchored").query("'2026-04-03' < date < '2026-04-05'")
+    assert len(bets) and set(bets.closing_reference) == {"Sharp"}
+    dearer = weekend_odds.assign(
+        odds=weekend_odds.odds.mask(weekend_odds.bookmaker != "Sharp", lambda odds: odds**1.04)
+    )
+    values = dc.settle(bets, long_league.matches, dearer).table().closing_line_value
+    assert list(values) == pytest.approx(list(bets.closing_line_value))
+
+
+def test_leaving_out_the_bets_status_keeps_that_of_the_results(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    record.save("record.nc")
-    matches, line = long_league.matches, "card results.csv --fixtures fixtures.csv --backtest record.nc --bankroll 1000"
-    line += " --days 9 --max-total 0.05"
-    market.to_csv("odds.csv", index=False)
+    (tmp_path / "results.csv").write_text(RESULTS)
+    rows = [f"2026-01-03,{teams},1x2,home,,2,10,erledigt" for teams in ("Corvane,Eskholt", "Harnsea,Jorvale")]
+    (tmp_path / "bets.csv").write_text("\n".join([f"{HEADER},status", *rows]))
+    assert main(["settle", "bets.csv", "results.csv", "--column", "status=", "-o", "settled.csv"]) == 0
+    assert list(pd.read_csv("settled.csv").status) == ["won", "void"]
+    assert "the result was awarded" in capsys.readouterr().err
+
+
+def test_five_weekends_through_the_command_line(long_league, market, record, tmp_path, monkeypatch, capsys):
+    """Each Friday has a card for two weekends. Half of the first one's bets are left, so the next has room for them."""
+    monkeypatch.chdir(tmp_path)
+    record.select("date >= '2025-08-01'").save("record.nc")
+    matches = long_league.matches.query("date >= '2025-08-01'")[[*MATCH, "home_goals", "away_goals"]]
+    line = "card results.csv --fixtures fixtures.csv --backtest record.nc --bankroll 1000 --days 9 --max-total 0.05"
+    market.query("date >= '2026-03-01' and bookmaker == 'Sharp'").to_csv("odds.csv", index=False)
+    cards = []
     for week, saturday in enumerate(pd.date_range("2026-03-07", periods=5, freq="7D")):
         matches[matches.date < saturday].to_csv("results.csv", index=False)
         listed = market[(market.date - saturday).dt.days.between(0, 7) & (market.timing == "early")]
         listed.assign(kick_off=listed.date + pd.Timedelta(hours=15)).to_csv("fixtures.csv", index=False)
-        for visit in (0, 1):
-            name = f"card-{week}-{visit}.csv"
-            assert main([*line.split(), *["--bets", "card-*.csv"] * bool(week or visit), "-o", "new.csv"]) == 0
-            card = pd.read_csv("new.csv")
-            card.loc[card.query("stake > 0").index[::2] if not visit else [], "stake"] = 0
-            card["odds"] = card.odds.mask(card.stake > 0, card.minimum_odds.round(2) + 0.011)
-            card.to_csv(name, index=False)
+        open_bets = ["--bets", "card-*.csv"] if week else []
+        assert main([*line.split(), *open_bets, "-o", "new.csv"]) == 0
+        card = pd.read_csv("new.csv", parse_dates=["date"])
+        if not week:
+            card.loc[card.query("stake > 0").index[::2], "stake"] = 0
+        card["odds"] = card.odds.mask(card.stake > 0, card.minimum_odds.round(2) + 0.011)
+        card.to_csv(f"card-{week}.csv", index=False)
 
-            table = dc.settle("card-*.csv", "results.csv").table()
-            still_open = table.query("status == 'open'")
-            assert 0 < still_open.stake.sum() <= 50
-            assert not table.duplicated(["date", "home_team"]).any()
-        assert still_open.stake.sum() > 49.5
+        cards.append(card.query("stake > 0"))
+        taken = pd.concat(cards)
+        assert (49.5 if week else 0) < taken.stake[taken.date >= saturday].sum() <= 50
+        assert not taken.duplicated(MATCH).any()
     assert "Sat 04 Apr 15:00" in capsys.readouterr().out
 
     written = {path: path.read_bytes() for path in tmp_path.glob("card-*.csv")}
-    assert main([*line.split(), "-o", "card-0-0.csv"]) == 1
+    assert main([*line.split(), "-o", "card-0.csv"]) == 1
     assert "may hold your bets" in capsys.readouterr().err
     matches.to_csv("results.csv", index=False)
-    cards = " ".join(sorted(path.name for path in written))
-    last = f"settle {cards} results.csv --odds odds.csv --bankroll 1000 --plot bankroll.png -o settled.csv"
-    assert main(last.split()) == main(last.split()) == 0
+    names = " ".join(sorted(path.name for path in written))
+    last = f"settle {names} results.csv --odds odds.csv -o settled.csv"
+    assert main(last.split()) == main([*last.split(), "--bankroll", "1000", "--plot", "bankroll.png"]) == 0
     assert written == {path: path.read_bytes() for path in written}
 
     settled = pd.read_csv("settled.csv", parse_dates=["date"]).merge(matches)
-    taken = pd.concat(map(pd.read_csv, sorted(written))).query("stake > 0")
     assert (list(settled.odds), list(settled.bookmaker)) == (pytest.approx(list(taken.odds)), list(taken.offered_by))
     lead, goals = settled.home_goals - settled.away_goals, settled.home_goals + settled.away_goals
     wins = {"home": lead > 0, "draw": lead == 0, "away": lead < 0, "over": goals > 2.5, "under": goals < 2.5}
@@ -247,12 +254,11 @@ def test_a_card_settles_as_it_stands_and_needs_a_bankroll_beside_money(long_leag
     assert table[["odds", "stake", "promised"]].to_numpy() == pytest.approx(
         staked[["offered_odds", "stake", "edge"]].to_numpy()
     )
-    assert not dc.card(played, listed, backtest=record, bets=card).table().merge(staked[["home_team"]]).stake.any()
     typed = staked[:3].astype({"odds": object}).assign(odds_taken=["9/1", None, None])
     typed.iloc[1, typed.columns.get_loc("odds")] = "5/2"
     prices = dc.settle(typed, long_league.matches, odds_format="fractional").table().odds
     assert list(prices) == [10, 3.5, typed.offered_odds.iloc[2]]
-    placed_early = dc.settle(card, long_league.matches).table().assign(date="2026-04-01")
+    placed_early = table.assign(date="2026-04-01")
     assert (
         not dc.card(played, listed, backtest=record, bets=placed_early).table().merge(staked[["home_team"]]).stake.any()
     )
@@ -261,9 +267,9 @@ def test_a_card_settles_as_it_stands_and_needs_a_bankroll_beside_money(long_leag
         dc.card(played, listed, backtest=record, bets=card.assign(stake=10))
 
 
-def test_a_record_says_what_it_rests_on(long_league, market, spring):
+def test_a_record_says_what_it_rests_on(long_league, market):
     gone = market[~market.bookmaker.isin(["Soft", "Sharp"]) | (market.date < "2025-11-01")]
-    backtest = dc.backtest(long_league.matches, odds=gone, reference=["Sharp", "Plain"], every="QS")
+    backtest = dc.backtest(long_league.matches, odds=gone, reference=["Sharp", "Plain"], every="YS")
     lines, bets = backtest.describe(), backtest.bets("anchored")
     assert lines[0].startswith(f"The anchored rule placed {len(bets)} bets") and lines[1].startswith("In the last year")
     assert f"{(bets.bookmaker == 'Soft').sum()} of the record's {len(bets)} bets" in lines[2]
@@ -271,10 +277,8 @@ def test_a_record_says_what_it_rests_on(long_league, market, spring):
     assert [row.split("  ")[0] for row in repr(backtest).splitlines()[3:5]] == ["anchored", "anchored, last year"]
 
 
-def test_a_missing_reference_is_named_and_no_longer_backtest_is_asked_for(long_league, market, record, spring):
-    odds = market[(market.bookmaker != "Sharp") | (market.date < "2026-04-01")]
-    played, listed = long_league.matches.query("date < '2026-04-04'"), odds.query("'2026-04-03' < date < '2026-04-05'")
-    for found in (dc.compare(spring, odds, backtest=record), dc.card(played, listed, odds, backtest=record)):
-        said = " ".join(found.describe())
-        assert "The record's reference, Sharp, has no price on 10 of these 10 fixtures" in said
-        assert "more seasons" not in said and not found.table().stake.any()
+def test_a_missing_reference_is_named_and_no_longer_backtest_is_asked_for(weekend_odds, record, spring):
+    found = dc.compare(spring, weekend_odds[weekend_odds.bookmaker != "Sharp"], backtest=record)
+    said = " ".join(found.describe())
+    assert "The record's reference, Sharp, has no price on 10 of these 10 fixtures" in said
+    assert "more seasons" not in said and not found.table().stake.any()

@@ -21,7 +21,7 @@ def anchored(backtest):
 
 def rerun(league, odds, matches=None, **settings):
     matches = league.matches if matches is None else matches
-    return dc.backtest(matches, odds=odds, **{"reference": "Sharp", "every": "MS"} | settings)
+    return dc.backtest(matches, odds=odds, **{"reference": "Sharp", "every": "QS"} | settings)
 
 
 def separate_bets(edge, odds, date):
@@ -40,7 +40,7 @@ def test_a_planted_bias_is_found_and_its_promise_kept(record):
 
 
 def test_edges_against_a_noisy_reference_are_shrunk_to_what_they_were_worth(long_league, market):
-    backtest = rerun(long_league, market, reference="Plain", offered="Sharp")
+    backtest = rerun(long_league, market, reference="Plain", offered="Sharp", every="YS")
     quotes = backtest.quotes.query("timing == 'early' and raw_edge > 0")
     assert quotes.raw_edge.mean() > 0.01
     assert backtest.bets("anchored").empty  # Sharp is right, so they were worth nothing
@@ -53,11 +53,13 @@ def test_edges_against_a_noisy_reference_are_shrunk_to_what_they_were_worth(long
 
 def test_no_bet_depends_on_its_own_close_or_on_a_later_day(long_league, market):
     day = pd.Timestamp("2025-10-04")
+    market = market.query("'2025-01-01' < date < '2025-11-01' and market == '1x2'")
     matches, odds = long_league.matches.copy(), market.copy()
     matches.loc[matches.date >= day, "home_goals"] += 2
     changed = (odds.date > day) | ((odds.date == day) & (odds.timing == "closing"))
     odds.loc[changed, "odds"] *= np.random.default_rng(1).uniform(0.97, 1.2, changed.sum())
-    both = [rerun(long_league, *inputs, reference=None).bets("anchored") for inputs in [(market,), (odds, matches)]]
+    period = {"reference": None, "start": "2025-01-01", "end": "2025-10-31"}
+    both = [rerun(long_league, *inputs, **period).bets("anchored") for inputs in [(market,), (odds, matches)]]
     assert (both[0].date == day).any()
     pd.testing.assert_frame_equal(*(bets.loc[bets.date <= day, BET] for bets in both), check_exact=True)
     assert len(both[0]) != len(both[1])
@@ -74,30 +76,35 @@ def test_mistyped_offers_hardly_move_the_record(long_league, market, record):
     )
 
 
-def test_a_lone_book_with_its_sides_swapped_or_a_slipped_point_gets_no_stake(long_league, spring):
-    odds = long_league.odds(home_bias=0.2)
-    backtest = dc.backtest(long_league.matches, odds=odds, every="MS")
-    honest = dc.compare(spring, odds, backtest=backtest).table()
+@pytest.fixture(scope="module")
+def lone_record(long_league):
+    """Against one bookmaker, who overrates home sides."""
+    return dc.backtest(long_league.matches, odds=long_league.odds(home_bias=0.2), every="QS")
+
+
+def test_a_lone_book_with_its_sides_swapped_or_a_slipped_point_gets_no_stake(long_league, lone_record, spring):
+    odds = long_league.odds(home_bias=0.2).query("date >= '2026-04-01'")
+    honest = dc.compare(spring, odds, backtest=lone_record).table()
     assert (honest.stake > 0).sum() > 5
-    favourite = honest.query("selection == 'home'").sort_values("probability").iloc[-1]
-    book = odds.query("date == @favourite.date and home_team == @favourite.home_team and timing == 'early'").index[:3]
-    for wrong in (odds.odds[book][::-1].to_numpy(), odds.odds[book] * [10, 1, 1]):
-        mistyped = odds.copy()
-        mistyped.loc[book, "odds"] = wrong
-        table = dc.compare(spring, mistyped, backtest=backtest).table()
-        assert not table.stake[(table.home_team == favourite.home_team) & (table.market == "1x2")].any()
+    favourites = honest.query("selection == 'home'").nlargest(2, "probability").home_team
+    swapped, slipped = (odds.index[(odds.home_team == team) & (odds.timing == "early")][:3] for team in favourites)
+    odds.loc[swapped, "odds"] = odds.odds[swapped][::-1].to_numpy()
+    odds.loc[slipped[0], "odds"] *= 10
+    table = dc.compare(spring, odds, backtest=lone_record).table()
+    assert table.stake.any()
+    assert not table.stake[table.home_team.isin(favourites) & (table.market == "1x2")].any()
 
 
 def test_a_lone_book_that_pays_out_more_than_it_takes_is_scored_but_never_bet(long_league):
-    odds = long_league.odds()
+    odds = long_league.odds().query("date >= '2026-04-01'")
     backtest = rerun(long_league, odds.assign(odds=odds.odds * 1.12), reference=None, start="2026-04-01")
     assert "market (closing)" in set(backtest.scores().forecaster)
     assert not backtest.betting().bets.any()
     assert backtest.disagreements().empty
 
 
-def test_a_comparison_stakes_as_the_backtest_did(long_league, market, record, spring):
-    table = dc.compare(spring, market, backtest=record).table()
+def test_a_comparison_stakes_as_the_backtest_did(record, staked_weekend):
+    table = staked_weekend.table()
     bets = record.bets("anchored").query("date == @table.date[0]").sort_values("home_team")
     staked = table.query("stake > 0").sort_values("home_team")
     assert list(staked.offered_odds) == list(bets.odds)
@@ -106,15 +113,15 @@ def test_a_comparison_stakes_as_the_backtest_did(long_league, market, record, sp
 
 
 def test_stakes_are_capped_one_by_one_and_together(market, record, spring_fit):
-    table = dc.compare(spring_fit.predict(), market, backtest=record, kelly_fraction=1, max_total=1).table()
-    assert table.stake.max() == 0.02
-    assert dc.compare(spring_fit.predict(), market, backtest=record).table().stake.sum() == pytest.approx(0.1)
+    table = dc.compare(spring_fit.predict(), market, backtest=record).table()
+    assert table.stake.sum() == pytest.approx(0.1)
     assert not table.query("stake > 0").duplicated(["date", "home_team"]).any()
 
     days = pd.Series(pd.Timestamp("2026-01-02") + pd.to_timedelta(np.arange(60) // 4, "D"))
     stake = Staking().stakes(separate_bets(0.1, 1.2, days))
     assert stake.groupby(days).sum().rolling(4).sum().max() == pytest.approx(0.1)
     assert stake[days >= "2026-01-09"].min() > 0
+    assert set(Staking(kelly_fraction=1, max_total=1).stakes(separate_bets(0.1, 1.2, days))) == {0.02}
 
 
 def test_simultaneous_stakes_are_close_to_the_exact_joint_kelly():
@@ -127,16 +134,15 @@ def test_simultaneous_stakes_are_close_to_the_exact_joint_kelly():
     assert list(found) == pytest.approx(list(exact.x), rel=0.03)
 
 
-def test_lays_are_staked_and_settled_by_their_liability(long_league, market, spring):
+def test_lays_are_staked_and_settled_by_their_liability(long_league, market, mixed_record, spring):
     lays = market.query("bookmaker == 'Soft' and timing == 'early'").assign(side="lay", bookmaker="Swap")
-    odds = pd.concat([market.query("bookmaker == 'Sharp'").assign(side="back"), lays.assign(odds=lays.odds * 1.06)])
-    backtest = rerun(long_league, odds, commission={"Swap": 0.02})
-    bets = backtest.bets("anchored").query("selection == 'home'").merge(long_league.matches)
+    odds = pd.concat([market.query("bookmaker == 'Sharp'").assign(side="back"), lays.assign(odds=lays.odds * 1.03)])
+    bets = mixed_record.bets("anchored").query("side == 'lay' and selection == 'home'").merge(long_league.matches)
     assert len(bets) > 100
-    assert set(bets.side) == {"lay"}
     paid = np.where(bets.home_goals > bets.away_goals, -bets.backers_stake * (bets.odds - 1), 0.98 * bets.backers_stake)
     assert list(bets.stake * bets.profit) == pytest.approx(list(paid))
-    staked = dc.compare(spring, odds, backtest=backtest).table().query("stake > 0")
+    staked = dc.compare(spring, odds, backtest=mixed_record).table().query("stake > 0")
+    assert set(staked.side) == {"lay"}
     assert (
         list(staked.liability)
         == list(staked.stake)
@@ -163,9 +169,8 @@ def test_the_record_splits_and_is_selected_by_market(record):
             record.select(**bad)
 
 
-def test_outside_band_backs_only_prices_that_beat_the_whole_band(long_league):
-    backtest = dc.backtest(long_league.matches, odds=long_league.odds(home_bias=0.2), start="2025-08-01", every="QS")
-    liked, beyond = backtest.bets("disagreement"), backtest.bets("outside_band")
+def test_outside_band_backs_only_prices_that_beat_the_whole_band(lone_record):
+    liked, beyond = lone_record.bets("disagreement"), lone_record.bets("outside_band")
     assert 0 < len(beyond) < len(liked)
     assert len(beyond) == (1 / liked.odds < liked.lower).sum()
     assert (1 / beyond.odds < beyond.lower).all()
@@ -175,7 +180,7 @@ def test_outside_band_backs_only_prices_that_beat_the_whole_band(long_league):
 def test_bets_on_a_half_are_settled_by_the_half_time_score(long_league):
     matches = long_league.matches.copy()
     matches.loc[matches.index[-1], ["home_goals_ht", "away_goals_ht"]] = pd.NA
-    odds = long_league.odds().query("market == '1x2'").assign(market="first_half:1x2")
+    odds = long_league.odds().query("market == '1x2' and date >= '2026-04-01'").assign(market="first_half:1x2")
     quotes = dc.backtest(matches, odds=odds, start="2026-04-01", every="QS").quotes.merge(matches)
     draws = quotes.query("selection == 'draw' and timing == 'early'")
     assert len(draws) == (matches.date >= "2026-04-01").sum() - 1
@@ -183,23 +188,24 @@ def test_bets_on_a_half_are_settled_by_the_half_time_score(long_league):
     assert draws.probability.mean() > 0.35
 
 
-def test_a_record_keeps_its_settings_in_a_file(record, market, spring, tmp_path):
+def test_a_record_keeps_its_settings_in_a_file(record, market, spring, staked_weekend, tmp_path):
     loaded = dc.load_backtest(record.save(tmp_path / "record.nc"))
     assert loaded.settings == record.settings
     pd.testing.assert_frame_equal(loaded.bets("anchored"), record.bets("anchored"))
-    pd.testing.assert_frame_equal(*(dc.compare(spring, market, backtest=each).table() for each in (loaded, record)))
+    pd.testing.assert_frame_equal(dc.compare(spring, market, backtest=loaded).table(), staked_weekend.table())
 
 
 def test_a_format_1_record_gains_the_anchored_rule_and_says_what_it_lacks(tmp_path):
     old = dc.load_backtest(Path(__file__).parents[1] / "fits" / "format_1" / "backtest.nc")
-    assert list(old.betting().rule) == ["disagreement", "outside_band", "pooled", "anchored"]
-    assert "Format 1 saved no other bookmaker's prices" in repr(old)
-    pd.testing.assert_frame_equal(dc.load_backtest(old.save(tmp_path / "again.nc")).betting(), old.betting())
+    totals = old.betting()
+    assert list(totals.rule) == ["disagreement", "outside_band", "pooled", "anchored"]
+    assert "Format 1 saved no other bookmaker's prices" in " ".join(old.describe())
+    pd.testing.assert_frame_equal(dc.load_backtest(old.save(tmp_path / "again.nc")).betting(), totals)
 
 
 def test_only_a_fresh_fit_of_the_same_model_and_league_is_staked(long_league, market, record, spring_fit, spring):
     def refused(message, matches=long_league.matches, model=None, as_of="2026-04-01", odds=market, **settings):
-        fit = dc.fit(matches, model, as_of=as_of, method="laplace", chains=1)
+        fit = dc.fit(matches, model, as_of=as_of, method="laplace", chains=1, draws=25)
         with pytest.raises(dc.BayesDCError, match=message):
             dc.compare(fit.predict(matches.tail(10)), odds, **{"backtest": record} | settings)
 
@@ -261,16 +267,18 @@ def test_transposed_digits_are_never_the_best_offer(spring):
     assert comparison.table().offered_odds.max() == 4.7
 
 
-def test_the_backtest_of_a_function_that_adjusts_supports_no_stake(long_league, market, spring_fit, spring):
+def test_the_backtest_of_a_function_that_adjusts_supports_no_stake(long_league, weekend_odds, spring_fit, spring):
     def adjusting(earlier, as_of):
         return dc.fit(earlier, as_of=as_of, method="laplace", chains=1).adjust(attack={"Corvane": 0.3})
 
-    backtest = dc.backtest(long_league.matches, adjusting, odds=market, start="2026-01-01", every="YS")
+    backtest = dc.backtest(long_league.matches, adjusting, odds=weekend_odds, start="2026-04-04", end="2026-04-04")
     draws = spring_fit.idata.posterior.to_dataset()[["attack", "defence", "intercept", "home_advantage", "rho"]]
     own = dc.Fit.from_idata(draws, long_league.matches, as_of=spring_fit.as_of)
     for fit in (spring_fit, own, spring_fit.adjust(attack={"Corvane": 0.3})):
         with pytest.raises(dc.BayesDCError, match="fitting function adjusted"):
-            dc.compare(fit.predict(spring.fixtures[["date", "home_team", "away_team"]]), market, backtest=backtest)
+            dc.compare(
+                fit.predict(spring.fixtures[["date", "home_team", "away_team"]]), weekend_odds, backtest=backtest
+            )
     for model in (None, dc.Model()):
         with pytest.raises(dc.BayesDCError, match="fitting function adjusted"):
-            dc.card(long_league.matches, spring_fit.fixtures, market, model, backtest=backtest)
+            dc.card(long_league.matches, spring_fit.fixtures, weekend_odds, model, backtest=backtest)

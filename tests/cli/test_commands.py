@@ -11,11 +11,13 @@ import pytest
 import bayes_dc as dc
 from bayes_dc.cli import COMMANDS, main
 
+QUICK = ["--method", "laplace", "--draws", "25"]
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Results, odds and a saved fit of a small invented league."""
-    folder, league = tmp_path_factory.mktemp("cli"), dc.example_league(teams=8, seasons=4)
+    folder, league = tmp_path_factory.mktemp("cli"), dc.example_league(teams=8, seasons=2)
     league.matches.to_csv(folder / "results.csv", index=False)
     league.odds().to_csv(folder / "odds.csv", index=False)
     dc.fit(league.matches, as_of="2025-11-01", method="laplace").save(folder / "league.nc")
@@ -41,7 +43,10 @@ def test_fit_saves_what_python_would(run, folder):
 
 def test_a_model_file_and_options_combine(run, folder):
     (folder / "model.toml").write_text("half_life_days = 50\n[priors]\nrho = 0\nhome_advantage = [0.3, 0.01]\n")
-    run("fit results.csv --model model.toml --half-life-days inf --evidence goals,odds --odds odds.csv -o set.nc")
+    run(
+        "fit results.csv --model model.toml --half-life-days inf --evidence goals,odds --odds odds.csv -o set.nc",
+        *QUICK,
+    )
     model = dc.load(folder / "set.nc").model
     assert (model.half_life_days, model.evidence, model.priors.rho) == (float("inf"), ("goals", "odds"), (0, 0))
 
@@ -77,7 +82,7 @@ def test_ratings_show_the_strength_of_each_league(run, folder):
 
 
 def test_backtest_feeds_compare(run):
-    printed = run("backtest results.csv --odds odds.csv --every MS -o record.nc").out
+    printed = run("backtest results.csv --odds odds.csv --every QS -o record.nc").out
     assert "market (closing)" in printed
     assert "No stake is suggested without" in run("compare league.nc odds.csv").out
     assert "such bets paid" in run("compare league.nc odds.csv --backtest record.nc").out
@@ -86,7 +91,7 @@ def test_backtest_feeds_compare(run):
 def test_backtest_on_a_dask_cluster(run):
     from distributed import LocalCluster
 
-    line = "backtest results.csv --every QS --format csv"
+    line = "backtest results.csv --every YS --format csv"
     with LocalCluster(
         n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
     ) as cluster:
@@ -138,7 +143,7 @@ def test_compare_keeps_the_venue_that_the_odds_file_gives(run, folder):
     printed = run("compare league.nc cup.csv --format json")
     neutral = dc.load(folder / "league.nc").predict("Corvane", "Eskholt", neutral=True).prices()
     assert [row["probability"] for row in json.loads(printed.out)] == pytest.approx(list(neutral.probability))
-    assert "Warning" not in run("compare league.nc cup.csv").err
+    assert "Warning" not in printed.err
 
 
 def test_a_fit_on_goals_does_not_read_the_odds(run, folder):
@@ -158,6 +163,18 @@ def test_event_says_what_a_plain_list_of_odds_is_for(run, folder):
     assert table.set_index("selection")["probability"][chances["team"]].tolist() == chances["probability"].tolist()
 
 
+@pytest.fixture(scope="module")
+def last_result(folder):
+    """The date of the last result in late.nc and early.csv, which is two months before their fixtures."""
+    matches = dc.read_matches(folder / "results.csv")
+    early, coming = matches.query("date < '2025-09-01'"), matches.query("date >= '2025-11-01'").iloc[:, :3]
+    early.to_csv(folder / "early.csv", index=False)
+    coming.to_csv(folder / "coming.csv", index=False)
+    pd.DataFrame({"team": early["home_team"].unique(), "odds": 7.5}).to_csv(folder / "winner.csv", index=False)
+    dc.fit(pd.concat([early, coming]), as_of="2025-11-01", method="laplace", draws=25).save(folder / "late.nc")
+    return early["date"].max()
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -172,15 +189,17 @@ def test_event_says_what_a_plain_list_of_odds_is_for(run, folder):
         "report late.nc",
     ],
 )
-def test_every_forecast_says_how_late_the_last_result_is(run, folder, line):
-    matches = dc.read_matches(folder / "results.csv")
-    early, coming = matches.query("date < '2025-09-01'"), matches.query("date >= '2025-11-01'").iloc[:, :3]
-    early.to_csv("early.csv", index=False)
-    coming.to_csv("coming.csv", index=False)
-    pd.DataFrame({"team": early["home_team"].unique(), "odds": 7.5}).to_csv("winner.csv", index=False)
-    dc.fit(pd.concat([early, coming]), as_of="2025-11-01", method="laplace", draws=25).save("late.nc")
-    said = "".join(run(line))
-    assert re.search(f"last result.*{early['date'].max():%Y-%m-%d}", said)
+def test_every_forecast_says_how_late_the_last_result_is(run, last_result, monkeypatch, line):
+    monkeypatch.setattr(dc, "report", lambda *_, **__: None)  # only what is printed is at issue, and a page is slow
+    assert re.search(f"last result.*{last_result:%Y-%m-%d}", "".join(run(line)))
+
+
+def test_a_what_if_gives_a_score_or_a_winner(run, folder):
+    (one, two), (three, four) = dc.load(folder / "league.nc").fixtures[["home_team", "away_team"]][:2].to_numpy()
+    what_ifs = ["--what-if", f"{one} v {two} = 3-1", "--what-if", f"{three} vs {four}={four}"]
+    printed = run("simulate league.nc league -n 20 --show matches --format csv", *what_ifs).out
+    supposed = pd.read_csv(io.StringIO(printed)).query("supposed").set_index("home_team")
+    assert (supposed.home_goals[one], supposed.away_goals[one], supposed.winner[three]) == (3, 1, four)
 
 
 @pytest.mark.parametrize(

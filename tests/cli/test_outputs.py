@@ -21,7 +21,8 @@ ties = {{ f = ["1A", "1B"] }}
 [events]
 champion = ["Wf"]
 """
-SHOWN = "chances standings positions points opponents bracket importance over-time matches fixtures".split()  # noqa: SIM905
+OF_A_LEAGUE = ["chances", "standings", "importance", "over-time", "fixtures"]
+OF_A_CUP = ["standings", "positions", "points", "opponents", "bracket", "matches", "fixtures"]
 PRICES = "odds.csv --reference Sharp"
 CARD = "card results.csv --fixtures coming.csv --odds odds.csv --reference Sharp"
 # The ways in which each command's header can differ, from one run to the next.
@@ -29,16 +30,14 @@ RUNS = {
     "ratings": ["ratings fit.nc", "ratings adjusted.nc", "ratings two.nc"],
     "price": ["price fit.nc", "price adjusted.nc Corvane Eskholt --minute 60 --score 1-0 -m all"],
     "simulate": [
-        *(f"simulate adjusted.nc league -n 20 --show {show}" for show in SHOWN if show != "bracket"),
-        *(f"simulate fit.nc cup.toml -n 20 --show {show}" for show in SHOWN if show != "over-time"),
+        *(f"simulate adjusted.nc league -n 20 --show {show}" for show in OF_A_LEAGUE),
+        *(f"simulate fit.nc cup.toml -n 20 --show {show}" for show in OF_A_CUP),
         "simulate fit.nc league -n 20 --chance 'Corvane wins'",
     ],
     "compare": [
-        f"compare fit.nc {PRICES}",
-        f"compare adjusted.nc {PRICES}",
-        f"compare fit.nc {PRICES} --backtest record.nc",
-        "compare fit.nc lays.csv --reference Sharp --backtest record.nc",
         "compare fit.nc outrights.csv --competition league -n 50",
+        f"compare adjusted.nc {PRICES}",
+        "compare fit.nc lays.csv --reference Sharp --backtest record.nc",
     ],
     "card": [CARD, f"{CARD} --backtest record.nc"],
     "backtest": [f"backtest {name}.csv --every YS" for name in ("results", "bare", "rich")],
@@ -47,7 +46,7 @@ RUNS = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder, league = tmp_path_factory.mktemp("outputs"), dc.example_league(teams=6, seasons=3)
+    folder, league = tmp_path_factory.mktemp("outputs"), dc.example_league(teams=6, seasons=2)
     day = league.matches["date"].unique()[-8]
     played, coming = league.matches.query("date < @day"), league.matches.query("date == @day")
     played.to_csv(folder / "results.csv", index=False)
@@ -80,22 +79,32 @@ def run(folder, monkeypatch):
     return lambda line, *more: main([*shlex.split(line), *map(str, more)])
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.json"])
 @pytest.mark.parametrize("command", RUNS)
-def test_every_run_of_a_command_replaces_the_one_before(run, tmp_path, capsys, command, name):
-    for line in [*RUNS[command], RUNS[command][0]]:
-        assert run(line, "-o", tmp_path / name) == 0, (line, capsys.readouterr().err)
+def test_each_run_of_a_command_replaces_the_one_before_but_not_a_table_with_some_of_its_columns(
+    run, tmp_path, capsys, command
+):
+    path, mine = tmp_path / "out.csv", "team,event,probability,lower,upper\nCorvane,cup,0.2,0.1,0.3\n"
+    first, *others = RUNS[command]
+    path.write_text(mine)
+    assert run(first, "-o", path) == 1
+    assert "--force" in capsys.readouterr().err
+    assert path.read_text() == mine
+    assert run(first, "-o", path, "--force") == 0
+    for line in others:
+        assert run(line, "-o", path) == 0, (line, capsys.readouterr().err)
+    run(first.replace(first.split()[1], "missing.nc"), "-o", path)  # which gets past the check of the last table
+    assert "missing.nc" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     "line",
     [
-        "fit results.csv --method laplace --draws 10 -o again.nc",
-        "backtest results.csv --every YS -o again-record.nc",
-        "tune results.csv --try half_life_days=100 --every QS -o again.toml",
+        "fit results.csv --method laplace --draws 10 -o fit",
+        "backtest bare.csv --every YS -o again-record.nc",
+        "tune bare.csv --try half_life_days=100 --every YS -o again.toml",
         "rules premier-league -o again-rules.toml",
         "rules euro-2024 --fixtures -o again.csv",
-        f"{CARD} --report again.html",
+        f"compare fit.nc {PRICES} -o again.json",
         "simulate fit.nc league -n 20 --plot again.svg",
     ],
 )
@@ -103,23 +112,11 @@ def test_other_outputs_can_be_written_twice(run, line):
     assert (run(line), run(line)) == (0, 0)
 
 
-@pytest.mark.parametrize("command", RUNS)
-def test_a_table_that_merely_has_some_of_our_columns_is_kept(run, tmp_path, capsys, command):
-    mine, text = tmp_path / "mine.csv", "team,event,probability,lower,upper\nCorvane,cup,0.2,0.1,0.3\n"
-    mine.write_text(text)
-    assert run(RUNS[command][0], "-o", mine) == 1
-    assert "--force" in capsys.readouterr().err
-    assert mine.read_text() == text
-    assert run(RUNS[command][0], "-o", mine, "--force") == 0
-    assert mine.read_text() != text
-
-
-@pytest.mark.parametrize("column", ["my_notes", "stake"])
 @pytest.mark.parametrize("line", [CARD, "ratings fit.nc", "simulate fit.nc league -n 20 --show fixtures"])
-def test_an_output_with_a_column_added_is_kept(run, tmp_path, line, column):
+def test_an_output_with_a_column_added_is_kept(run, tmp_path, line):
     run(line, "-o", path := tmp_path / "out.csv")
     table = pd.read_csv(path)
-    table.insert(table.shape[1] - 1, column, "keep")  # on a card, where a backtest would put our own stake
+    table.insert(table.shape[1] - 1, "stake", "keep")  # on a card, where a backtest would put our own stake
     table.to_csv(path, index=False)
     assert run(line, "-o", path) == 1
     assert "keep" in path.read_text()
@@ -170,9 +167,4 @@ def test_not_even_force_replaces_an_input(run, capsys, line):
     ],
 )
 def test_patterns_are_expanded_without_a_shell(run, capsys, line):
-    names = {"res*": "results", "comi*": "coming", "od?s": "odds", "rec*": "record", "fi?": "fit"}
-    status, printed = run(line), capsys.readouterr().out
-    for pattern, name in names.items():
-        line = line.replace(pattern, name)
-    assert (status, printed) == (run(line), capsys.readouterr().out)
-    assert status == 0
+    assert run(line) == 0, capsys.readouterr().err

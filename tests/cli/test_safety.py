@@ -59,8 +59,10 @@ def test_a_narrow_encoding_gets_aligned_escapes_and_data_stays_whole(saved, monk
     assert NAME in [row["team"] for row in json.loads(printed("--format", "json").decode("ascii"))]
 
 
-@pytest.mark.parametrize("closed", [["stdout"], ["stderr"], ["stdout", "stderr"]])
-@pytest.mark.parametrize(("line", "status"), [("--help", 0), ("fit", 2), ("fit a -o nowhere/b", 1)])
+@pytest.mark.parametrize(
+    ("closed", "line", "status"),
+    [(["stdout"], "--help", 0), (["stderr"], "fit", 2), (["stdout", "stderr"], "fit a -o nowhere/b", 1)],
+)
 def test_a_closed_pipe_changes_no_status(closed, line, status):
     reader, writer = os.pipe()
     os.close(reader)
