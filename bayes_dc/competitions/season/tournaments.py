@@ -26,14 +26,12 @@ def tournament_matches(rules: Rules, matches: pd.DataFrame, teams: list[str], la
     if pd.isna(first) or others.empty:
         return kept
 
-    group_of = {team: name for name, group in rules.groups.items() for team in group}
-    one_group = others["home_team"].map(group_of).fillna("") == others["away_team"].map(group_of).fillna("")
     labelled = others["competition"].isin(labels)
     outside = (others["date"] - others["date"].clip(first, last)).dt.days.abs()
     # Results under a league's name are those of its season before, but a tournament has no edition so near.
     by_name = (not rules.end or last - first < LONGEST_TOURNAMENT) and any(is_known(rules, name) for name in labels)
-    just_outside = labelled & (outside <= NEAR_BY_NAME if by_name else one_group & (outside <= NEAR))
-    if len(near := others[just_outside | (one_group & (outside == 0) & (not met))]):
+    just_outside = labelled & (outside <= (NEAR_BY_NAME if by_name else NEAR))
+    if len(near := others[just_outside | ((outside == 0) & (not met))]):
         dates = f"from {first:%Y-%m-%d}" + (f" to {last:%Y-%m-%d}" if rules.end else "")
         warn(
             f"{rules.name} runs {dates}. These results between its teams, labelled {near['competition'].iloc[0]!r}, "

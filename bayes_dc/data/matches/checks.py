@@ -1,5 +1,6 @@
 """The rules that a table of matches must keep. They are checked on typed columns, whatever those came from."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -21,9 +22,9 @@ LIMITS = dict.fromkeys(SCORES, limits.GOALS) | dict.fromkeys([*STATISTICS, "weig
 
 
 def find_faults(table: Columns, are_results: bool = False) -> Iterator[Fault]:
-    """Each rule on the columns that are given, with the rows that break it.
+    """For each rule on the columns that are given: the rows that break it, the columns to quote, and why.
 
-    Unless the scores `are_results` they may be what-ifs, which need no date and may lie in the future.
+    With `are_results`, a score needs a date that is not in the future. Without it, a score may be a what-if.
     """
     if "home_team" in table:
         yield table["home_team"] == table["away_team"], TEAMS, "a team cannot play itself; mend a name, or its alias"
@@ -69,6 +70,13 @@ def warn_of(sheet: Sheet, rows: Array, doubt: str, remedy: str) -> None:
     """Warn of the rows in a mask, if there are any."""
     if rows.any():
         warn(f"{doubt}: {sheet.places(rows)}. {remedy}")
+
+
+def clear_cells(sheet: Sheet, name: str, pattern: str, sentence: str) -> None:
+    """Empty the cells of a field that match a regular expression, and say so in the account."""
+    rows = sheet.parse(name, re.compile(pattern).fullmatch, bool)
+    sheet.note(rows, sentence)
+    sheet.column(name)[rows] = 0
 
 
 def ask_about(sheet: Sheet, rows: Array, at: int, what: str, field: str) -> None:

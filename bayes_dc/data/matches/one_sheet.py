@@ -12,34 +12,29 @@ from bayes_dc.data.matches.checks import (
     SCORES,
     STATISTICS,
     Columns,
-    ask_about,
+    clear_cells,
     refuse_faults,
-    score_columns,
     warn_of,
 )
 from bayes_dc.data.matches.fixtures import is_own_column, read_fixtures, renamed, skip_undecided
 from bayes_dc.data.matches.internationals import complete_internationals
-from bayes_dc.data.matches.outcomes import clear_cells, read_outcomes
+from bayes_dc.data.matches.outcomes import read_outcomes
 from bayes_dc.data.matches.phrases import rows_saying, says
 from bayes_dc.data.matches.scores import PAIR
 from bayes_dc.data.matches.statuses import Declared
 from bayes_dc.data.matches.team_logs import is_team_log, join_sides
+from bayes_dc.data.matches.unknown_columns import ask_about_other_teams, warn_of_unread_scores
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.dates import last_day
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.sheets import Sheet
-from bayes_dc.errors import DataError, listing, warn
+from bayes_dc.errors import DataError
 
 COLUMNS = (*MATCH, *GOALS, "neutral")
 GOALLESS_RUN = 6  # results; as many 0-0 draws in a row come once in a million
 UNKNOWN_AMOUNTS = [-1, -9, -99, -999, -9999, 999, 9999]  # what sources write for a statistic that they lack
-_NO_COUNT = re.compile(r"(?!(\d\d?([.,]0+)?|\W*|(?i:na|n/a|nan|null|none))$).+")
-_NO_SCORE = re.compile(rf"(?!([(\[]?({PAIR}|\d+, \d+)[)\]]?|\W*|(?i:na|n/a|nan|null|none))$).+")
-_SMALL = re.compile(r"\d\d?([.,]0)?|\d\d? ?[-–:] ?\d")
-_OTHER_TEAMS = {
-    "sex": re.compile(r"(?i)women(.?s)?|female|frauen|ladies"),
-    "age_group": re.compile(r"(?i)(u|under|sub)[- ]?(1\d|2[0-3])s?|youth|reserves"),
-}
+_NO_COUNT = r"(?!(\d\d?([.,]0+)?|\W*|(?i:na|n/a|nan|null|none))$).+"
+_NO_SCORE = rf"(?!([(\[]?({PAIR}|\d+, \d+)[)\]]?|\W*|(?i:na|n/a|nan|null|none))$).+"
 _NEUTRAL = re.compile(
     r"(?i)(?<!not )(?<!not a )(?<!non.)\b(neutral.(venue|ground|site|field)|neutrale[mnr] (platz|boden)|terrain neutre|"
     r"(campo|cancha) neutr\w+)|^(neutr(al|e|o)|(?-i:N))$|\((n|neutral)\)$"
@@ -47,7 +42,10 @@ _NEUTRAL = re.compile(
 
 
 def read_sheet(sheet: Sheet, statuses: Declared, extra_time: bool, are_results: bool) -> Columns:
-    """The matches of a sheet, whose faults it keeps. Unless the scores `are_results`, they may be what-ifs."""
+    """The columns of a sheet's matches, with numbers as floats. Faults are noted in the sheet, and not raised.
+
+    Without `are_results`, a score may be a what-if, which needs no date.
+    """
     if is_team_log(sheet):
         join_sides(sheet)
     layout = layout_of(sheet)
@@ -64,13 +62,8 @@ def read_sheet(sheet: Sheet, statuses: Declared, extra_time: bool, are_results: 
     for name in sheet.fields:
         if name.endswith(("_ht", "_corners", "_red_cards")):
             illegible = _NO_SCORE if name == "score_ht" else _NO_COUNT
-            clear_cells(sheet, name, illegible.fullmatch, f"A cell of {name} that could not be read was left out")
-
-    for field, pattern in _OTHER_TEAMS.items():
-        for at in sheet.spare_columns():
-            if field not in sheet and is_own_column(sheet, sheet.keys[at]):
-                rows = sheet.parse(at, pattern.fullmatch, bool)
-                ask_about(sheet, rows & ~rows.all(), at, "what tells two teams apart", field)
+            clear_cells(sheet, name, illegible, f"A cell of {name} that could not be read was left out")
+    ask_about_other_teams(sheet)
 
     table = read_fixtures(sheet)
     figures = read_outcomes(sheet, table, extra_time, statuses) | _read_amounts(sheet)
@@ -79,7 +72,7 @@ def read_sheet(sheet: Sheet, statuses: Declared, extra_time: bool, are_results: 
             raise DataError(f"{sheet.grid.name} has results but no column for date. Add one, or {how_to_name('date')}.")
         _clear_fixtures_at_nil(sheet, table["date"], figures)
         if not layout.has_odds:
-            _warn_of_unread_scores(sheet, figures["home_goals"] - figures["away_goals"])
+            warn_of_unread_scores(sheet, figures["home_goals"] - figures["away_goals"])
     refuse_faults(sheet, {"date": table["date"]} | figures, are_results)
 
     table |= figures | {"neutral": _read_neutral(sheet)}
@@ -115,7 +108,7 @@ def _read_amounts(sheet: Sheet) -> Columns:
 
 
 def _clear_fixtures_at_nil(sheet: Sheet, dates: Array, figures: Columns) -> None:
-    """Some sources write 0-0 for a match that is yet to be played. That shows after the day of their last goal."""
+    """Empty the 0-0s that stand for unplayed matches: those after the last goal, if they are many or in the future."""
     goals, today = figures["home_goals"] + figures["away_goals"], np.datetime64("today")
     rows = (goals == 0) & (dates > min(today, last_day(dates[goals > 0])))
     rows &= rows.sum() >= GOALLESS_RUN or (dates[rows] > today).any()
@@ -123,31 +116,6 @@ def _clear_fixtures_at_nil(sheet: Sheet, dates: Array, figures: Columns) -> None
     warn_of(sheet, rows, doubt, "They lie in the future, or are too many for chance.")
     for name in figures.keys() & SCORES:
         figures[name][rows] = np.nan
-
-
-def _warn_of_unread_scores(sheet: Sheet, lead: Array) -> None:
-    """Name the columns that look like the goals, extra time or a shoot-out, under a header that is not known."""
-    titles, has_scores = [], score_columns(sheet)
-    for at in sheet.unused_columns():
-        values, key, title = sheet.values(at), sheet.keys[at], sheet.header[at]
-        if not (values and all(map(_SMALL.fullmatch, values))) or says(key, "state_header"):
-            continue
-        filled = sheet.parse(at, _SMALL.fullmatch, bool)
-        if has_scores:
-            only_when_level = (lead[filled] == 0).all() and (np.abs(lead) > 0).any()
-            is_score = is_own_column(sheet, key) and (only_when_level or says(title, "later_score_header"))
-        else:  # most scores are low, but a column of 0 and 1 is a flag
-            is_score = max(values) > "1.0" and sheet.parse(at, re.compile(r"[0-3]\b").match, bool)[filled].mean() > 0.5
-        if is_score:
-            titles.append(title)
-    if titles:
-        what = "may hold extra time or a shoot-out" if has_scores else "is read as fixtures, but may hold goals"
-        warn(
-            f"{sheet.grid.name} {what} in {listing([*map(repr, titles)])}, whose meaning is not known. If so, say "
-            f"columns={{{titles[0]!r}: NAME}} (--column), with NAME such as home_goals, home_goals_et or home_pens; "
-            "or score, score_et or score_pens for both sides in one cell."
-            + ("" if "date" in sheet else " No header means date either, so name that column too.")
-        )
 
 
 def _read_neutral(sheet: Sheet) -> Array:

@@ -79,6 +79,7 @@ class Venues:
         return ""
 
     def _infer(self, hosts: Mapping[int, Collection[str]], must_know: bool) -> None:
+        """Try a column of hosts, the user's hosts, the known tournaments and cup finals, in that order."""
         matches = self.matches
         texts = [matches[name] for name, dtype in matches.dtypes.items() if dtype == "str" and name not in TEAMS]
         labels = matches.get("competition")
@@ -140,6 +141,7 @@ class Venues:
         return np.subtract(*self._plays(teams), dtype=int)
 
     def _by_host_column(self, finals: Array) -> None:
+        """Settle matches by the country that they were played in."""
         for name, countries in self.matches.filter(["host", "country"]).items():
             # Beside clubs, or under the header "country", the column may mean something else.
             rows = self.unsettled & ((share_of_teams(self.matches, name) > 0.5) | (finals & (name == "host")))
@@ -168,11 +170,12 @@ class Venues:
         venue = self._hosted_by(hosts[:1])
         for co_host in hosts[1:]:
             # After its group, a co-host is known to be at home only on a ground where it was at home before.
-            its_venue = np.where(rows, self._hosted_by([co_host]), NEUTRAL)
-            hosted = dates <= np.datetime64(tournament["groups_end"])
+            its_venue = self._hosted_by([co_host])
+            plays = rows & (its_venue != NEUTRAL)
+            hosted = plays & (dates <= np.datetime64(tournament["groups_end"]))
             if (grounds := self.matches.get("ground")) is not None:
-                hosted |= grounds.isin(grounds[hosted & (its_venue != NEUTRAL)].dropna()).to_numpy()
-            venue = np.where(hosted & (its_venue != NEUTRAL), its_venue, venue)
+                hosted |= plays & grounds.isin(grounds[hosted].dropna()).to_numpy()
+            venue[hosted] = its_venue[hosted]
         self._place(rows, venue, _HOSTED.format(tournament["name"], listing(hosts)))
         if rows.sum() >= WHOLE_TOURNAMENT and (message := self.unknown_host({ANY_YEAR: hosts})):
             warn(message)
