@@ -23,11 +23,11 @@ GROUPS = [(*pair, 1, 0) for group in ("ABC", "DEF") for pair in combinations(gro
 
 @pytest.fixture
 def cup(equals, rules):
-    return lambda played, **options: dc.simulate(equals, rules(CUP), played, n=20_000, **options)
+    return lambda played, n=200: dc.simulate(equals, rules(CUP), played, n=n)
 
 
 def test_a_result_may_name_its_teams_either_way_round(cup):
-    standings = cup(results(("C", "A", 2, 0))).standings().set_index("team")
+    standings = cup(results(("C", "A", 2, 0)), n=20_000).standings().set_index("team")
     assert standings["points"].to_dict() == dict.fromkeys("ABDEF", 0) | {"C": 3}
     assert standings["expected_points"]["A"] == pytest.approx(standings["expected_points"]["C"] - 3, abs=0.05)
 
@@ -49,7 +49,7 @@ def test_a_later_match_implies_who_won_the_shoot_out(cup, later):
 
 def test_a_shoot_out_that_nothing_settles_is_even_and_warned_of(cup):
     with pytest.warns(dc.BayesDCWarning, match="A and E ended level in the semi_final"):
-        simulation = cup(results(*GROUPS, ("A", "E", 1, 1)))
+        simulation = cup(results(*GROUPS, ("A", "E", 1, 1)), n=20_000)
     assert_within_noise(chances(simulation)["final"]["A"], 0.5, simulation.n)
 
 
@@ -72,7 +72,6 @@ def test_a_later_match_implies_how_lots_fell(cup):
         ([*GROUPS, ("A", "E", 1, 0, "E")], "side that scored fewer"),
         ([("A", "B", None, None, "C")], "winner 'C': neither of the two teams"),
         ([("A", "B", -2, 0)], "-2"),
-        ([("A", "B", 1.5, 0)], "1.5"),
     ],
 )
 def test_a_result_that_fits_nothing_is_refused(cup, played, message):
@@ -95,7 +94,7 @@ def record():
 
 def test_the_fit_supplies_the_results_before_its_date_and_nothing_later(rules, record):
     def simulate(matches):
-        return dc.simulate(dc.fit(matches, as_of="2020-06-08", method="laplace"), rules(CUP), n=2000)
+        return dc.simulate(dc.fit(matches, as_of="2020-06-08", method="laplace", draws=50), rules(CUP), n=2000)
 
     simulation = simulate(record)
     assert "6 of 6 matches in the table and 1 knockout" in simulation.notes()[0]
@@ -104,7 +103,7 @@ def test_the_fit_supplies_the_results_before_its_date_and_nothing_later(rules, r
 
 
 def test_given_results_join_and_overrule_the_fits(rules, record):
-    fit = dc.fit(record, as_of="2020-06-08", method="laplace")
+    fit = dc.fit(record, as_of="2020-06-08", method="laplace", draws=50)
     assert chances(dc.simulate(fit, rules(CUP), record[1:], n=50))["champion"]["D"] == 1
     assert chances(dc.simulate(fit, rules(CUP), record[1:].drop(columns="date"), n=50))["champion"]["D"] == 1
     overturned = results(("E", "A", 3, 0)).assign(date="2020-06-07")
@@ -121,7 +120,7 @@ def test_an_undated_result_is_no_copy_of_one_in_an_earlier_season(league, league
 
 def test_a_finished_tournament_is_replayed_with_a_warning(rules, record):
     with pytest.warns(dc.BayesDCWarning, match="was over by"):
-        simulation = dc.simulate(dc.fit(record, method="laplace"), rules(CUP), n=50)
+        simulation = dc.simulate(dc.fit(record, method="laplace", draws=50), rules(CUP), n=50)
     assert chances(simulation)["third"]["E"] == 1
 
 

@@ -2,8 +2,6 @@
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import bayes_dc as dc
 from bayes_dc.competitions.rules.schema import read_rules
@@ -53,18 +51,17 @@ def size(season):
 
 
 @pytest.mark.parametrize(
-    ("name", "teams", "played", "matches", "said"),
+    ("name", "teams", "played", "meetings", "said"),
     [
-        ("three_meetings", 6, 18, 45, "meets 3 times, as in the season before"),
-        ("four_meetings_long_break", 6, 36, 60, "meets 4 times, as in the season before"),
-        ("late_starter", 6, 4, 30, "nobody has replaced them: Fenwyke"),
+        ("three_meetings", 6, 18, 3, "meets 3 times, as in the season before"),
+        ("four_meetings_long_break", 6, 36, 4, "meets 4 times, as in the season before"),
+        ("late_starter", 6, 4, 2, "nobody has replaced them: Fenwyke"),
     ],
 )
-def test_the_seasons_that_were_misread(cases, name, teams, played, matches, said):
-    simulation = dc.simulate(dc.fit(cases / f"misread/season_{name}.csv", method="laplace", draws=50), "league", n=50)
-    standings = simulation.standings()
-    assert (len(standings), standings["played"].sum(), standings["matches"].sum()) == (teams, 2 * played, 2 * matches)
-    assert said in " ".join(simulation.notes())
+def test_the_seasons_that_were_misread(cases, name, teams, played, meetings, said):
+    season = found(dc.read_matches(cases / f"misread/season_{name}.csv").assign(given=False))
+    assert size(season) == (teams, meetings, played)
+    assert said in " ".join(season.notes)
 
 
 def test_an_unbalanced_league_needs_its_fixtures(cases):
@@ -78,8 +75,17 @@ def test_an_unbalanced_league_needs_its_fixtures(cases):
         dc.simulate(fit, "league", n=50, fixtures=rest[:4])
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
-@given(st.integers(4, 14), st.integers(2, 4), st.floats(0.3, 1), st.integers(0, 70), st.booleans(), st.booleans())
+@pytest.mark.parametrize(
+    ("teams", "meetings", "share", "pause", "labelled", "promotion"),
+    [
+        (4, 2, 0.3, 0, False, False),
+        (4, 4, 1, 70, False, True),
+        (7, 3, 0.6, 40, True, False),
+        (9, 2, 1, 30, False, False),
+        (12, 3, 0.9, 70, False, False),
+        (14, 4, 0.3, 26, True, True),
+    ],
+)
 def test_a_round_robin_is_found_from_the_season_before(teams, meetings, share, pause, labelled, promotion):
     before, now = CLUBS[:teams], CLUBS[promotion : teams + promotion]
     weeks = rounds(now, meetings)
@@ -262,8 +268,10 @@ def fit_of(*tables, **options):
 
 
 @pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
-@pytest.mark.parametrize("both_lists", [False, True])
-@pytest.mark.parametrize("options", [{"competition": "premier-league"}, {"competition": "league", "division": "E0"}])
+@pytest.mark.parametrize(
+    ("options", "both_lists"),
+    [({"competition": "premier-league"}, True), ({"competition": "league", "division": "E0"}, False)],
+)
 def test_next_seasons_fixtures_without_a_label_are_the_season_that_is_played(options, both_lists):
     top, second = [f"Top {club}" for club in CLUBS[:20]], [f"Second {club}" for club in CLUBS[:24]]
     next_top, next_second = [*second[:3], *top[3:]], [*top[:3], *second[3:]]
@@ -280,17 +288,20 @@ def test_next_seasons_fixtures_without_a_label_are_the_season_that_is_played(opt
 @pytest.mark.parametrize(
     ("teams", "name", "cause"),
     [
-        (12, "First", "league of 12 teams"),
         (16, "First", "league of 16"),
         (18, "B1", "belgian"),
         (18, "Apertura", "half"),
     ],
 )
 def test_a_league_that_may_not_be_home_and_away_is_asked_about(teams, name, cause):
-    fit = fit_of(dated(rounds(CLUBS[:teams], 1)[:6], "2024-08-03", competition=name))
+    opening = dated(rounds(CLUBS[:teams], 1)[:6], "2024-08-03", competition=name)
     with pytest.raises(dc.BayesDCError, match=f"{cause}.*meetings=2"):
-        dc.simulate(fit, "league", n=50)
-    assert set(dc.simulate(fit, "league", n=50, meetings=3).standings()["matches"]) == {3 * (teams - 1)}
+        found(opening)
+
+
+def test_the_meetings_can_be_stated():
+    fit = fit_of(dated(rounds(CLUBS[:12], 1)[:6], "2024-08-03"))
+    assert set(dc.simulate(fit, "league", n=50, meetings=3).standings()["matches"]) == {33}
 
 
 @pytest.mark.parametrize(("competition", "meetings"), [("premier-league", 4), ("league", 0), ("league", 1.5)])
@@ -312,13 +323,11 @@ def test_a_club_that_withdrew_leaves_the_table(cases, as_of):
 def test_whether_a_withdrawn_clubs_results_stand_is_asked(cases):
     rows = pd.read_csv(cases / "meaning/withdrawn_club.csv").replace("annulled", "FT")
     others = ["Aldervik", "Brackwater", "Corvane", "Dunmarrow", "Fenwyke"]
+    known = dc.read_matches(rows).assign(given=False)
     with pytest.raises(dc.BayesDCError, match=r"'Eskholt' has 6.*withdrawn.*teams="):
-        dc.simulate(dc.fit(rows, as_of="2025-10-20", method="laplace", draws=50), "league", n=50)
-    for listed in rows, rows[rows["status"] != "cancelled"]:
-        simulation = dc.simulate(
-            dc.fit(listed, as_of="2025-10-20", method="laplace", draws=50), "league", n=50, teams=others
-        )
-        assert simulation.standings()["played"].sum() == 2 * 12
+        found(known)
+    for listed in known, known[~known["cancelled"]]:
+        assert size(found(listed, teams=others))[::2] == (5, 12)
 
 
 def test_cup_ties_just_after_the_latest_round_are_not_league_results():

@@ -17,11 +17,6 @@ pytestmark = pytest.mark.filterwarnings("error")
 HEADER = "date,home_team,away_team,home_goals,away_goals"
 
 
-def scores(table, name="goals"):
-    pairs = table[[f"home_{name}", f"away_{name}"]].to_numpy(object, na_value=None)
-    return [None if home is None else (home, away) for home, away in pairs]
-
-
 def appearances(table):
     return pd.concat([table.home_team, table.away_team]).value_counts().to_dict()
 
@@ -48,7 +43,7 @@ def test_the_columns_and_their_types(cases):
     assert scored.to_dict() == {"Aldervik": 2, "Brackwater": 6, "Corvane": 12, "Dunmarrow": 18}
 
 
-def test_ragged_rows_and_a_byte_order_mark(cases):
+def test_ragged_rows_and_a_byte_order_mark(cases, scores):
     table = dc.read_matches(cases / "file_bom_ragged.csv")
     assert scores(table) == [(2, 0), (1, 1), (0, 3)]
     assert set(table.competition) == {"X1"}
@@ -71,13 +66,13 @@ def test_names_are_cleaned_and_merged_only_on_request(cases):
     assert appearances(table) == {"Grünhafen": 4, "FC Aldervik": 4, "Corvane": 3, "North Corvane": 1}
 
 
-def test_unplayed_is_never_nil_nil(cases):
+def test_unplayed_is_never_nil_nil(cases, scores):
     table = dc.read_matches(cases / "scores_unplayed.csv")
     assert scores(table) == [(2, 0), (0, 0), None, None]
     assert dc.account(table) == "Read 4 rows: 2 results, 2 unplayed fixtures."
 
 
-def test_a_status_overrules_a_placeholder_score(write):
+def test_a_status_overrules_a_placeholder_score(write, scores):
     path = write(f"{HEADER},status", "2024-03-02,A,B,0,0,Finished", "2024-03-09,B,A,0,0,Postponed")
     assert scores(dc.read_matches(path)) == [(0, 0), None]
 
@@ -119,7 +114,7 @@ def test_a_damaged_row_is_refused(write, row, words):
     assert lines_in(message) == [3]
 
 
-def test_extra_time_and_shoot_outs(cases):
+def test_extra_time_and_shoot_outs(cases, scores):
     table = dc.read_matches(cases / "scores_extra_time.csv")
     assert scores(table) == [(1, 1), (0, 0)]
     assert scores(table, "goals_aet") == [(2, 1), (0, 0)]
@@ -142,7 +137,7 @@ def test_impossible_extra_time_and_winners_are_refused(write):
         *[(cell, None, None) for cell in ("", "v", "P-P", "-:-", "Postponed", "1-0 abd.")],
     ],
 )
-def test_a_score_in_one_cell(write, cell, goals, pens):
+def test_a_score_in_one_cell(write, cell, goals, pens, scores):
     table = dc.read_matches(write("Date,Home,Score,Away", f"2024-03-02,A,{cell},B"))
     assert scores(table) == [goals]
     assert scores(table, "pens") == [pens] if pens else "home_pens" not in table
@@ -153,7 +148,7 @@ def test_a_score_that_a_spreadsheet_has_changed_is_refused(write, cell):
     assert "not a score" in refusal(write("Date,Home,Score,Away", f"2024-03-02,A,{cell},B"))
 
 
-def test_repeats_count_once_and_conflicts_twice(cases):
+def test_repeats_count_once_and_conflicts_twice(cases, scores):
     with pytest.warns(dc.BayesDCWarning) as caught:
         table = dc.read_matches(cases / "matches_repeated.csv")
     assert [lines_in(str(warning.message)) for warning in caught] == [[2, 3, 4, 5], [6, 7]]
@@ -162,7 +157,7 @@ def test_repeats_count_once_and_conflicts_twice(cases):
     assert as_matches(table) is table
 
 
-def test_overlapping_downloads(write):
+def test_overlapping_downloads(write, scores):
     old = write(HEADER, "2024-03-02,A,B,1,0", "2024-03-09,B,C,,", "2024-03-16,C,A,2,1", name="old.csv")
     new = write(
         f"{HEADER},neutral,home_shots,away_shots",
@@ -200,7 +195,7 @@ def test_a_users_own_columns_survive(write):
     assert table.pitch.tolist() == ["Grass", "Grass"]
 
 
-def test_columns_maps_other_headers(write):
+def test_columns_maps_other_headers(write, scores):
     path = write("Tag,Wir,Sie,Tore,Gegentore,Regen", "2024-03-02,A,B,1,0,5")
     assert "no column for home_team or away_team" in refusal(path)
     columns = {"Tag": "date", "wir": "home_team", "Sie": "away_team", "Tore": "home_goals", "Gegentore": "away_goals"}
@@ -212,7 +207,7 @@ def test_columns_maps_other_headers(write):
         dc.read_matches(path, columns=columns | {"Reggen": "rain"})
 
 
-def test_a_list_of_fixtures_is_all_unplayed(write):
+def test_a_list_of_fixtures_is_all_unplayed(write, scores):
     table = dc.read_matches(write("date,home,away,home_rest_days", "2024-03-02,A,B,6", "2024-03-09,TBD,TBD,"))
     assert scores(table) == [None]
     assert dc.account(table) == "Read 2 rows: 0 results, 1 unplayed fixture, 1 with no match (line 3)."

@@ -76,7 +76,8 @@ def test_an_unknown_status_without_a_score_is_a_fixture(write):
 def test_other_ways_to_say_what_became_of_a_match(write, header, usual, cell, expected):
     table = dc.read_matches(write(f"{HEADER},{header}", f"{FIRST},{usual}", f"2026-03-08,Corvane,Aldervik,3,0,{cell}"))
     assert [state(table, 0), state(table, 1)] == ["played", expected]
-    assert state(dc.read_matches(table)) == state(as_matches(table)) == expected
+    assert state(dc.read_matches(table)) == expected
+    assert as_matches(table) is table
 
 
 @pytest.mark.parametrize(("header", "usual", "cell"), [("Spiel", "beendet", "abgebrochen"), ("x", "", "abandoned")])
@@ -211,23 +212,15 @@ def test_placeholders(misread):
         assert len(as_fixtures(misread / "placeholders.csv")) == 2
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
+def test_other_placeholders_and_clubs_that_are_none(write):
+    placeholders = [
         *("Runner-up Group C", "Group A Winner", "Loser Match 61", "Winner QF1", "3rd Group A/B/C", "3ABCDF", "B2"),
         *("Sieger Gruppe A", "Zweiter B", "Ganador Partido 49", "Vainqueur demi-finale 1", "1º Grupo A", "RU101", "?"),
         *("UEFA Play-off D Winner", "Best third", "To be announced", "Winner of Aldervik/Corvane", "Semifinal 1 Loser"),
-    ],
-)
-def test_other_placeholders(write, name):
-    assert len(dc.read_matches(write(HEADER, FIRST, f"2026-07-04,Aldervik,{name},,"))) == 1
-
-
-@pytest.mark.parametrize(
-    "name", ["B36", "1. FC Köln", "First Vienna", "W Connection", "Winners FC", "Best FC", "07 Vestur", "Third Lanark"]
-)
-def test_clubs_that_are_no_placeholders(write, name):
-    assert len(dc.read_matches(write(HEADER, FIRST, f"2026-07-04,Aldervik,{name},,"))) == 2
+    ]
+    clubs = ["B36", "1. FC Köln", "First Vienna", "W Connection", "Winners FC", "Best FC", "07 Vestur", "Third Lanark"]
+    table = dc.read_matches(write(HEADER, FIRST, *(f"2026-07-04,Aldervik,{name},," for name in placeholders + clubs)))
+    assert table.away_team.tolist() == ["Brackwater", *clubs]
 
 
 def test_a_code_with_a_result_is_a_team(write):
@@ -348,7 +341,7 @@ def test_the_command_line_takes_statuses_and_hosts(write, tmp_path, capsys):
     path = write(
         f"{HEADER},tournament,status", f"{FIRST},Gold Cup,FT", "2026-03-08,Brackwater,Corvane,0,0,Gold Cup,aus"
     )
-    command = ["fit", str(path), "--method", "laplace", "-o", str(tmp_path / "fit.nc")]
+    command = ["fit", str(path), "--method", "laplace", "--draws", "50", "-o", str(tmp_path / "fit.nc")]
     assert main(command) == 1
     assert "--status" in capsys.readouterr().err
     assert main([*command, "--status", "aus=unplayed"]) == 1

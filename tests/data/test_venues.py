@@ -73,11 +73,18 @@ def test_a_co_host_is_at_home_only_in_its_own_country(write):
     ]
 
 
+def finals_and_a_friendly(write, name):
+    return write(HEADER, f"2010-06-11,{name},A,B,1,0", f"2010-06-12,{name},C,D,1,0", "2010-09-01,Friendly,C,A,0,1")
+
+
 @pytest.mark.parametrize("name", ["World Cup", "UEFA Euro", "Copa América", "AFCON", "Women's World Cup", "Gold Cup"])
 def test_finals_without_rules_need_their_hosts(write, name):
-    path = write(HEADER, f"2010-06-11,{name},A,B,1,0", f"2010-06-12,{name},C,D,1,0", "2010-09-01,Friendly,C,A,0,1")
     with pytest.raises(DataError, match=r"finals tournament.*hosts="):
-        dc.read_matches(path)
+        dc.read_matches(finals_and_a_friendly(write, name))
+
+
+def test_the_ways_to_name_hosts(write):
+    path = finals_and_a_friendly(write, "World Cup")
     assert dc.read_matches(path, hosts=[]).neutral.tolist() == [True, True, False]
     for hosts in ("B", ["B"], {2010: "B", 2014: "C"}):
         assert venues(dc.read_matches(path, hosts=hosts)) == [("B", "A", False), ("C", "D", True), ("C", "A", False)]

@@ -10,7 +10,7 @@ from bayes_dc.data.layouts.finding import COVARIATES, read_sheets
 from bayes_dc.data.matches.checks import read_together
 from bayes_dc.data.matches.fixtures import read_team
 from bayes_dc.data.matches.names import Aliases, read_aliases
-from bayes_dc.data.tables.cells import column_name
+from bayes_dc.data.tables.cells import column_name, mostly
 from bayes_dc.data.tables.dates import read_dates
 from bayes_dc.data.tables.opening import Source
 from bayes_dc.data.tables.sheets import Reading, Sheet
@@ -51,9 +51,8 @@ def _read_sheet(sheet: Sheet) -> pd.DataFrame:
 
 
 def _values(sheet: Sheet, position: int) -> object:
-    """Text is taken as categories, so one stray cell must not turn a column of numbers into text."""
+    """A column of numbers, or of categories. One stray cell must not turn the first into the second."""
     values = sheet.own_column(position)
-    if values.dtype != "str":
-        return values
-    is_figure = [bool(_FIGURE.fullmatch(text)) for text in values.dropna()]
-    return sheet.numbers(position) if 2 * sum(is_figure) > len(is_figure) else values
+    if values.dtype == "str" and mostly(_FIGURE.fullmatch, values.dropna()):
+        return sheet.numbers(position)  # which refuses the cells that are none
+    return values

@@ -1,17 +1,17 @@
 """Looking for the phrases of `phrases.toml` in cells and headers."""
 
 import re
-import tomllib
 from functools import lru_cache
 from pathlib import Path
 from string import Template
 
+from bayes_dc.data.layouts.words import load
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.sheets import Sheet
 
 PHRASES: dict[str, str] = {}  # regular expressions, by name
-for _name, _lines in tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8")).items():
+for _name, _lines in load(Path(__file__).with_name("phrases.toml")).items():
     PHRASES[_name] = Template(_lines.replace("\n", "")).safe_substitute(PHRASES)
 
 

@@ -4,7 +4,6 @@ They are home matches, unless they belong to a finals tournament or are the fina
 """
 
 import re
-import tomllib
 from collections.abc import Collection, Mapping
 from datetime import timedelta
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, TEAMS, turn
+from bayes_dc.data.layouts.words import load
 from bayes_dc.data.matches.names import clean_name
 from bayes_dc.data.matches.namesakes import share_of_teams
 from bayes_dc.data.matches.phrases import says
@@ -29,7 +29,7 @@ HOME, NEUTRAL, AWAY = 1, 0, -1  # where the side that is named first plays
 WHOLE_TOURNAMENT = 24  # matches; a host is in any list as long as this
 LONGEST_FINALS, BETWEEN_EDITIONS = np.timedelta64(45, "D"), np.timedelta64(120, "D")
 # The `finals` whose hosts are known, and `other_names` for some hosts.
-KNOWN = tomllib.loads(Path(__file__).with_name("finals.toml").read_text("utf-8"))
+KNOWN = load(Path(__file__).with_name("finals.toml"))
 _BY_COLUMN = "A match is neutral unless one of its teams is the {}, which is named first."
 _HOSTED = "No venues are given for {}, so the matches are neutral, except those of the hosts ({}), who are named first."
 
