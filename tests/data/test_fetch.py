@@ -16,6 +16,7 @@ from bayes_dc import limits
 from bayes_dc.cli import main
 from bayes_dc.errors import DataError, LimitError
 
+pytestmark = pytest.mark.filterwarnings("ignore:The same teams")
 # Each match: its score, and each goal as the side and the minute.
 MATCHES = [
     ("2,1", "A10 B90 A117"),  # extra time
@@ -99,7 +100,6 @@ def age(folder, days):
         os.utime(path, (time.time() - days * 86_400,) * 2)
 
 
-@pytest.mark.filterwarnings("ignore:The same teams")
 @pytest.mark.parametrize("name", ["internationals", "openfootball/2023-24/xx.1"])
 def test_an_old_copy_is_renewed_or_serves_with_its_age(server, cache, name):
     data_set, season, league = [*name.split("/"), None, None][:3]
@@ -138,7 +138,7 @@ def test_a_failed_download_leaves_the_old_copy_whole(server, cache, fault, words
     server.files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,FALSE\n"
     server.faults["/shootouts.csv"] = fault
     with pytest.raises(DataError, match=words):
-        dc.fetch("internationals", refresh=True, timeout=1 if fault == "stall" else 60)
+        dc.fetch("internationals", refresh=True, timeout=0.3 if fault == "stall" else 60)
     assert contents(cache) == before
 
 

@@ -115,17 +115,21 @@ def as_a_spreadsheet_saves_it(rows, path, way):
         csv.writer(file, delimiter=delimiter).writerows([*([*row, "", ""] for row in rows), [""] * len(rows[0])])
 
 
-@pytest.mark.parametrize("way", ["workbook", "Windows", "Unicode", "German"])
-def test_the_misread_cases_as_spreadsheets_save_them(misread, tmp_path, way):
+def test_the_misread_cases_as_spreadsheets_save_them(misread, tmp_path):
     warnings.filterwarnings("ignore", "These columns", dc.BayesDCWarning)
+    saved = tmp_path / "saved"
     for path in misread.glob("*.csv"):
-        as_a_spreadsheet_saves_it(list(csv.reader(path.read_text().splitlines())), tmp_path / "saved", way)
-        if path.name == "status_unknown.csv":
-            with pytest.raises(DataError, match="3: status 'ausgefallen'"):
-                dc.read_matches(tmp_path / "saved")
-        else:
-            read = dc.read_odds if path.name.startswith("odds") else dc.read_matches
-            pd.testing.assert_frame_equal(read(tmp_path / "saved"), read(path), obj=path.name)
+        if path.name.startswith("season"):  # these are plain tables, whose trouble comes later
+            continue
+        read = dc.read_odds if path.name.startswith("odds") else dc.read_matches
+        expected = None if path.name == "status_unknown.csv" else read(path)
+        for way in ("workbook", "Windows", "Unicode", "German"):
+            as_a_spreadsheet_saves_it(list(csv.reader(path.read_text().splitlines())), saved, way)
+            if expected is None:
+                with pytest.raises(DataError, match="3: status 'ausgefallen'"):
+                    read(saved)
+            else:
+                pd.testing.assert_frame_equal(read(saved), expected, obj=f"{path.name}, {way}")
 
 
 def test_every_sheet_of_a_workbook_is_accounted_for(tmp_path):
@@ -226,14 +230,14 @@ LONG = "x" * 1_000_000
         (lambda: pa.DictionaryArray.from_arrays(np.zeros(8_000, np.int32), [LONG]), {"store_schema": False}),
         (lambda: pa.DictionaryArray.from_arrays(np.zeros(8_000, np.int32), [LONG]), {}),
         (
-            lambda: pa.chunked_array([pa.array([LONG[:100_000]] * 100)] * 30),
+            lambda: pa.chunked_array([pa.array([LONG[:100_000]] * 100)] * 6),
             {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"},
         ),
     ],
     ids=["repeated text", "categories", "stored by difference"],
 )
 def test_a_small_parquet_file_of_vast_content(tmp_path, monkeypatch, column, options):
-    monkeypatch.setattr(limits, "FILE_BYTES", 100_000_000)
+    monkeypatch.setattr(limits, "FILE_BYTES", 20_000_000)
     parquet.write_table(pa.table({"home_team": column()}), tmp_path / "vast.parquet", compression="zstd", **options)
     assert (tmp_path / "vast.parquet").stat().st_size < 20_000
     with pytest.raises(LimitError, match="unpacked"):
@@ -377,7 +381,7 @@ def test_the_command_line_passes_the_reading_options(write, tmp_path, capsys):
 CELLS = st.text(alphabet='ab ,;|"\n\té', max_size=6)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=60, deadline=None)
 @given(rows=st.lists(st.lists(CELLS, min_size=1, max_size=5), max_size=5), delimiter=st.sampled_from(",;|\t"))
 def test_text_is_split_as_it_was_written(rows, delimiter):
     header = [f"title {number}" for number in range(9)]

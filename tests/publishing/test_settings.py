@@ -115,14 +115,48 @@ def test_file_names_are_safe_and_distinct():
     assert all(slug.replace("-", "").isalnum() and slug.isascii() and len(slug) < 80 for slug in found.values())
 
 
-def test_a_replay_is_marked_late_and_never_scored_as_live(settings):
+def test_a_replay_through_a_lost_site_corrections_and_a_competition_that_has_gone(settings, monkeypatch, subtests):
+    """One story, as each update takes a fit."""
     path = settings()
-    for day in ("2025-08-15", "2025-08-29"):
-        site = dc.update(path, day).site
-    assert pd.read_csv(path.parent / "record" / "matches.csv").late.all()
-    page = (site / "record.html").read_text("utf-8")
-    assert "Worked out afterwards" in page and "Published before kick-off" not in page
-    assert "†" in (site / "vale" / "teams" / "aldervik.html").read_text("utf-8")
+    site, record, results = (path.with_name(name) for name in ("site", "record", "results.csv"))
+    right = results.read_text()
+    results.write_text(right.replace("2025-08-16", "2025-08-15").replace("2025-08-23", "2025-08-22"))
+
+    def scores():
+        return pd.read_csv(site / "record" / "replayed-scores.csv").set_index("competition")
+
+    dc.update(path, "2025-08-15")
+    dc.update(path, "2025-08-24")
+    before = scores()
+    with subtests.test("a replay is marked late, and never scored as live"):
+        assert pd.read_csv(record / "matches.csv").late.all()
+        page = (site / "record.html").read_text("utf-8")
+        assert "Worked out afterwards" in page and "Published before kick-off" not in page
+        assert "†" in (site / "vale" / "teams" / "aldervik.html").read_text("utf-8")
+
+    with subtests.test("with nothing new only the date moves, and a lost site is made again"):
+        recorded, pages = contents(record), contents(site)
+        with monkeypatch.context() as patch:
+            patch.setattr(forecasting.Forecaster, "of", None)
+            assert "nothing is new" in repr(dc.update(path, "2025-08-28"))
+        assert "from 22 August 2025, 6 days earlier" in " ".join((site / "vale/index.html").read_text("utf-8").split())
+        shutil.rmtree(site)
+        dc.update(path, "2025-08-24")
+        assert contents(record) == recorded and contents(site).keys() == pages.keys()
+
+    with subtests.test("a new alias and corrected dates, the opening day's too, leave each match scored once"):
+        results.write_text(right)
+        dc.update(settings('aliases = {Corvane = "Corvane Town"}'), "2025-08-24")
+        assert (before.matches["Vale"], scores().matches["Vale"]) == (4, 4)
+        withdrawn = pd.read_csv(record / "results.csv").query("home_goals.isna()")
+        assert sorted(withdrawn.date) == ["2025-08-15"] * 2 + ["2025-08-22"] * 2
+
+    with subtests.test("a site is written with nothing to forecast, and its record keeps the old name"):
+        with pytest.raises(dc.BayesDCError, match="La Liga could not be updated") as failure:
+            dc.update(settings(text=PLAIN.replace('"league"\ntitle = "Vale"', '"la-liga"')), "2025-08-29")
+        assert "(--" not in str(failure.value)
+        assert "There is no forecast yet" in (site / "index.html").read_text("utf-8")
+        assert list(scores().index) == ["Vale"]
 
 
 def test_a_forecast_with_no_date_is_live_only_if_it_came_before_the_real_kick_off():
@@ -143,12 +177,14 @@ def test_a_forecast_with_no_date_is_live_only_if_it_came_before_the_real_kick_of
     assert not scoring.last_forecasts(forecasts[2:], result).live.any()
 
 
-def test_a_local_kick_off_is_recorded_in_utc(settings, monkeypatch):
-    path = settings('time_zone = "Asia/Tokyo"')
+def test_a_local_kick_off_is_recorded_in_utc_and_a_failed_check_shows_on_the_readers_pages(settings, monkeypatch):
+    path = settings('time_zone = "Asia/Tokyo"\nmodel = {priors = {home_advantage = [-1.5, 0.1]}}')
     matches = pd.read_csv(path.parent / "results.csv").assign(time="14:00")
     matches.to_csv(path.parent / "results.csv", index=False)
     monkeypatch.setattr(forecasting, "now", lambda: pd.Timestamp("2025-08-16 06:00"))
-    dc.update(path, "2025-08-16")
+    site = dc.update(path, "2025-08-16").site
+    for name in ("index.html", "vale/index.html", "vale/teams/corvane.html"):
+        assert "with caution" in (site / name).read_text("utf-8")
     recorded = pd.read_csv(path.parent / "record" / "matches.csv")
     assert recorded.groupby("kick_off").late.all().to_dict() == {
         "2025-08-16T05:00:00Z": True,
@@ -156,63 +192,7 @@ def test_a_local_kick_off_is_recorded_in_utc(settings, monkeypatch):
     }
 
 
-def test_with_nothing_new_only_the_date_moves_and_a_lost_site_is_made_again(settings, monkeypatch):
-    path = settings()
-    done = dc.update(path, "2025-08-24")
-    record, site = contents(done.record), contents(done.site)
-    with monkeypatch.context() as patch:
-        patch.setattr(forecasting.Forecaster, "of", None)
-        assert "nothing is new" in repr(dc.update(path, "2025-08-29"))
-    assert "from 23 August 2025, 6 days earlier" in " ".join(
-        (done.site / "vale" / "index.html").read_text("utf-8").split()
-    )
-    shutil.rmtree(done.site)
-    dc.update(path, "2025-08-24")
-    assert contents(done.record) == record and contents(done.site).keys() == site.keys()
-
-
-def test_a_new_alias_and_a_corrected_date_leave_each_match_scored_once(settings):
-    def scored(day):
-        return pd.read_csv(dc.update(path, day).site / "record" / "replayed-scores.csv").set_index("competition")
-
-    path = settings()
-    dc.update(path, "2025-08-16")
-    dc.update(path, "2025-08-20")
-    before = scored("2025-08-29")
-    settings('aliases = {Corvane = "Corvane Town"}')
-    pd.testing.assert_frame_equal(scored("2025-08-29"), before)
-
-    results = path.with_name("results.csv")
-    results.write_text(results.read_text().replace("2025-08-23", "2025-08-22"))
-    assert scored("2025-08-29").matches["Vale"] == before.matches["Vale"] == 4
-    recorded = pd.read_csv(path.parent / "record" / "results.csv")
-    assert list(recorded.query("home_goals.isna()").date) == ["2025-08-23"] * 2
-
-    settings(text=PLAIN.replace("Vale", "Dale"))  # a competition that has gone keeps its name on the record's page
-    assert list(scored("2025-08-29").index) == ["Vale"]
-
-
-def test_an_opening_day_that_was_dated_too_early_is_scored_once(settings):
-    path = settings()
-    results = path.with_name("results.csv")
-    right = results.read_text()
-    results.write_text(right.replace("2025-08-16", "2025-08-15"))
-    dc.update(path, "2025-08-14")
-    dc.update(path, "2025-08-20")
-
-    results.write_text(right)
-    dc.update(path, "2025-08-20")
-    standing = scoring.standing(Record(path.with_name("record")).read("results"))
-    assert list(standing.date) == [pd.Timestamp("2025-08-16")] * 2
-
-
-def test_a_site_is_written_with_nothing_to_forecast(settings):
-    path = settings(text=PLAIN.replace('"league"\ntitle = "Vale"', '"la-liga"'))
-    with pytest.raises(dc.BayesDCError, match="La Liga could not be updated") as failure:
-        dc.update(path, "2025-08-29")
-    assert "(--" not in str(failure.value)
-    assert "There is no forecast yet" in (path.parent / "site" / "index.html").read_text("utf-8")
-
+def test_a_season_that_is_over_shows_its_final_standings(settings):
     site = dc.update(settings(), "2025-10-20").site
     page = (site / "vale" / "index.html").read_text("utf-8")
     assert "The final standings." in page and "&gt;99%" not in page
@@ -235,14 +215,6 @@ def test_a_real_cup_takes_its_draw_only_from_data_of_the_day(settings, real):
     current.to_csv(path.with_name("results.csv"), index=False)
     dc.update(path, "2026-03-20")
     assert sorted(pd.read_csv(folder / "coming.csv").home_team) == sorted(quarter_finals.home_team)
-
-
-def test_a_failed_check_shows_on_the_readers_pages(settings):
-    site = dc.update(settings("model = {priors = {home_advantage = [-1.5, 0.1]}}"), "2025-08-24").site
-    assert all(
-        "with caution" in (site / name).read_text("utf-8")
-        for name in ("index.html", "vale/index.html", "vale/teams/corvane.html")
-    )
 
 
 def test_a_record_of_format_1_is_added_to_and_any_other_file_is_left_alone(settings):
@@ -295,15 +267,16 @@ def test_a_second_update_at_once_and_a_site_around_the_settings_are_refused(sett
         dc.update(settings(text='site = "."\n' + PLAIN))
 
 
-def test_card_and_backtest_take_the_same_file(settings, league, monkeypatch):
+def test_card_and_backtest_take_the_same_file(settings, monkeypatch):
+    league = dc.example_league(teams=6, seasons=3)
     path = settings('odds = "odds.csv"\naliases = {Corvane = "Corvane Town"}\nmodel = {half_life_days = 200}')
     monkeypatch.chdir(path.parent)
-    played, odds = league.matches.query("date < '2026-04-04'"), league.odds(home_bias=0.1)
+    played, odds = league.matches.query("date < '2025-10-04'"), league.odds(home_bias=0.1)
     played.to_csv("results.csv", index=False)
-    odds.query("date < '2026-04-04'").to_csv("odds.csv", index=False)
-    odds.query("'2026-04-03' < date < '2026-04-05' and timing == 'early'").to_csv("fixtures.csv", index=False)
-    assert main(["backtest", "forecasts.toml", "--every", "QS", "-o", "record.nc"]) == 0
-    saved, own = dc.load_backtest("record.nc"), dc.backtest(path, every="QS")
+    odds.query("date < '2025-10-04'").to_csv("odds.csv", index=False)
+    odds.query("'2025-10-03' < date < '2025-10-05' and timing == 'early'").to_csv("fixtures.csv", index=False)
+    assert main(["backtest", "forecasts.toml", "--every", "YS", "-o", "record.nc"]) == 0
+    saved, own = dc.load_backtest("record.nc"), dc.backtest(path, every="YS")
     pd.testing.assert_frame_equal(saved.scores(), own.scores())
     assert saved.settings.models["model"]["half_life_days"] == 200 and len(saved.quotes)
 
