@@ -1,1 +1,1 @@
-"""Bookmakers' books: their fair prices, their mistakes, and whose to take as the reference."""
+"""Bookmakers' books: their fair prices, their mistakes, and the choice of a reference bookmaker."""

@@ -1,7 +1,6 @@
 """Choosing one bookmaker's book for each match and market, and finding the prices that belong to some fixtures."""
 
 from collections.abc import Iterable
-from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ type Names = str | Iterable[str] | None
 class Choice(NamedTuple):
     """Whose prices to use, which may be several in order of preference, and how to remove their margin.
 
-    `choose_books` takes the names as a user writes them. The other functions need those of `spell_bookmakers`.
+    `choose_books` takes the names as a user writes them. Other functions need them from `spell_bookmakers`.
     """
 
     bookmaker: Names = None
@@ -35,7 +34,7 @@ class Choice(NamedTuple):
 def spell_bookmakers(names: Names, odds: pd.DataFrame, one_is_needed: bool = True) -> tuple[str, ...]:
     """One name or several, as the odds spell them. None gives no names.
 
-    A standing list of accounts may name some that this week's file lacks, which get a warning, but not only those.
+    A name that the odds lack gets a warning. If they lack all the names, and `one_is_needed`, that is an error.
     """
     if names is None:
         return ()
@@ -56,13 +55,14 @@ def spell_bookmakers(names: Names, odds: pd.DataFrame, one_is_needed: bool = Tru
 def screen(odds: pd.DataFrame, choice: Choice, fields: dict[str, Field] | None = None) -> pd.DataFrame:
     """Every bookmaker's latest prices before kick-off, with their fair probabilities and mistyped books flagged."""
     books = add_fair_probabilities(current_prices(odds).reset_index(drop=True), choice.method, fields)
-    return flag_mistakes(books, list(choice.bookmaker or ()))
+    return flag_mistakes(books, choice.bookmaker or ())
 
 
 def pick(books: pd.DataFrame, choice: Choice, record: pd.DataFrame | None = None) -> pd.DataFrame:
     """From screened prices, one bookmaker's back prices for each match, timing and market.
 
-    Among those with a sound book, that is the first that is named, or else the sharpest on earlier days.
+    It is the first named bookmaker that has a whole book with no mistake or, if none is named, the one with the
+    lowest `sharpness.recent_cost`.
     `record` is a `sharpness.track_record`, by default that of these same books.
     """
     wanted = books["side"] == "back"
@@ -116,8 +116,8 @@ def join(
 ) -> Joined:
     """Find each fixture's prices, up to `DAYS_APART` and with the teams either way round.
 
-    Where a date is missing, the first listing from `not_before` on, with the same home side, is taken. Without
-    `one_listing`, a fixture takes every listing that it is the nearest to.
+    Where a date is missing, the first listing from `not_before` on, with the same home side, is taken. A listing
+    is one match in the odds. Without `one_listing`, a fixture takes every listing that it is the nearest to.
     """
     odds = odds.assign(listing=number_groups(odds, *MATCH)).dropna(subset="home_team")
     listed = part_teams(odds.drop_duplicates("listing"), known=set(fixtures[TEAMS].to_numpy().flat))
@@ -157,10 +157,8 @@ def with_kick_offs(odds: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
 
 def as_bets(odds: pd.DataFrame) -> list[Bet]:
     """The bet on each row."""
-    columns = (odds[name].tolist() for name in Bet._fields)
-    return [
-        Bet(market, selection, None if isnan(line) else line) for market, selection, line in zip(*columns, strict=True)
-    ]
+    lines = odds["line"].to_numpy(object, na_value=None)
+    return list(map(Bet, odds["market"].tolist(), odds["selection"].tolist(), lines))
 
 
 def likely_listing(fixture: pd.Series, left_over: pd.DataFrame) -> str:

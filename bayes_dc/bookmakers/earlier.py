@@ -1,4 +1,4 @@
-"""Running totals that know only earlier days, from which everything about a betting record is learnt."""
+"""Exponentially decayed sums over earlier days, so that what is learnt from a betting record never sees its own day."""
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ def sums_before(
     """
     columns, rate = list(half_lives), np.log(2) / list(half_lives.values())
     past = past[[*keys, "date", *columns]].dropna(subset="date").sort_values("date", kind="stable")
-    day = (past["date"] - past["date"].min()).dt.days.to_numpy()
-    target_day = (targets["date"] - past["date"].min()).dt.days.fillna(day.max(initial=0) + 1).clip(lower=0).to_numpy()
+    first = past["date"].min()
+    day = (past["date"] - first).dt.days.to_numpy()
+    target_day = (targets["date"] - first).dt.days.fillna(day.max(initial=0) + 1).clip(lower=0).to_numpy()
     # Later rows are scaled up, and each running total is scaled back to its target's day.
     scaled, rows_of = past[columns].to_numpy(float) * np.exp(rate * day[:, None]), past.groupby(keys).indices
     totals = np.zeros((len(targets), len(columns)))

@@ -26,7 +26,7 @@ def add_fair_probabilities(odds: pd.DataFrame, method: str, fields: dict[str, Fi
     """Add each book's `margin` and each back price's `market_probability`, or the `problem` that prevents it.
 
     `slot` numbers the match, timing and market; `book` and `bet` number the books and selections within those.
-    Each bet is priced once in a book, as `as_odds` sees to. An outright list has one winner and is taken as whole,
+    Each bet must be priced once in a book, as by `as_odds`. An outright list has one winner and is taken as whole,
     unless `fields` describes its event. Combinations are never taken for a book.
     """
     slot = number_groups(odds, *MATCH, "timing", "market")

@@ -1,10 +1,10 @@
-"""Finding mistyped prices, by holding each book against the others on the same match at the same time.
+"""Finding mistyped prices, by comparing each book with the others on the same match at the same time.
 
 A typing error looks like the best bet of the day, so it has to be caught before any price is chosen. Distances are in
 log-odds, where a slipped decimal point is 2.3 or more and honest bookmakers are seldom 0.3 apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,11 @@ def _largest_in_book(values: Floats, book: Ints) -> Floats:
 
 
 def looks_swapped(own: Floats, other: Floats, book: Ints, least: float = SWAPPED) -> Bools:
-    """Which rows are in a book whose probabilities are `least` from the `other`, but close in another order."""
+    """Which rows are in a book whose prices seem to be under the wrong selections.
+
+    Its largest gap in log-odds from the `other` probabilities is over `least`, and `CLOSER_IF_SWAPPED` times the gap
+    that is left when both are sorted.
+    """
     own, other = log_odds(own), log_odds(other)
     apart = _largest_in_book(np.abs(own - other), book)
     reordered = np.empty(len(book))
@@ -49,25 +53,22 @@ def looks_swapped(own: Floats, other: Floats, book: Ints, least: float = SWAPPED
 
 
 def _consensus(fair: Floats, votes: Bools, bet: Ints) -> tuple[Floats, Floats]:
-    """The probability to hold each row against, if any, and how many books stand behind it."""
+    """The other books' probability for each row's bet, or NaN, and the number of books that vote on it."""
     median = pd.Series(np.where(votes, fair, np.nan)).groupby(bet).transform("median").to_numpy()
     voters = np.bincount(bet, votes)[bet]
-    # The median of three or more ignores one wrong book. Of two, each is held against the other.
+    # The median of three or more ignores one wrong book. Of two, each is compared with the other.
     return np.select([~votes | (voters > 2), voters == 2], [median, 2 * median - fair], np.nan), voters
 
 
-def flag_mistakes(books: pd.DataFrame, trusted: Sequence[str] = (), expected: Floats | None = None) -> pd.DataFrame:
+def flag_mistakes(books: pd.DataFrame, trusted: Iterable[str] = (), expected: Floats | None = None) -> pd.DataFrame:
     """Give each mistyped book a `problem` in place of its fair probabilities, and mark what cannot be bet `doubtful`.
 
     Where just two books disagree, nothing shows which is wrong. Both are flagged, unless one is `trusted`.
-    With `expected` probabilities, each price is held against its own of those in place of the other books.
+    With `expected` probabilities, one for each row, prices are compared with those and not with the other books.
     """
     book, bet = books["book"].to_numpy(), books["bet"].to_numpy()
-    fair, margin, implied = (
-        books["market_probability"].to_numpy(),
-        books["margin"].to_numpy(),
-        1 / books["odds"].to_numpy(),
-    )
+    fair, margin, odds = books[["market_probability", "margin", "odds"]].to_numpy(float).T
+    implied = 1 / odds
     lay, is_maximum = (books["side"] == "lay").to_numpy(), (books["bookmaker"] == NOT_ONE_BOOK).to_numpy()
     listed = np.bincount(book)[book]
     on_match, few = books["home_team"].notna().to_numpy(), listed <= FEW
@@ -96,7 +97,7 @@ def flag_mistakes(books: pd.DataFrame, trusted: Sequence[str] = (), expected: Fl
     mistaken = impossible | swapped | far
     problems = {IMPOSSIBLE_MARGIN: impossible, SIDES_SWAPPED: swapped, FAR_FROM_OTHERS: far | absurd}
     reason = first_problem(problems, books.index)
-    unreadable = np.isnan(implied)
+    unreadable = np.isnan(odds)
     return books.assign(
         problem=books["problem"].where(unreadable | reason.isna(), reason),
         market_probability=np.where(mistaken, np.nan, fair),

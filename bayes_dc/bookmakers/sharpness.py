@@ -1,7 +1,8 @@
 """Which bookmaker is the sharpest, going by its recent record and not by its name.
 
-A book's *cost* is how far its fair 1X2 probabilities were from where all bookmakers closed, beyond what was usual on
-that match, plus a charge for its margin: a bookmaker that can afford a thin margin knows its prices.
+A book's *cost* is the chi-squared distance, `sum((p - q)**2 / q)`, of its fair 1X2 probabilities `p` from all
+bookmakers' mean closing ones `q`, less the median distance on that match, plus `MARGIN_CHARGE` times its margin.
+The margin counts because a bookmaker that can afford a thin one knows its prices.
 """
 
 import pandas as pd

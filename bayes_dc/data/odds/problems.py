@@ -1,4 +1,4 @@
-"""The one check of a table of prices, on typed columns. The reader ends with it, and a tidy table gets it too."""
+"""The checks of a typed table of prices. The reader ends with them, and a tidy DataFrame gets them too."""
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ IN_PLAY = "taken at or after kick-off"
 REPLACED = "a later price replaces it"
 _TOO_LOW = "unusable: decimal odds must be above 1; if these are probabilities, divide 1 by each"
 
-WHOLE = (95, 120)  # what a book's percentages add up to, with rounding and a margin
-A_REAL_BOOK = (0.8, 1.4)  # the same for the inverses of odds, with room for the best prices of several bookmakers
+PERCENT_TOTAL = (95, 120)  # what a book's percentages add up to, with rounding and a margin
+IMPLIED_TOTAL = (0.8, 1.4)  # the same for the inverses of odds, with room for the best prices of several bookmakers
 ONE_MOMENT = pd.Timedelta(seconds=5)  # a program that stamps each row takes a little while to write a book
 ONE_VISIT = pd.Timedelta(minutes=10)  # the lines of one market may be fetched, or updated, one after another
 ZONES_APART = np.timedelta64(12, "h")  # about the furthest that a local clock is from UTC
@@ -93,19 +93,20 @@ def _check_formats(odds: pd.DataFrame) -> pd.DataFrame:
     part = odds[near]
     book, prices = number_books(part), part["odds"].to_numpy()
 
-    def total(values: Floats | pd.Series) -> Floats:
-        return np.bincount(book, values)[book]
+    def total(values: Floats | pd.Series) -> pd.Series:
+        """The sum over each row's book."""
+        return pd.Series(np.bincount(book, values)[book], part.index)
 
     # A list of correct scores or combinations can be all long shots, so it is never judged as a book.
-    size, inverses = total(~part["market"].str.contains("correct_score|goal_range|&")), total(1 / prices.clip(1e-9))
-    is_real = (inverses > A_REAL_BOOK[0]) & (inverses < A_REAL_BOOK[1])
-    percentages = (size > 1) & ~is_real & (total(prices) >= WHOLE[0]) & (total(prices) <= WHOLE[1])
+    size = total(~part["market"].str.contains("correct_score|goal_range|&"))
+    is_real = total(1 / prices.clip(1e-9)).between(*IMPLIED_TOTAL)
+    percentages = (size > 1) & ~is_real & total(prices).between(*PERCENT_TOTAL)
     if percentages.any():  # a bookmaker's other books go the same way as most of them
-        percentages |= part.assign(share=percentages).groupby("bookmaker")["share"].transform("mean") > 0.5
-    unsigned = (size > 1) & (total(prices >= 100) == size) & part["home_team"].notna().to_numpy()
+        percentages |= percentages.groupby(part["bookmaker"]).transform("mean") > 0.5
+    unsigned = (size > 1) & (total(prices >= 100) == size) & part["home_team"].notna()
     found = {
-        FRACTIONAL: total(part["problem"].array == FRACTIONAL) > 0,
-        AMERICAN: (total(part["problem"].array == AMERICAN) > 0) | unsigned,
+        FRACTIONAL: total(part["problem"] == FRACTIONAL) > 0,
+        AMERICAN: (total(part["problem"] == AMERICAN) > 0) | unsigned,
         PERCENTAGE: percentages,
     }
     for problem, in_part in found.items():

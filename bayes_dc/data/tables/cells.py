@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
+from itertools import filterfalse
 from math import isfinite, nan
 
 DATE_TYPE = "datetime64[us]"
@@ -13,7 +14,7 @@ _TRUE = "1 true t yes y wahr ja vrai oui verdadero verdadeiro vero sí si sì si
 _FALSE = "0 false f no n falsch nein faux non falso não onwaar nee"
 FLAGS = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
 
-_INVISIBLE = dict.fromkeys([0, 0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+_INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _STROKED = str.maketrans("øłđðı", "olddi")  # letters that Unicode does not take apart
 # An object around a whole record in JSON.
 _WRAPPER = re.compile(r"^((data|attributes|fields|node)\.|(match|fixture|event|game)\.(?!id$))+")
@@ -27,7 +28,7 @@ _FRACTION = re.compile(r"[-+]?(?:\d*|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+")
 def tidy(text: str) -> str:
     """Text in Unicode NFC, with single plain spaces and no invisible marks."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
 
@@ -61,8 +62,7 @@ def mostly(test: Callable[[str], object], texts: Collection[str]) -> bool:
 
 def decimal_marks(texts: Iterable[str]) -> str:
     """The marks that these cells show to be decimal: "2,5" shows the comma to be one, but "2,500" does not."""
-    found = filter(None, map(_FRACTION.fullmatch, texts))
-    return "".join({match[1] for match in found if not _EITHER_WAY.fullmatch(match[0])})
+    return "".join({found[1] for found in map(_FRACTION.fullmatch, filterfalse(_EITHER_WAY.fullmatch, texts)) if found})
 
 
 def number(text: str, marks: str = ".") -> float:

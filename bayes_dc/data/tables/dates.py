@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from math import nan
 
@@ -21,21 +21,28 @@ YEARS = range(1850, 2200)
 CENTURY_TURNS = 50  # a two-digit year from here up is in the 1900s
 SECONDS_A_DAY = 86_400
 
-_UNIX_EPOCH, _SERIAL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)  # the second is that of spreadsheets
+_SERIAL_EPOCH = datetime(1899, 12, 30)  # from which spreadsheets count days
 _MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _WORDS_AROUND = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b\.?,?|(?<=\d)(st|nd|rd|th)\b( of)?")
 _TIME = re.compile(r"(?:t|,? (?:at |- )?)(?:\d{1,2}[:h]\d\d|\d{1,2}(?:\.\d\d)? ?[ap]m\b|(?<=\dt)\d{4}).*$")
-_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0)?")
 _PARTS = re.compile(r"(\d{1,4}|[a-z]+)[-–/., 年]+(\d{1,2}|[a-z]+)[-–/., 月]+'?(\d{1,4})[.日]?(?: \d\d?\.\d\d)?")
-_SERIAL = re.compile(r"([1-7]\d{4})(?:[.,](\d+))?")
-_UNIX = re.compile(r"([1-3]?\d{9})(?:\d{3})?(?:\.\d+)?")  # in seconds or milliseconds
 _CLOCK = re.compile(
     r"(?:^|[t ])(?P<hour>[01]?\d|2[0-3])(?:[:h.](?P<minute>[0-5]\d)|(?= ?[ap]m))(?::(?P<second>\d\d)(?:\.\d+)?)?"
     r" ?(?P<half>[ap]m)? ?\(?(?P<utc>z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?![\d.])"
 )
 _ORDERS = {"day-first", "month-first"}
 _ISO_DAYS = re.compile(r"(?:(?:19|20)\d\d-\d\d-\d\d|18[5-9]\d-\d\d-\d\d| )*+")  # a column's cells, with spaces between
+
+
+def _spelt_out(text: str) -> str:
+    """A cell in lower case, with a Unix time, a spreadsheet's serial or 20240322 written in ISO form."""
+    text = cells.fold(text)
+    if found := re.fullmatch(r"([1-3]?\d{9})(?:\d{3})?(?:\.\d+)?", text):  # in seconds or milliseconds
+        return str(datetime.fromtimestamp(int(found[1]), UTC))
+    if re.fullmatch(r"[1-7]\d{4}([.,]\d+)?", text):
+        return str(_SERIAL_EPOCH + timedelta(minutes=round(float(text.replace(",", ".")) * 1440)))
+    return re.sub(r"^(\d{4})(\d\d)(\d\d)(\.0)?(?!\d)", r"\1-\2-\3", text)
 
 
 def _day(year: str, month: str, day: str) -> date | None:
@@ -50,12 +57,7 @@ def _day(year: str, month: str, day: str) -> date | None:
 @lru_cache(maxsize=4096)
 def readings(text: str) -> Readings:
     """The day that a text stands for, under each order that makes a date of it. The order "" needs no choice."""
-    text = _TIME.sub("", _WORDS_AROUND.sub("", cells.fold(text)).strip())
-    if found := _SERIAL.fullmatch(text):
-        return {"": _SERIAL_EPOCH + timedelta(int(found[1]))}
-    if found := _UNIX.fullmatch(text):
-        return {"": _UNIX_EPOCH + timedelta(seconds=int(found[1]))}
-    if not (found := _PARTS.fullmatch(text) or _COMPACT.fullmatch(text)):
+    if not (found := _PARTS.fullmatch(_TIME.sub("", _WORDS_AROUND.sub("", _spelt_out(text)).strip()))):
         return {}
     first, second, third = found.groups()
     if len(first) == 4:
@@ -84,7 +86,7 @@ def _choose_order(sheet: Sheet, dates: list[Readings]) -> str:
     order = order or "day-first"
     if not sheet.usual_order and all("year-first" in days for days in open_dates):
         # 24/03/02, 24/03/09 and 24/03/16 are a fortnight one way, and fourteen years the other.
-        spans = [np.ptp([days.get(way, _UNIX_EPOCH) for days in open_dates]) for way in ("year-first", order)]
+        spans = [np.ptp([days.get(way, date.min) for days in open_dates]) for way in ("year-first", order)]
         if spans[0] < spans[1]:
             raise ValueError(
                 f'the year may come first or last; say date_order="year-first" or "{order}" (--date-order)'
@@ -142,12 +144,7 @@ def last_day(days: Array) -> np.datetime64:
 @lru_cache(maxsize=4096)
 def _clock(text: str) -> tuple[float, float]:
     """The seconds since midnight that a cell shows, and those by which its zone is ahead of UTC. Either may be NaN."""
-    text = cells.fold(text)
-    if found := _UNIX.fullmatch(text):
-        return int(found[1]) % SECONDS_A_DAY, 0
-    if (found := _SERIAL.fullmatch(text)) and found[2]:
-        return round(float(f".{found[2]}") * SECONDS_A_DAY / 60) * 60, nan
-    if not (found := _CLOCK.search(text)):
+    if not (found := _CLOCK.search(_spelt_out(text))):
         return nan, nan
     hour, minute, second, hours, minutes = (
         int(part or 0) for part in found.group("hour", "minute", "second", "hours", "minutes")
@@ -174,7 +171,7 @@ def read_moments(sheet: Sheet, name: Column = "kick_off") -> tuple[Array, Array]
     # A program that keeps only the day writes it as midnight.
     if not (seconds > 0).any() and ("date" in title or np.isnan(ahead).all()):
         return none
-    days, _ = _find_days(sheet, name)
+    days = _find_days(sheet, name)[0]
     days = np.where(np.isnat(days), _find_days(sheet, "date")[0], days)
     written = pd.DatetimeIndex(days + seconds.astype("timedelta64[s]"))
     zone = "UTC" if re.search("utc|gmt", title) else sheet.usual_zone

@@ -57,7 +57,8 @@ def age_of(download: Path) -> str:
     """When a file was downloaded, as in "2026-03-02 (9 days ago)"."""
     day = date.fromtimestamp(download.stat().st_mtime)
     days = (date.today() - day).days
-    return f"{day} ({({0: 'today', 1: 'yesterday'}).get(days, f'{days:,} days ago')})"
+    ago = {0: "today", 1: "yesterday"}.get(days, f"{days:,} days ago")
+    return f"{day} ({ago})"
 
 
 def locate(source: PathLike) -> Path:

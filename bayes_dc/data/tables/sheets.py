@@ -77,8 +77,10 @@ class Sheet:
     @cached_property
     def marks(self) -> str:
         """The decimal marks in use. A file with semicolons and no evidence could have either."""
-        if self.reading.decimal or (self.grid.delimiter != ";" and "," not in "".join(self.texts)):
-            return self.reading.decimal or "."
+        if self.reading.decimal:
+            return self.reading.decimal
+        if self.grid.delimiter != ";" and "," not in "".join(self.texts):
+            return "."
         return cells.decimal_marks(self.texts) or ("." if self.grid.delimiter == "," else "")
 
     def position(self, name: Column) -> int:
@@ -181,10 +183,12 @@ class Sheet:
     def labels(self, name: Column, read: Callable[[str], str | None] = cells.label) -> Any:
         """A column of categories. Those that differ only by case or a full stop take the commonest spelling."""
         texts, where = self.distinct(self.column(name))
-        usual: dict[str, str] = {}
-        for text in texts[np.argsort(-np.bincount(where), kind="stable")]:
-            usual.setdefault(cells.fold(text).removesuffix("."), text)
-        return self.parse(name, lambda text: read(usual[cells.fold(text).removesuffix(".")]), "str")
+        commonest: dict[str, str] = {}
+        spelling = {
+            text: commonest.setdefault(cells.fold(text).removesuffix("."), text)
+            for text in texts[np.argsort(-np.bincount(where), kind="stable")]
+        }
+        return self.parse(name, lambda text: read(spelling[text]), "str")
 
     def numbers(self, position: int) -> Any:
         """A column of numbers, with true as 1 and false as 0."""
@@ -221,7 +225,7 @@ def raise_faults(sheets: Sequence[Sheet]) -> None:
 
 
 def places_in(sheets: Sequence[Sheet], pairs: Array) -> str:
-    """Where some pairs of rows are, given their positions in all the sheets together, as (n_pairs, 2)."""
+    """Where some pairs of rows are, given their positions in all the sheets together, as (pairs, 2)."""
     ends = np.cumsum(list(map(len, sheets)))
 
     def place(row: int) -> str:
