@@ -118,8 +118,8 @@ def test_football_data_headers(write):
     ],
 )
 def test_wide_tables(write, headers, bookmaker, timing):
-    others = "home_goals,away_goals,home_rest_days,away_rest_days,p_home,p_draw,p_away"
-    table = dc.read_odds(write(f"{MATCH},{others},{headers}", f"{ROW},2,3,4,5,0.5,0.3,0.2,2,3.4,3.8"))
+    others = "home_goals,away_goals,home_rest_days,away_rest_days,home_result,away_result,p_home,p_draw,p_away"
+    table = dc.read_odds(write(f"{MATCH},{others},{headers}", f"{ROW},2,3,4,5,2,3,0.5,0.3,0.2,2,3.4,3.8"))
     assert bets(table, "bookmaker", "timing") == [
         (bookmaker, timing, "1x2", side, None, odds) for side, odds in (("home", 2), ("draw", 3.4), ("away", 3.8))
     ]
@@ -143,6 +143,7 @@ def test_other_markets_in_a_wide_table(write):
         ("1X2,X,0", ("1x2", "draw", None, 2)),
         ("Over/Under,Over 2.5,", ("total", "over", 2.5, 2)),
         ("Over/Under 2.5 Goals,Under,", ("total", "under", 2.5, 2)),
+        ("Over/Under 2.5 Goals,Under,0", ("total", "under", 2.5, 2)),
         ("totals,under,2/2.5", ("total", "under", 2.25, 2)),
         ("ah:-0.25,away,", ("asian_handicap", "away", 0.25, 2)),
         ("spreads,Corvane,–0.5", ("asian_handicap", "away", -0.5, 2)),

@@ -29,9 +29,10 @@ _RESPELLINGS = {
     r"1x bet": "1xbet",
     r"double\Wchance": "dc",
     r"draw\Wno\Wbet": "dnb",
-    # These say nothing, as a header that names no market is of the 1X2. Sporting Odds is a bookmaker.
-    rf"\b((?<!sporting )({_PRICE})|bookmakers|(?<!full )match(\Wwinner)?|1x2|h2h|moneyline|result|3way)\b": " ",
+    r"match\Wwinner": "match",
+    rf"\b((?<!sporting )({_PRICE})|bookmakers)\b": " ",  # Sporting Odds is a bookmaker
 }
+_NAMES_1X2 = re.compile(r"\b(match|1x2|h2h|moneyline|result|3way)\b")  # which a header need not, as it is the default
 _LINE = re.compile(r"(?<=[\s(])(?:[-+]?\d[.,]\d\d?|[-+]\d+(?:[.,]\d+)?|0)(?=[\s)]|$)")
 _NOT_A_PRICE = re.compile(
     r"\b(p|prob\w*|chance|pct|percent\w*|implied|forecast|model|pred|predict\w+|fair|volume|vol|size|stake|matched|"
@@ -117,7 +118,7 @@ def _take_apart(title: str) -> _Header:
     text = column_name(_LINE.sub(" ", text, 1))
     stem = "".join(word for word in text.split("_") if word not in SELECTIONS)
     text, qualifiers = split_qualifiers(text)
-    words = text.split()
+    words = _NAMES_1X2.sub("", text).split()
     timing = next(filter(None, map(TIMINGS.get, words)), None)
     return _Header(title, [word for word in words if word not in TIMINGS], timing, qualifiers, line, stem)
 

@@ -61,7 +61,9 @@ def read_taken_at(sheet: Sheet, rows: pd.DataFrame) -> None:
 
 def ask_about_events(sheet: Sheet, assumed: str) -> None:
     """Refuse an outright list with an unread column of other events: those that are bet on, or how the teams ended."""
-    for at in [] if "market" in sheet else sheet.spare_columns():
+    if "market" in sheet:
+        return
+    for at in sheet.spare_columns() + [at for name, at in sheet.fields.items() if name == "selection"]:
         for text in sheet.values(at)[:MOST_KINDS]:
             if usual_event(text) not in ("", assumed):
                 title = sheet.header[at]

@@ -127,10 +127,11 @@ def bets_of_rows(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     why = "a bet on a match needs both teams, so it needs the columns home_team and away_team"
     sheet.refuse((teams == 1) | ((teams == 0) & of_match), [backed], why)
     sheet.refuse((teams == 0) & (bets["selection"] == ""), [backed], "no team is named; name one")
-    line = pd.Series(sheet.parse("line", read_line)).fillna(bets["line"])
-    return bets.replace({"market": {"": None}}).assign(
-        line=line.mask((line == 0) & bets["market"].isin(_WITHOUT_LINES))
-    )
+
+    # An exchange writes a line of 0 for a market that has none, or that has it in its name.
+    line = pd.Series(sheet.parse("line", read_line))
+    is_no_line = (line == 0) & (bets["market"].isin(_WITHOUT_LINES) | bets["line"].notna())
+    return bets.replace({"market": {"": None}}).assign(line=line.mask(is_no_line).fillna(bets["line"]))
 
 
 def _melt(sheet: Sheet, rows: pd.DataFrame, columns: PriceColumns, odds_format: str) -> pd.DataFrame:

@@ -90,8 +90,8 @@ def _read_sheet(sheet: Sheet, odds_format: str) -> pd.DataFrame:
     sheet.refuse(~(bets["odds"] > 1), ["odds"], "give the price that was taken, which as decimal odds is above 1")
 
     spare = {cells.column_name(sheet.header[at]): at for at in sheet.spare_columns()}
-    kept = [name for name in spare if name not in bets and (not is_card or OWN_RESULT.fullmatch(name))]
-    return bets[COLUMNS].assign(**scores).join(pd.DataFrame({name: sheet.own_column(spare[name]) for name in kept}))
+    own = {name: sheet.own_column(at) for name, at in spare.items() if not is_card or OWN_RESULT.fullmatch(name)}
+    return pd.DataFrame(dict(bets[COLUMNS].items()) | scores | {name: own[name] for name in own if name not in bets})
 
 
 def _read_qualifiers(sheet: Sheet, bets: pd.DataFrame) -> bool:
