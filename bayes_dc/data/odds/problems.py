@@ -17,8 +17,8 @@ IN_PLAY = "taken at or after kick-off"
 REPLACED = "a later price replaces it"
 _TOO_LOW = "unusable: decimal odds must be above 1; if these are probabilities, divide 1 by each"
 
-PERCENT_TOTAL = (95, 120)  # what a book's percentages add up to, with rounding and a margin
-IMPLIED_TOTAL = (0.8, 1.4)  # the same for the inverses of odds, with room for the best prices of several bookmakers
+LEAST_PERCENT, MOST_PERCENT = 95, 120  # what a book's percentages add up to, with rounding and a margin
+LEAST_IMPLIED, MOST_IMPLIED = 0.8, 1.4  # the same for 1 / odds, with room for several bookmakers' best prices
 ONE_MOMENT = pd.Timedelta(seconds=5)  # a program that stamps each row takes a little while to write a book
 ONE_VISIT = pd.Timedelta(minutes=10)  # the lines of one market may be fetched, or updated, one after another
 ZONES_APART = np.timedelta64(12, "h")  # about the furthest that a local clock is from UTC
@@ -73,11 +73,11 @@ def check_odds(odds: pd.DataFrame) -> pd.DataFrame:
 def check_bets(odds: pd.DataFrame) -> tuple[Bools, Bools]:
     """For each bet on a match: whether its market and selection are known, and whether its line is valid too."""
     known, settles = np.zeros((2, len(odds)), bool)
-    lines = odds["line"].to_numpy()
-    for (name, selection), rows in odds.groupby(["market", "selection"], sort=False).indices.items():
-        if is_bet(name, selection):
-            has_lines = name in MARKETS and MARKETS[name].lines
-            known[rows], settles[rows] = True, valid_lines(name, lines[rows]) if has_lines else np.isnan(lines[rows])
+    (at_market, markets), (at_selection, selections) = pd.factorize(odds["market"]), pd.factorize(odds["selection"])
+    for position, name in enumerate(markets):
+        rows = (at_market == position) & np.array([is_bet(name, text) for text in selections])[at_selection]
+        lines, has_lines = odds["line"].to_numpy()[rows], name in MARKETS and MARKETS[name].lines
+        known[rows], settles[rows] = True, valid_lines(name, lines) if has_lines else np.isnan(lines)
     return known, settles
 
 
@@ -93,20 +93,20 @@ def _check_formats(odds: pd.DataFrame) -> pd.DataFrame:
     part = odds[near]
     book, prices = number_books(part), part["odds"].to_numpy()
 
-    def total(values: Floats | pd.Series) -> pd.Series:
+    def total(values: Floats | pd.Series) -> Floats:
         """The sum over each row's book."""
-        return pd.Series(np.bincount(book, values)[book], part.index)
+        return np.bincount(book, values)[book]
 
     # A list of correct scores or combinations can be all long shots, so it is never judged as a book.
-    size = total(~part["market"].str.contains("correct_score|goal_range|&"))
-    is_real = total(1 / prices.clip(1e-9)).between(*IMPLIED_TOTAL)
-    percentages = (size > 1) & ~is_real & total(prices).between(*PERCENT_TOTAL)
+    size, inverses = total(~part["market"].str.contains("correct_score|goal_range|&")), total(1 / prices.clip(1e-9))
+    is_real = (inverses > LEAST_IMPLIED) & (inverses < MOST_IMPLIED)
+    percentages = (size > 1) & ~is_real & (total(prices) >= LEAST_PERCENT) & (total(prices) <= MOST_PERCENT)
     if percentages.any():  # a bookmaker's other books go the same way as most of them
-        percentages |= percentages.groupby(part["bookmaker"]).transform("mean") > 0.5
-    unsigned = (size > 1) & (total(prices >= 100) == size) & part["home_team"].notna()
+        percentages |= part.assign(share=percentages).groupby("bookmaker")["share"].transform("mean") > 0.5
+    unsigned = (size > 1) & (total(prices >= 100) == size) & part["home_team"].notna().to_numpy()
     found = {
-        FRACTIONAL: total(part["problem"] == FRACTIONAL) > 0,
-        AMERICAN: (total(part["problem"] == AMERICAN) > 0) | unsigned,
+        FRACTIONAL: total(part["problem"].array == FRACTIONAL) > 0,
+        AMERICAN: (total(part["problem"].array == AMERICAN) > 0) | unsigned,
         PERCENTAGE: percentages,
     }
     for problem, in_part in found.items():

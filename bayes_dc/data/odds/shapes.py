@@ -62,12 +62,12 @@ def find_prices(sheet: Sheet, odds_format: str, defaults: dict[str, str]) -> pd.
         return None
     if not is_wide:
         rows = rows.join(bets_of_rows(sheet, rows))
-    rows = rows.assign(
-        bookmaker=read_bookmakers(sheet, "bookmaker"),
-        timing=sheet.parse("timing", _read_timing, "str", None),
-        problem=sheet.parse("problem", cells.label, "str"),  # of a table of ours, saved and read again
-    )
-    prices = _melt(sheet, rows.fillna(defaults), columns, odds_format)
+    if "bookmaker" in sheet:
+        rows["bookmaker"] = read_bookmakers(sheet, "bookmaker")
+    if "timing" in sheet:
+        rows["timing"] = sheet.parse("timing", _read_timing, "str", None)
+    rows["problem"] = sheet.parse("problem", cells.label, "str")  # of a table of ours, saved and read again
+    prices = _melt(sheet, rows.fillna(defaults), columns, odds_format, defaults)
     if is_wide:
         name_left_out(sheet)
     return prices
@@ -134,7 +134,9 @@ def bets_of_rows(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     return bets.replace({"market": {"": None}}).assign(line=line.mask(is_no_line).fillna(bets["line"]))
 
 
-def _melt(sheet: Sheet, rows: pd.DataFrame, columns: PriceColumns, odds_format: str) -> pd.DataFrame:
+def _melt(
+    sheet: Sheet, rows: pd.DataFrame, columns: PriceColumns, odds_format: str, defaults: dict[str, str]
+) -> pd.DataFrame:
     """A row for each cell of these columns that is not empty, with what its header says, or else its row."""
     texts, cell = sheet.distinct(sheet.codes[:, list(columns)])
     read = [read_price(text, odds_format, sheet.marks) for text in texts]
@@ -155,11 +157,12 @@ def _melt(sheet: Sheet, rows: pd.DataFrame, columns: PriceColumns, odds_format: 
     sheet.set_aside.update(columns)
 
     prices = {"odds": odds[cell[present]], "problem": problems.take(cell[present]), "line": lines[present]}
-    headers = pd.DataFrame(columns.values(), dtype="str")
-    prices |= {name: headers[name].array.take(column) for name in LABELS}
+    for name in LABELS:
+        default = None if name in rows else defaults.get(name)
+        prices[name] = pd.array([getattr(each, name) or default for each in columns.values()], "str").take(column)
     for name, values in rows.items():
         if name not in prices:
             prices[name] = values.array.take(row)
-        elif values.count() and pd.isna(prices[name]).any():
+        elif values.count():
             prices[name] = pd.Series(prices[name]).fillna(pd.Series(values.array.take(row))).array
     return pd.DataFrame(prices, row, copy=False)
