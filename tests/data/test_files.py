@@ -292,17 +292,18 @@ def test_football_data_extra_leagues(write):
 def test_the_world_cup_workbook(write):
     table = dc.read_matches(
         write(
-            "Home,Away,Date,HGFT,AGFT,HG1st,AG1st,HG2nd,AG2nd,HGET,AGET,HGP,HGP,Finished,H-Avg,D-Avg,A-Avg",
-            "Brazil,Aldervik,2014-06-12,3,1,1,1,2,0,,,,,90 minutes,1.3,5,12",
-            "Aldervik,Corvane,2014-07-01,2,1,0,0,1,1,1,0,,,Extra time,2,3,4",  # full time includes extra time here
-            "Brazil,Corvane,2022-12-09,1,1,0,0,1,1,1,1,2,4,Penalties,2,3,4",
+            "Competition,Home,Away,Date,HGFT,AGFT,HG1st,AG1st,HG2nd,AG2nd,HGET,AGET,HGP,HGP,Finished,H-Avg,D-Avg,A-Avg",
+            "World Cup 2014,Brazil,Aldervik,2014-06-12,3,1,1,1,2,0,,,,,90 minutes,1.3,5,12",
+            # Full time includes extra time in this one.
+            "World Cup 2014,Aldervik,Corvane,2014-07-01,2,1,0,0,1,1,1,0,,,Extra time,2,3,4",
+            "World Cup 2022,Brazil,Corvane,2022-12-09,1,1,0,0,1,1,1,1,2,4,Penalties,2,3,4",
         )
     )
     assert table.home_goals.tolist() == [3, 1, 1]
     assert table.home_goals_aet.tolist() == [pd.NA, 2, 2]
     assert table.winner.fillna("").tolist() == ["", "Aldervik", "Corvane"]
     assert table.neutral.tolist() == [False, True, True]
-    assert len(table.columns) == 13
+    assert len(table.columns) == 14
 
 
 def test_fbref(write):

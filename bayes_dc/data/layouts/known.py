@@ -36,8 +36,6 @@ class SourceLayout(NamedTuple):
         Words for the state of a match that have their meaning only here.
     counts_extra_time, scores_hold_kicks
         Whether the goals include those in extra time, and the kicks of a shoot-out.
-    tournament, hosts
-        What every match belongs to, and who hosted it in the years that have no built-in rules.
     caveat, credit
         What the account must say of this source, and what a site does.
     list_labels
@@ -60,8 +58,6 @@ class SourceLayout(NamedTuple):
     statuses: Mapping[str, str] = {}
     counts_extra_time: bool = False
     scores_hold_kicks: bool = False
-    tournament: str = ""
-    hosts: Mapping[str, list[str]] = {}
     caveat: str = ""
     credit: str = ""
     list_labels: Sequence[str] = ()
