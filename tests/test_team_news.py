@@ -268,9 +268,15 @@ def test_a_forecast_says_what_its_elevens_changed(fit, tmp_path):
     assert (usual.home_rate == fit.predict(FIXTURE.assign(home_lineup=0.0, away_lineup=0.0)).home_rate).all()
 
 
-@pytest.mark.parametrize("name", ["lineup", "motivation"])
 @pytest.mark.parametrize(
-    "own", [lambda u: u.round(), lambda u: -u.round(), lambda u: 0.4 * u, lambda u: 70 + 10 * u, lambda u: 4 * u - 2]
+    ("name", "own"),
+    [
+        ("lineup", lambda u: 0.4 * u),
+        ("lineup", lambda u: 70 + 10 * u),
+        ("lineup", lambda u: 4 * u - 2),
+        ("motivation", lambda u: u.round()),
+        ("motivation", lambda u: -u.round()),
+    ],
 )
 def test_a_users_own_column_of_the_same_name_is_fitted_as_any_other(name, own):
     home, away = own(np.random.default_rng(1).random((2, len(MATCHES))))

@@ -1,4 +1,4 @@
-"""A check is data: a verdict, the figure behind it and what to do."""
+"""The result of one check on a fit: a verdict, the figure behind it and what to do."""
 
 from dataclasses import dataclass, field
 from typing import Literal

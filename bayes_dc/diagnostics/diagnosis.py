@@ -96,7 +96,7 @@ def diagnose(fit: Fit) -> Diagnosis:
     check_has_draws(fit)
     if fit not in _DONE:
         left_out: dict[str, str] = {}
-        checks = (*_sampling(fit, left_out), *_modelling(fit, left_out), *check_coverage(fit), *_by_hand(fit))
+        checks = (*_sampling(fit, left_out), *_modelling(fit, left_out), *check_coverage(fit), *_users_changes(fit))
         _DONE[fit] = Diagnosis(checks, left_out)
     return _DONE[fit]
 
@@ -134,8 +134,8 @@ def _modelling(fit: Fit, left_out: dict[str, str]) -> Iterator[Check]:
         left_out["loo"] = NO_WEIGHTS
 
 
-def _by_hand(fit: Fit) -> Iterator[Check]:
-    """What the user brought to the fit, of which the other checks can say nothing."""
+def _users_changes(fit: Fit) -> Iterator[Check]:
+    """Notes on adjusted ratings and on imported draws, of which the other checks can say nothing."""
     if fit.adjustments:
         advice = "The checks are of the fit before that, and no result bears these shifts out."
         yield Check("adjusted", "Adjusted ratings", "note", len(fit._shifts.teams), " ".join(fit.adjustments), advice)

@@ -1,4 +1,4 @@
-"""What ArviZ's own functions need, beyond the posterior. xarray and ArviZ are slow to import, so they wait."""
+"""What ArviZ's own functions need, beyond the posterior. xarray and ArviZ are slow, so are imported on use."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ def _outcomes(goals: ArrayLike) -> Arrays:
 
 
 def _predictive(fit: Fit, rng: np.random.Generator) -> "xr.Dataset":
+    """The `_outcomes` of one replay of the fit's matches under each draw."""
     goals = np.hstack([replicate(fit, rows, rates, rng) for rows, rates in rates_by_block(fit)])
     return to_dataset({name: by_sample(values, fit.chains, "match") for name, values in _outcomes(goals).items()})
 
@@ -87,7 +88,7 @@ def loo(fit: Fit, latest: int | None = None) -> Any:
 
 
 def to_arviz(fit: Fit) -> "xr.DataTree":
-    """See `Fit.to_arviz`."""
+    """The fit as a tree with its log-likelihood, log prior, predictives and data. `Fit.to_arviz` has the details."""
     import xarray as xr
 
     check_has_draws(fit)

@@ -20,10 +20,11 @@ MOST_TEAMS = 40  # enough for a median
 
 
 def check_conflict(fit: Fit, recipe: Recipe) -> Check:
-    """How far the data pulled each prior, against how far data drawn from that prior would.
+    """How far the data moved each prior's mean, against how far data drawn from that prior would.
 
-    A free variable starts with mean 0 and variance 1. If the prior is right, the variance that it
-    loses is, on average, the square of the distance that its mean moves.
+    A free variable starts with mean 0 and variance 1. If the prior is right, the square of its posterior mean is on
+    average its contraction, `1 - posterior variance`. The column `pull` is the root of the ratio of their sums, and
+    `surprise` is the z-score of that.
     """
     rows = []
     for name, z, _, _ in recipe.prior_blocks(fit._data):

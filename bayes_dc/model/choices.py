@@ -41,6 +41,7 @@ def days_between_matches(history: History) -> float:
     same_team = team[1:] == team[:-1]
     team, waits = team[1:][same_team], np.diff(day)[same_team]
     # The median over all waits, each taken at its team's mean, so that teams that hardly play hardly count.
+    # It is the largest of the lower half.
     mean_waits = np.sort(np.bincount(team, waits)[team] / np.bincount(team)[team])
     return float(mean_waits[: (len(waits) + 1) // 2].max(initial=FEWEST_DAYS_BETWEEN))
 

@@ -23,7 +23,7 @@ from bayes_dc.maths.scores import Bools, Floats, Ints
 from bayes_dc.model.history import History
 from bayes_dc.model.regions import find_regions
 
-STILL_IN = 45  # days before its league's latest match
+STILL_IN = 45  # a club is a present member if it played within so many days of its league's latest match
 AT_HOME = 0.9  # the share of a league's matches that have a host, at least. Finals have fewer
 
 
@@ -38,7 +38,7 @@ class Leagues(NamedTuple):
     of_competition: Mapping[str, str] = {}  # the league of each label; a cup's is its own name
     above: Mapping[str, str] = {}  # for a lower division, the one that its clubs are promoted to
     shares: Mapping[str, list[float]] = {}  # for a club that has changed league, the share of its matches in each
-    lower: Mapping[str, str] = {}  # other lower divisions, with the sign of it; one may be the fit's only league
+    lower: Mapping[str, str] = {}  # other lower divisions, each with a phrase on why; one may be the only league
 
     def is_lower(self, name: str) -> bool:
         """Whether this league is a lower division."""

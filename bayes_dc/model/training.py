@@ -26,7 +26,7 @@ class TrainingData(NamedTuple):
 
     @classmethod
     def of(cls, table: pd.DataFrame, model: Model, covariates: pd.DataFrame | None) -> Self:
-        """From tables that have been checked before."""
+        """Encode the results of a table that `read_matches` has checked."""
         return cls(table, History.of(table, model.match_covariates, model._kinds), covariates)
 
     @classmethod

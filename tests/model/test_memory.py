@@ -36,6 +36,7 @@ def test_decay_weights_halve_and_give_nothing_to_the_day_itself_or_later():
     dates = pd.Series(pd.to_datetime(["2025-01-01", "2025-01-11", "2025-01-21", "2025-02-01", None]))
     assert dc.decay_weights(dates, half_life_days=10, as_of="2025-01-21") == pytest.approx([0.25, 0.5, 0, 0, 0])
     assert dc.decay_weights(["2025-01-01", "2025-01-02"], half_life_days=1) == pytest.approx([0.25, 0.5])
+    assert list(dc.decay_weights(dates[-1:], half_life_days=10)) == [0]
     assert list(dc.decay_weights(dates.dt.tz_localize("Asia/Tokyo"), half_life_days=np.inf)) == [1, 1, 1, 1, 0]
 
 

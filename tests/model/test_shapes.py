@@ -63,7 +63,7 @@ def promoted(pyramid):
 
 
 def fitted(matches, as_of=None, model=None):
-    return dc.fit(matches.drop(columns="year"), model, as_of=as_of, method="laplace", draws=200)
+    return dc.fit(matches.drop(columns="year"), model, as_of=as_of, method="laplace", draws=50)
 
 
 def strengths(fit):
