@@ -184,13 +184,19 @@ def _against_usual(starts: Floats) -> Floats:
 
     Every count and mean is over earlier matches, with exponential decay.
     """
-    order = np.arange(len(starts))
-    earlier = np.tril(0.5 ** ((order[:, None] - order - 1) / PLAYER_HALF_LIFE), -1)  # (n_matches, n_earlier)
-    since_debut, played = earlier @ np.maximum.accumulate(starts), earlier.sum(axis=1, keepdims=True)
-    regularity = earlier @ starts / np.minimum(since_debut + ON_TRIAL, played).clip(1)
+    played, since_debut = _earlier_sum(np.ones_like(starts)), _earlier_sum(np.maximum.accumulate(starts))
+    regularity = _earlier_sum(starts) / np.minimum(since_debut + ON_TRIAL, played).clip(1)
     level = pd.Series(np.log(RESERVE + np.average(regularity, axis=1, weights=starts)))
     level[: FEWEST_EARLIER - 1] = np.nan
     return np.asarray(level - level.ewm(halflife=TEAM_HALF_LIFE).mean().shift())
+
+
+def _earlier_sum(values: Floats) -> Floats:
+    """For each row, the decayed sum of the rows above it."""
+    sums = np.zeros_like(values)
+    for row, value in enumerate(values[:-1]):
+        sums[row + 1] = 0.5 ** (1 / PLAYER_HALF_LIFE) * sums[row] + value
+    return sums
 
 
 def _weight_in_season(gap: pd.Series) -> Floats:
