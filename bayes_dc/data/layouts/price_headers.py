@@ -32,7 +32,7 @@ _RESPELLINGS = {
     r"match\Wwinner": "match",
     rf"\b((?<!sporting )({_PRICE})|bookmakers)\b": " ",  # Sporting Odds is a bookmaker
 }
-_NAMES_1X2 = re.compile(r"\b(match|1x2|h2h|moneyline|result|3way)\b")  # which a header need not, as it is the default
+_NAMES_1X2 = re.compile(r"\b(match|1x2|h2h|moneyline|result|3way)\b")  # dropped, as 1X2 is the default market
 _LINE = re.compile(r"(?<=[\s(])(?:[-+]?\d[.,]\d\d?|[-+]\d+(?:[.,]\d+)?|0)(?=[\s)]|$)")
 _NOT_A_PRICE = re.compile(
     r"\b(p|prob\w*|chance|pct|percent\w*|implied|forecast|model|pred|predict\w+|fair|volume|vol|size|stake|matched|"
@@ -156,7 +156,10 @@ def _from_code(header: _Header, pattern: re.Pattern[str], coded: bool) -> PriceC
 
 
 def _from_words(header: _Header, names: list[str], with_draw: set[str]) -> PriceColumn | None:
-    """A header such as "odds_home", "Pinnacle closing draw", "bet365-H" or "1st half over 0.5"."""
+    """A header such as "odds_home", "Pinnacle closing draw", "bet365-H" or "1st half over 0.5".
+
+    `names` are the table's bookmakers, and `with_draw` the stems of its books that have a draw.
+    """
     title, words, timing, qualifiers, line, stem = header
     text = f" {' '.join(words)} "
     if qualifiers.subject or _NOT_A_PRICE.search(text) or (stem in with_draw and _HANDICAP.search(text)):
@@ -182,7 +185,7 @@ def _from_words(header: _Header, names: list[str], with_draw: set[str]) -> Price
         # The line of this very book comes first. One for the whole row is no half's.
         line_keys = f"{stem}line"
         if not qualifiers.period:
-            line_keys += f" {''.join(name_words)}{row_keys} {row_keys}"
+            line_keys += f" {''.join(name_words)}{row_keys.split()[0]} {row_keys}"
     # In a team's total, "over" or "under" is sorted after the team.
     bookmaker, selection = _as_written(name_words, title), selections[-1]
     return PriceColumn(bookmaker, timing, qualifiers.market(market), qualifiers.side, selection, line, line_keys)
