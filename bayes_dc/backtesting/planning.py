@@ -1,7 +1,5 @@
 """Which matches a backtest forecasts, and on which day the fit for each is made."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
@@ -14,18 +12,13 @@ from bayes_dc.maths.scores import Ints
 WARM_UP_DAYS = 365
 
 
-class RefitPlan(NamedTuple):
-    """The matches to forecast, group after group and in date order within each."""
-
-    rows: Ints  # in the table
-    as_of: Ints
-    group_of_row: Ints
-
-
 def plan_walk(
     table: pd.DataFrame, start: DateLike | None, end: DateLike | None, every: str | None, by: str | None
-) -> RefitPlan:
-    """Choose the matches of a table in date order, as `backtest` describes."""
+) -> tuple[pd.DataFrame, Ints]:
+    """The plan of a backtest on a table in date order, and the group that each row of the table is fitted in.
+
+    The plan has each match to forecast, group after group: its `row` in the table, its `group`, and its `as_of` day.
+    """
     day, played = days_of(table), has_90_minute_score(table)
     if not played.any():
         raise DataError("There are no results to forecast: no match has a score.")
@@ -48,15 +41,15 @@ def plan_walk(
             "No result from start to end has earlier ones to be forecast from. "
             f"The results run from {to_date(earliest):%Y-%m-%d} to {to_date(latest):%Y-%m-%d}."
         )
-    if skipped := np.count_nonzero(played & in_period) - len(rows):
+    if skipped := (played & in_period).sum() - rows.size:
         warn(f"{skipped:,} matches are left out, because no result comes before their fit.")
-    if extra_time := np.count_nonzero(marked(table, "after_extra_time") & in_period):
+    if extra_time := (marked(table, "after_extra_time") & in_period).sum():
         warn(
             f"{extra_time:,} matches are left out, because only their score after extra time is known. Most were level "
             "after 90 minutes, so that flatters any bet against the draw. Add home_goals_90 and away_goals_90."
         )
-    rows = rows[np.argsort(group[rows], kind="stable")]
-    return RefitPlan(rows, as_of[rows], group)
+    plan = pd.DataFrame({"group": group, "as_of": as_of}).take(rows).reset_index(names="row")
+    return plan.sort_values(["group", "row"], ignore_index=True), group
 
 
 def _refit_days(day: Ints, first: int, last: int, every: str) -> Ints:

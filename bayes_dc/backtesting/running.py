@@ -1,9 +1,9 @@
 """Planning a walk-forward run, handing it to an executor, and gathering its tables."""
 
-import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ import pandas as pd
 from bayes_dc.backtesting.planning import plan_walk
 from bayes_dc.backtesting.prices import no_quotes, quotes_on
 from bayes_dc.backtesting.results import Backtest
-from bayes_dc.backtesting.tasks import MATCH_COLUMNS, DayOfForecasts, Task, cut_into_tasks
+from bayes_dc.backtesting.tasks import MATCH_COLUMNS, DayOfForecasts, Task
 from bayes_dc.betting.anchoring import anchor_record
 from bayes_dc.betting.record import settle_quotes
-from bayes_dc.betting.settings import BettingSettings, Commission
+from bayes_dc.betting.settings import BettingSettings, Commission, PlainModel
 from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL, Staking
 from bayes_dc.betting.support import ADJUSTED, evidence_of, plain
 from bayes_dc.bookmakers.books import Names, as_bets, with_kick_offs
@@ -34,6 +34,7 @@ from bayes_dc.model.training import TrainingData
 from bayes_dc.runtime import choose_seed, progress_bar, single_threaded_blas
 from bayes_dc.settings.reading import is_settings, read_settings
 
+LAPLACE_FITS_PER_TASK = 40  # each starts from the one before; any other fit is slow enough to be a task
 # From the matches to the predictions.
 CARRIED = (
     *MATCH,
@@ -105,20 +106,17 @@ def backtest(
     if is_settings(matches):
         stated = read_settings(matches).tables()  # type: ignore[arg-type]
         matches, model, by = stated.matches, model or stated.model, by or stated.by
-        odds, covariates = (
-            (stated.odds if odds is None else odds),
-            (stated.covariates if covariates is None else covariates),
-        )
+        odds = stated.odds if odds is None else odds
+        covariates = stated.covariates if covariates is None else covariates
     models: dict[str, Model | Fitter | None] = dict(model) if isinstance(model, Mapping) else {"model": model}
     if not models or "market" in models:
         raise BayesDCError("Give at least one model, under any name but 'market'.")
-    chains = 1 if method == "laplace" else 4
-    sampler = Sampler(method, chains=chains, seed=choose_seed(seed))
-    stakes = kelly_fraction, max_stake, max_total
+    is_laplace, stakes = method == "laplace", (kelly_fraction, max_stake, max_total)
+    sampler = Sampler(method, chains=1 if is_laplace else 4, seed=choose_seed(seed))
     table = as_matches(matches).sort_values(MATCH, kind="stable", ignore_index=True)
-    plan = plan_walk(table, start, end, every, by)
-    fixtures = table.loc[plan.rows, [name for name in CARRIED if name in table]].reset_index(drop=True)
-    fixtures["as_of"] = plan.as_of.astype("datetime64[D]").astype(DATE_TYPE)
+    plan, group_of_row = plan_walk(table, start, end, every, by)
+    played = table.take(plan["row"]).reset_index(drop=True)
+    as_of = pd.to_datetime(plan["as_of"], unit="D").astype(DATE_TYPE)
     if odds is None:
         if reference or offered or commission or bookmaker:
             warn("No odds were given, so the bookmakers that are named play no part.")
@@ -126,23 +124,32 @@ def backtest(
     else:
         prices = with_kick_offs(as_odds(odds), table)
         settings = BettingSettings.of(prices, bookmaker, reference, offered, commission, margin_method, *stakes)
-        quotes, bookmakers = quotes_on(table.take(plan.rows).reset_index(drop=True), prices, settings)
+        quotes, bookmakers = quotes_on(played, prices, settings)
+    bets = as_bets(quotes)
+    plan["bets"] = [bets[first:last] for first, last in pairwise(quotes["fixture"].searchsorted(range(len(plan) + 1)))]
 
-    bets, edges = as_bets(quotes), np.searchsorted(quotes["fixture"], np.arange(len(fixtures) + 1))
-    quoted = [tuple(bets[first:last]) for first, last in itertools.pairwise(edges)]
-    tasks = {}
+    tasks = []
     for name, given in models.items():
         each = given if callable(given) else as_model(given)
         if callable(each):
-            data = TrainingData.read(table, Model())
+            data, size = TrainingData.read(table, Model()), 1
         else:
-            data = TrainingData.read(table, each, prices, covariates)
-            refuse_undated(data.covariates, each.team_covariates, fixtures["as_of"].min())  # before any model is run
-            _refuse_late(data.covariates, each.team_covariates, fixtures["as_of"].max())
-        tasks[name] = list(cut_into_tasks(each, data, sampler, plan, quoted, ci_prob))
-    done = iter(_run([task for own in tasks.values() for task in own], executor, progress))
-    days = {name: [day for _ in own for day in next(done)] for name, own in tasks.items()}
-    return _gather(days, settings, fixtures, quotes, bookmakers, ci_prob)
+            data, size = TrainingData.read(table, each, prices, covariates), LAPLACE_FITS_PER_TASK if is_laplace else 1
+            refuse_undated(data.covariates, each.team_covariates, as_of.min())  # before any model is run
+            _refuse_late(data.covariates, each.team_covariates, as_of.max())
+        for group, own in plan.groupby("group"):
+            seen = data.take(group_of_row == group)
+            for _, some in own.groupby(own["as_of"].factorize()[0] // size):
+                to_price = data.table.take(some["row"]).set_axis(some.index)
+                tasks.append(Task(name, each, seen, sampler, to_price, some, ci_prob))
+    days = _run(tasks, executor, progress)
+
+    tested, evidence, left_out = _what_was_tested(models, days, len(plan))
+    predictions, quotes = _gather(days, played.filter(CARRIED).assign(as_of=as_of), quotes)
+    predictions["evidence"] = predictions["model"].map(evidence)
+    if not quotes.empty:
+        quotes = anchor_record(settle_quotes(quotes), ci_prob)
+    return Backtest(predictions, quotes, ci_prob, replace(settings, models=tested), bookmakers, left_out)
 
 
 def _refuse_late(covariates: pd.DataFrame | None, names: tuple[str, ...], last_day: pd.Timestamp) -> None:
@@ -154,54 +161,45 @@ def _refuse_late(covariates: pd.DataFrame | None, names: tuple[str, ...], last_d
         )
 
 
-def _gather(
-    days: dict[str, list[DayOfForecasts]],
-    settings: BettingSettings,
-    fixtures: pd.DataFrame,
-    quotes: pd.DataFrame,
-    bookmakers: pd.DataFrame,
-    ci_prob: float,
-) -> Backtest:
-    """Each model's days of forecasts as the tables of a backtest."""
-    left_out, tested, evidence, tables = {}, {}, {}, []
-    for name, own in days.items():
+def _what_was_tested(
+    names: Iterable[str], days: list[DayOfForecasts], planned: int
+) -> tuple[dict[str, PlainModel], dict[str, str], dict[str, int]]:
+    """By model: its settings, the label of its evidence, and how many matches it could not rate, if any."""
+    tested, evidence, left_out = {}, {}, {}
+    for name in names:
+        own = [day for day in days if day.name == name]
         if not own:
             raise BayesDCError(f"The fits of {name!r} could rate no match that was to be forecast.")
-        rated = np.concatenate([day.fixtures for day in own])
-        if count := len(fixtures) - len(rated):
+        if count := planned - sum(len(day.fixtures) for day in own):
             left_out[name] = count
-            warn(
-                f"{count:,} of {len(fixtures):,} matches are left out for {name!r}, "
-                "whose fit could not rate a new team."
-            )
+            warn(f"{count:,} of {planned:,} matches are left out for {name!r}, whose fit could not rate a new team.")
         is_adjusted = any(day.is_adjusted for day in own)
         tested[name] = None if is_adjusted else plain(own[-1].model)
         evidence[name] = ADJUSTED if is_adjusted else evidence_of(tested[name])
-        tables.append(pd.DataFrame({"model": name, "fixture": rated}))
-    covered, done = pd.concat(tables), list(itertools.chain(*days.values()))
+    return tested, evidence, left_out
 
-    predictions = covered.join(fixtures, on="fixture").reset_index(drop=True)
-    predictions[list(MATCH_COLUMNS)] = np.concatenate([day.matches for day in done])
-    if doubtful := sum(len(day.fixtures) for day in done if not day.is_trusted):
-        warn(f"{doubtful:,} of {len(predictions):,} forecasts come from a NUTS run that did not converge.")
-    predictions = predictions.astype({"new_team": bool}).assign(evidence=predictions["model"].map(evidence))
 
-    quotes = covered.merge(quotes, on="fixture")
-    quotes[list(STAKE_COLUMNS)] = np.concatenate([day.quotes for day in done])
-    if (on_halves := quotes["won"].isna()).any():
+def _gather(
+    days: list[DayOfForecasts], fixtures: pd.DataFrame, quotes: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The predictions and the quotes of a backtest, with each model's figures."""
+    rated = pd.DataFrame([(day.name, fixture) for day in days for fixture in day.fixtures], columns=["model", "fixture"])
+    predictions, quotes = rated.join(fixtures, on="fixture"), rated.merge(quotes)
+    predictions[MATCH_COLUMNS] = np.vstack([day.matches for day in days])
+    quotes[list(STAKE_COLUMNS)] = np.vstack([day.quotes for day in days])
+    if doubtful := sum(len(day.fixtures) for day in days if day.is_doubtful):
+        warn(f"{doubtful:,} of {len(rated):,} forecasts come from a NUTS run that did not converge.")
+    if quotes["won"].hasnans:
         warn(HALVES_LEFT_OUT)
-        quotes = quotes[~on_halves].reset_index(drop=True)
-    if not quotes.empty:
-        quotes = anchor_record(settle_quotes(quotes), ci_prob)
-    return Backtest(predictions, quotes, ci_prob, replace(settings, models=tested), bookmakers, left_out)
+    return predictions.astype({"new_team": bool}), quotes.dropna(subset="won", ignore_index=True)
 
 
-def _run(tasks: list[Task], executor: Executor | None, progress: bool) -> list[list[DayOfForecasts]]:
+def _run(tasks: list[Task], executor: Executor | None, progress: bool) -> list[DayOfForecasts]:
     import scipy.linalg  # noqa: F401  # its BLAS must be loaded before it can be limited
 
-    done, for_each = [], executor.map if executor else map  # which cancels the tasks still to run if one fails
+    days, for_each = [], executor.map if executor else map  # which cancels the tasks still to run if one fails
     with single_threaded_blas(), progress_bar("Backtesting", len(tasks), progress) as report:
-        for days in for_each(Task.run, tasks):
-            done.append(days)
-            report(len(done))
-    return done
+        for count, done in enumerate(for_each(Task.run, tasks), 1):
+            days += done
+            report(count)
+    return days

@@ -14,6 +14,7 @@ import pandas as pd
 from bayes_dc import limits
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.running import backtest
+from bayes_dc.backtesting.scorecard import PROBABILITIES
 from bayes_dc.bookmakers.books import Choice, Names, choose_books, join, with_kick_offs
 from bayes_dc.data.columns import GOALS
 from bayes_dc.data.matches import Source
@@ -139,16 +140,17 @@ def _periods(
     """The first day to choose on, the first day to report on, and the last."""
 
     def share_through(first: int, last: int, share: float) -> int:
-        days = history.day[(history.day >= first) & (history.day <= last)]
+        days = history.between(first, last + 1).day
         return days[int(len(days) * share)] if days.size else first
 
-    last = history.day[-1] if end is None else to_day(end, "end")
-    first = share_through(history.day[0], last, 1 / 3) if start is None else to_day(start, "start")
+    earliest, latest = history.day[[0, -1]]
+    last = latest if end is None else to_day(end, "end")
+    first = share_through(earliest, last, 1 / 3) if start is None else to_day(start, "start")
     middle = share_through(first, last, 2 / 3) if split is None else to_day(split, "split")
-    if not history.day[0] < first < middle <= last:
-        dates = (f"{to_date(day):%Y-%m-%d}" for day in (first, middle, last))
+    if not earliest < first < middle <= last:
         raise BayesDCError(
-            "Tuning needs results before start ({}), up to split ({}) and on to end ({}).".format(*dates)
+            "Tuning needs results before start ({:%Y-%m-%d}), up to split ({:%Y-%m-%d}) and on to end "
+            "({:%Y-%m-%d}).".format(*map(to_date, (first, middle, last)))
         )
     return first, middle, last
 
@@ -163,32 +165,30 @@ def _closing_books(odds: pd.DataFrame | None, matches: pd.DataFrame, reference: 
 
 def _rank(predictions: pd.DataFrame, closing: pd.DataFrame | None, score: str) -> pd.DataFrame:
     """Each candidate's mean score and its paired difference from the starting model, best first."""
-    by_model = dict(iter(predictions.groupby("model", sort=False)))
-    fixtures, rule = by_model[START], RULES[score]
+    by_model = predictions.groupby("model", sort=False)
+    fixtures = by_model.get_group(START)
     if closing is None:
         truth = np.eye(3)[outcome_1x2(*fixtures[GOALS].to_numpy(int).T)]
     else:
         prices = join(fixtures, closing).odds.pivot(index="fixture", columns="selection", values="market_probability")
-        truth = prices.reindex(index=range(len(fixtures)), columns=OUTCOMES).to_numpy(float)
+        truth = prices.reindex(index=fixtures.index, columns=OUTCOMES).to_numpy(float)
         if np.isnan(truth).all():
             raise DataError("No match from start to split has a closing 1X2 price. Check the dates and team names.")
 
-    def expected_score(probabilities: Floats) -> Floats:
-        by_outcome = np.column_stack([rule(np.full(len(truth), outcome), probabilities) for outcome in range(3)])
-        return (truth * np.where(truth == 0, 0, by_outcome)).sum(axis=1)
+    @np.errstate(divide="ignore")
+    def expected_score(forecast: Floats) -> Floats:
+        by_outcome = np.transpose([RULES[score](np.full(len(truth), outcome), forecast) for outcome in range(3)])
+        return np.vecdot(truth, np.where(truth == 0, 0, by_outcome))
 
-    unavoidable = 0 if closing is None else expected_score(truth)
-    columns = ["p_home", "p_draw", "p_away"]
-    scores = pd.DataFrame(
-        {name: expected_score(rows[columns].to_numpy()) - unavoidable for name, rows in by_model.items()}
-    )
+    scores = pd.DataFrame({name: expected_score(rows[PROBABILITIES["1x2"]].to_numpy()) for name, rows in by_model})
+    scores = scores.sub(expected_score(truth), axis=0)  # what even the truth would score, which is 0 for a result
     gaps = scores.drop(columns=START).sub(scores[START], axis=0)
     table = pd.DataFrame({score: scores.mean(), "difference": gaps.mean(), "error": gaps.sem()}, scores.columns)
     return table.sort_values(score, kind="stable").reset_index(names="model")
 
 
 def _pinned(model: Model, earlier: History) -> Model:
-    """The model with its memory spelt out, since setting a half-life alone would turn the other parts off."""
+    """The model with the decay that it would choose written out, as setting a half-life alone turns the rest off."""
     chosen = resolve(earlier, model, days_between_matches(earlier), earlier.day[-1] + 1).settings()
     # These stay as they were asked for, so that shots and xG keep their share of each half-life that is tried.
     kept = {name: getattr(model, name) for name in ("shots_half_life_days", "xg_half_life_days", "game_state")}

@@ -1,5 +1,6 @@
 """Bets that reach beyond one score: accumulators across matches, and knockout ties."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from numbers import Integral
 
@@ -38,17 +39,17 @@ def accumulate(fixtures: pd.DataFrame, scores: ScoreDistribution, legs: Mapping[
     """The chance that all the legs of an accumulator win, as (1, n_draws)."""
     if not isinstance(legs, Mapping) or not legs:
         raise BayesDCError("Give each fixture's selection, as in {0: '1x2:home', ('A', 'B'): 'total:2.5:over'}.")
-    by_row: dict[int, list[str]] = {}
+    by_row = defaultdict(list)
     for key, selection in legs.items():
-        by_row.setdefault(position(fixtures, key), []).append(str(selection))
+        by_row[position(fixtures, key)].append(str(selection))
     chances = []
     for row, selections in by_row.items():
         text = "&".join(selections)  # legs in one match are not independent
-        bets = parse_markets(text)
-        if len(bets) > 1:
+        bet, *others = parse_markets(text)
+        if others:
             raise BayesDCError(f"{text!r} is a whole market. Name one selection, as in '1x2:home' or 'total:2.5:over'.")
-        check_cannot_push(bets[0])
-        chances.append(scores.take([row]).stakes(bets).won[0])
+        check_cannot_push(bet)
+        chances.append(scores.take([row]).stakes((bet,)).won[0])
     return np.prod(chances, axis=0)
 
 
@@ -56,24 +57,7 @@ def _first_leg_grid(host: str, guest: str, goals: Mapping[str, int]) -> Floats:
     """The grid of a first leg that has been played, at the home of the second leg's guest."""
     for team in (host, guest):
         limits.check_count(f"{team}'s goals in first_leg", goals.get(team), limits.GOALS, least=0)
-    grid = np.zeros((goals[guest] + 1, goals[host] + 1, 1))
-    grid[-1, -1] = 1
-    return grid
-
-
-def _pair_legs(fixtures: pd.DataFrame) -> dict[int, int]:
-    """The row of each tie's first leg, by the row of its second. Without dates, the first listed comes first."""
-    pairs = {}
-    for row, host, guest in fixtures[TEAMS].itertuples():
-        returns = _rows_of(fixtures, guest, host)
-        if len(returns) != 1:
-            raise BayesDCError(
-                f"A tie of two legs needs {guest} v {host} once in the forecast, or its score as first_leg."
-            )
-        date, other_date = fixtures["date"].iloc[[row, returns[0]]]
-        if date > other_date or (not date < other_date and row > returns[0]):
-            pairs[row] = returns[0]
-    return pairs
+    return np.pad([[[1.0]]], ((goals[guest], 0), (goals[host], 0), (0, 0)))
 
 
 def _when_level(scores: ScoreDistribution, extra_time: bool, away_goals: bool) -> Floats:
@@ -103,18 +87,28 @@ def qualify(
         win, draw = scores.stakes(parse_markets(["1x2:home", "1x2:draw"])).won
         return dict(enumerate(win + draw * level))
 
-    def grid(row: int) -> Floats:
-        return scores.take([row]).grids(by_draw=True)[0]
-
-    if first_leg is None:
-        pairs = _pair_legs(fixtures).items()
-        return {row: ties.host_qualifies(grid(first), grid(row), level[row], away_goals) for row, first in pairs}
-    if not isinstance(first_leg, Mapping) or fixtures[TEAMS].stack().duplicated().any():
+    if first_leg is not None and (not isinstance(first_leg, Mapping) or fixtures[TEAMS].stack().duplicated().any()):
         raise BayesDCError(
             "Give first_leg as each team's goals, such as {'Corvane': 2, 'Eskholt': 1}, "
             "and forecast the second legs alone, so that each team plays once."
         )
-    return {
-        row: ties.host_qualifies(_first_leg_grid(host, guest, first_leg), grid(row), level[row], away_goals)
-        for row, host, guest in fixtures[TEAMS].itertuples()
-    }
+
+    def grid(row: int) -> Floats:
+        return scores.take([row]).grids(by_draw=True)[0]
+
+    hosts = {}
+    for row, host, guest in fixtures[TEAMS].itertuples():
+        if first_leg is not None:
+            first = _first_leg_grid(host, guest, first_leg)
+        else:
+            others = _rows_of(fixtures, guest, host)
+            if len(others) != 1:
+                raise BayesDCError(
+                    f"A tie of two legs needs {guest} v {host} once in the forecast, or its score as first_leg."
+                )
+            date, other_date = fixtures["date"].iloc[[row, *others]]
+            if date < other_date or (not date > other_date and row < others[0]):  # without dates, the first listed
+                continue  # this is the first leg
+            first = grid(*others)
+        hosts[row] = ties.host_qualifies(first, grid(row), level[row], away_goals)
+    return hosts

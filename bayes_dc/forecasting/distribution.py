@@ -42,7 +42,7 @@ class ScoreDistribution:
     threaded
         Whether to work on all cores. A backtest does not: it has few fixtures a day, and workers of its own.
     rho_limited
-        For each fixture, the share of draws in which `of` had to clip rho.
+        For each fixture that `of` was given, the share of draws in which it had to clip rho.
     game_states
         Each fixture's own `GameState`, in place of `game_state`, where their dates may call for different clocks.
     """
@@ -86,9 +86,8 @@ class ScoreDistribution:
     def take(self, rows: Sequence[int]) -> Self:
         """The distribution of the fixtures at these positions."""
         states = self.states and [self.states[row] for row in rows]
-        limited = np.broadcast_to(self.rho_limited, len(self))[rows]
         own = self.game_states and [self.game_states[row] for row in rows]
-        return replace(self, parameters=self.parameters[:, rows], states=states, rho_limited=limited, game_states=own)
+        return replace(self, parameters=self.parameters[:, rows], states=states, game_states=own)
 
     def thin(self, step: int) -> Self:
         """The distribution under every `step`th draw."""
@@ -129,8 +128,7 @@ class ScoreDistribution:
 
     def stakes(self, bets: tuple[Bet, ...]) -> Stakes:
         """What each bet wins and loses under each draw, as (n_bets, n_fixtures, n_draws)."""
-        each = self.map_grids(lambda grids: np.transpose(stakes(grids, bets), (2, 0, 1, 3)))
-        return Stakes(*np.stack(each, axis=2))
+        return Stakes(*np.stack(self.map_grids(lambda grids: np.moveaxis(stakes(grids, bets), 2, 0)), axis=2))
 
     def expected_goals(self) -> Floats:
         """Each side's goal rate or, in play, the mean of its final goals, as (2, n_fixtures, n_draws)."""
@@ -158,17 +156,17 @@ class ScoreDistribution:
         """The `GameState` of the fixture at this position, or False."""
         return self.game_states[row] if self.game_states else self.game_state
 
-    def _state(self, row: int) -> State:
-        return self.states[row] if self.states else KICK_OFF
+    def _setting(self, row: int) -> tuple[Setting, State]:
+        return self.game_state_of(row), self.states[row] if self.states else KICK_OFF
 
     def _grids(self, rows: list[int]) -> ScoreGrids:
         """The grids of some fixtures that stand in one state."""
         home, away, rho = self.parameters[:, rows]
-        return Grids(home, away, rho, self.game_state_of(rows[0]), self._state(rows[0]))
+        return Grids(home, away, rho, *self._setting(rows[0]))
 
     def _run[T, R](self, function: Callable[[T], R], items: list[T]) -> list[R]:
         if not self.threaded:
-            return [function(item) for item in items]
+            return list(map(function, items))
         with single_threaded_blas():
             return map_threads(function, items)
 
@@ -179,8 +177,7 @@ class ScoreDistribution:
         """
         rows_in = defaultdict(list)
         for row in range(len(self)):
-            rows_in[self.game_state_of(row), self._state(row)].append(row)
+            rows_in[self._setting(row)].append(row)
         batches = [list(some) for rows in rows_in.values() for some in batched(rows, max(BATCH // self.draws, 1))]
-        results = self._run(lambda rows: function(self._grids(rows)), batches)
-        parts = dict(zip(chain(*batches), chain(*results), strict=True))
+        parts = dict(chain(*self._run(lambda rows: zip(rows, function(self._grids(rows)), strict=True), batches)))
         return [parts[row] for row in range(len(self))]

@@ -85,41 +85,37 @@ def scale_mean(chances: Floats, factor: Floats) -> Floats:
 
 def _check_sum(total: Floats, likelihood: Likelihood) -> None:
     worst = total.flat[np.abs(total - 1).argmax()]  # which is NaN if any is
-    if abs(worst - 1) <= TOLERANCE:
-        return
-    cause = "Its logp must give each score its log probability, with no constant left out and no NaN."
-    if worst < 1:
-        most = MOST_COUNTS[likelihood.independent] - 1
-        cause += f" If it does, its tail runs past the limit of {most} goals a side: narrow the priors that allow that."
-    raise BayesDCError(
-        f"Under one draw, this model's {likelihood.name} chances of a fixture's scores add up to {worst:.7g}, "
-        f"not 1. {cause}"
-    )
+    if not abs(worst - 1) <= TOLERANCE:
+        tail = (
+            f" If it does, its tail runs past the limit of {MOST_COUNTS[likelihood.independent] - 1} goals a side: "
+            "narrow the priors that allow that."
+        )
+        raise BayesDCError(
+            f"Under one draw, this model's {likelihood.name} chances of a fixture's scores add up to {worst:.7g}, "
+            "not 1. Its logp must give each score its log probability, with no constant left out and no NaN."
+            + (tail if worst < 1 else "")
+        )
 
 
 class TabulatedGrids(ScoreGrids):
     """The grids of a likelihood, with each side's mean goals multiplied by its `factors`, (2, n_fixtures, n_draws)."""
 
     def __init__(self, likelihood: Likelihood, factors: Floats) -> None:
-        self._name, self.batch = likelihood.name, factors.shape[1:]
+        self.name, self.batch = likelihood.name, factors.shape[1:]
         scores, chances = tabulate(likelihood, 1 - TAIL)
         _check_sum(chances.sum(axis=0).prod(axis=1), likelihood)
-        terms = np.moveaxis(chances, 2, 0).reshape(-1, len(scores), factors[0].size)
-        home_factor, away_factor = factors.reshape(2, -1)
+        terms = np.moveaxis(chances, 2, 0).reshape(-1, len(scores), 1, factors[0].size)
+        home_factor, away_factor = by_side = factors.reshape(2, -1)
         if likelihood.independent:
-            home = scale_mean(terms[0, :, None], home_factor)[:, 0]
-            away = scale_mean(terms[1, :, None], away_factor)[:, 0]
-            row_of = np.tile(np.arange(len(away)), (len(home), 1))
+            home, away = (side[:, 0] for side in map(scale_mean, terms, by_side))
+            row_of = np.indices((len(home), len(away)))[1]
         else:
             cells = np.empty((*scores[-1] + 1, len(home_factor)))
-            cells[*scores.T] = terms[0]
+            cells[*scores.T] = terms.squeeze((0, 2))
             cells = scale_mean(scale_mean(cells.swapaxes(0, 1), away_factor).swapaxes(0, 1), home_factor)
-            home, away = np.ones_like(cells[:, 0]), cells.reshape(-1, len(home_factor))
+            home, away = np.ones_like(cells[:, 0]), np.concatenate(cells)
             row_of = np.arange(len(away)).reshape(len(home), -1)
         self._product = Product(home, away, row_of, np.ones(row_of.shape))
-
-    def most_further_goals(self) -> int:
-        raise needs_poisson_rates("A market on a half or a first goal", self._name)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -19,18 +19,19 @@ def tails(ci_prob: float) -> tuple[float, float]:
     return (1 - ci_prob) / 2, (1 + ci_prob) / 2
 
 
-def band(draws: Floats, ci_prob: float = CI_PROB) -> tuple[Floats, Floats]:
-    """The lower and upper ends of the band, over the last axis.
+def band(draws: Floats, ci_prob: float = CI_PROB, overwrite: bool = False) -> tuple[Floats, Floats]:
+    """The lower and upper ends of the band, over the last axis. With `overwrite`, the draws may be reordered.
 
     It is `np.quantile` in a third of the time, as two partitions at one rank are quicker than one at several.
     """
     position = tails(ci_prob)[0] * (draws.shape[-1] - 1)
     rank = math.ceil(position)
     outwards, tail = rank - position, max(rank, 1)
-    ordered = np.partition(draws, rank)
-    lower = ordered[..., rank] + outwards * (ordered[..., :tail].max(axis=-1) - ordered[..., rank])
-    ordered.partition(~rank)
-    return lower, ordered[..., ~rank] + outwards * (ordered[..., -tail:].min(axis=-1) - ordered[..., ~rank])
+    draws = draws if overwrite else np.array(draws)
+    draws.partition(rank)
+    lower = draws[..., rank] + outwards * (draws[..., :tail].max(axis=-1) - draws[..., rank])
+    draws.partition(~rank)
+    return lower, draws[..., ~rank] + outwards * (draws[..., -tail:].min(axis=-1) - draws[..., ~rank])
 
 
 def normal_reach(ci_prob: float) -> float:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, needs_poisson_rates
 from bayes_dc.limits import GOAL_RATE
 from bayes_dc.maths import process
 from bayes_dc.maths.game_state import PLAIN, Setting, read_setting
@@ -26,7 +26,7 @@ from bayes_dc.maths.states import KICK_OFF, State
 KIND_X, KIND_Y = np.array([[3, 2, 0, 1, 2, 0, 1, 0, 0], [0, 2, 3, 0, 0, 0, 1, 1, 2]])
 FEWEST_COUNTS = 4  # so that a grid has every kind of score
 MOST_COUNTS_IN_PLAY = 128  # red cards can multiply an absurd rate several times over
-RARE = 1e-12  # beside the likeliest score
+RARE = 1e-11  # a score's chance, as a share of the likeliest score's
 FITTING_STEPS = 16  # each gains about a digit
 
 
@@ -82,6 +82,7 @@ class Product(NamedTuple):
 class ScoreGrids:
     """Grids of any distribution, which is all that a price needs. A subclass gives their `_product`."""
 
+    name: str  # of a distribution that is not Dixon-Coles
     batch: tuple[int, ...]  # (n_draws,) or (n_fixtures, n_draws)
     state, constants = KICK_OFF, PLAIN
     _product: Product
@@ -117,7 +118,7 @@ class ScoreGrids:
 
     def most_further_goals(self) -> int:
         """The most further goals that a side may well score, which a bet on halves must split between them."""
-        raise NotImplementedError
+        raise needs_poisson_rates("A market on a half or a first goal", self.name)
 
 
 class Grids(ScoreGrids):
@@ -143,35 +144,39 @@ class Grids(ScoreGrids):
         return self._uncorrected.weights.shape
 
     @cached_property
-    def _base_rates(self) -> Floats:
-        rates = np.array(self._parameters[:2])
-        return process.base_rates(self.constants, rates) if self._game_state else rates
-
-    def _without_correction(self, state: State) -> Product:
-        """The two Poissons and their weights, as the process runs on from a state."""
-        highest, most_counts = self._base_rates.max(axis=1), None
+    def _uncorrected(self) -> Product:
+        """The two Poissons and their weights, as the process runs on from the present state."""
+        state, constants, rates = self.state, self.constants, np.array(self._parameters[:2])
+        if self._game_state:
+            rates = process.base_rates(constants, rates)
+        highest, most_counts = rates.max(axis=1) * state.card_factors(constants), None
         if state != KICK_OFF:
-            highest *= sum(state.shares_left(self.constants)) * np.max(self.constants.lead)
-            highest, most_counts = highest * state.card_factors(self.constants), MOST_COUNTS_IN_PLAY
+            highest *= sum(state.shares_left(constants)) * np.max(constants.lead)
+            most_counts = MOST_COUNTS_IN_PLAY
         home, away = (
-            poisson_table(rate, max(goal_counts_needed(min(most, 2 * GOAL_RATE)), FEWEST_COUNTS))[:most_counts]
-            for rate, most in zip(self._base_rates, highest.tolist(), strict=True)
+            poisson_table(rate, max(goal_counts_needed(most), FEWEST_COUNTS))[:most_counts]
+            for rate, most in zip(rates, highest.clip(max=2 * GOAL_RATE).tolist(), strict=True)
         )
         weights = np.ones((len(home), len(away)))
         if self._game_state or state != KICK_OFF:
-            weights = process.score_weights(self.constants, state, weights.shape)
-        if state.home_goals or state.away_goals:
+            weights = process.score_weights(constants, state, weights.shape)
+        if state != KICK_OFF:  # from further goals to final ones
             rows, columns = (state.home_goals, 0), (state.away_goals, 0)
             home, away = np.pad(home, (rows, (0, 0))), np.pad(away, (columns, (0, 0)))
             weights = np.pad(weights, (rows, columns))
         return Product(home, away, np.indices(weights.shape)[1], weights)
 
-    @cached_property
-    def _uncorrected(self) -> Product:
-        return self._without_correction(self.state)
+    def _correction_from(self, by_kind: Floats) -> Floats:
+        """The correction of each kind of score, (9, n), from their uncorrected chances.
 
-    def _kick_off_correction(self, by_kind: Floats) -> Floats:
-        """The correction of each kind of score, (9, n), from their uncorrected chances before kick-off."""
+        In play each final score keeps its correction from kick-off, and the grid is then normalised.
+        """
+        if self.state != KICK_OFF:
+            correction = Grids(*self._parameters, self._game_state)._correction()
+            whole = (correction * by_kind).sum(axis=0)
+            if not (whole > 0).all():
+                raise BayesDCError(f"These rates and rho give no chance to a match that stands {self.state}.")
+            return correction / whole
         if not self._game_state:
             return tau(KIND_X[:, None], KIND_Y[:, None], *self._parameters)
         wanted, over, under = self.main_chances(), by_kind[:3], by_kind[3::2] + by_kind[4::2]
@@ -179,22 +184,16 @@ class Grids(ScoreGrids):
         on_result = wanted[:3] / (under * factor + over)
         return np.vstack([on_result, (on_result * factor).repeat(2, axis=0)])
 
-    def _correction(self, by_kind: Floats) -> Floats:
-        """The same in the present state. In play each final score keeps its correction from kick-off, normalised."""
-        if self.state == KICK_OFF:
-            return self._kick_off_correction(by_kind)
-        correction = self._kick_off_correction(_by_kind(self._without_correction(KICK_OFF)))
-        whole = (correction * by_kind).sum(axis=0)
-        if not (whole > 0).all():
-            raise BayesDCError(f"These rates and rho give no chance to a match that stands {self.state}.")
-        return correction / whole
+    def _correction(self) -> Floats:
+        return self._correction_from(self._uncorrected.totals(score_kinds(self.shape)))
 
     def class_chances(self, classes: Ints) -> Floats:
         """One pass over the scores serves both the classes and their correction."""
         chances = self._uncorrected.totals(classes)
         kinds = score_kinds(classes.shape)
         parts = np.split(chances, [classes[kinds == kind].min() for kind in range(1, len(KIND_X))])
-        for part, factor in zip(parts, self._correction(np.array([part.sum(axis=0) for part in parts])), strict=True):
+        correction = self._correction_from(np.array([part.sum(axis=0) for part in parts]))
+        for part, factor in zip(parts, correction, strict=True):
             part *= factor
         return chances
 
@@ -204,13 +203,9 @@ class Grids(ScoreGrids):
         home, away, y, weights = self._uncorrected
         pairs, row_of = np.unique(score_kinds(self.shape) * len(away) + y, return_inverse=True)
         kind, count = np.divmod(pairs, len(away))
-        return Product(home, self._correction(_by_kind(self._uncorrected))[kind] * away[count], row_of, weights)
+        return Product(home, self._correction()[kind] * away[count], row_of, weights)
 
     def most_further_goals(self) -> int:
         home, away, _, weights = self._uncorrected
-        bound = np.outer(home.max(axis=1), away.max(axis=1)) * weights
-        return np.max(np.argwhere(bound >= RARE * bound.max()) - (self.state.home_goals, self.state.away_goals))
-
-
-def _by_kind(product: Product) -> Floats:
-    return product.totals(score_kinds(product.weights.shape))
+        rough = np.outer(home.mean(axis=1), away.mean(axis=1)) * weights
+        return np.max(np.argwhere(rough >= RARE * rough.max()) - (self.state.home_goals, self.state.away_goals))

@@ -83,18 +83,12 @@ def _margin(least: float, most: float) -> Rule:
     return lambda x, y, _: (least <= x - y) & (x - y <= most)
 
 
-def _leaders(at_half_time: int, at_full_time: int) -> Rule:
-    return lambda early, late, _: (np.sign(early) == at_half_time) & (np.sign(late) == at_full_time)
-
-
 def _goals_from(least: float, most: float) -> Rule:
     return lambda x, y, _: (least <= x + y) & (x + y <= most)
 
 
 def _scorer(reads: Reading) -> Market:
-    return Market(
-        {"home": _margin(1, 1), "none": _margin(0, 0), "away": _margin(-1, -1)}, reads=reads, needs=ORDER_OF_GOALS
-    )
+    return Market({"home": HOME_WIN, "none": DRAW, "away": AWAY_WIN}, reads=reads, needs=ORDER_OF_GOALS)
 
 
 def _halves_won(at_least: int) -> Market:
@@ -102,12 +96,17 @@ def _halves_won(at_least: int) -> Market:
         leads = np.array([np.subtract(*half(course)) for half in HALVES.values()])
         return leads.clip(0, 1).sum(axis=0), (-leads).clip(0, 1).sum(axis=0)
 
-    rules: dict[str, Rule] = {"home": lambda x, y, _: x >= at_least, "away": lambda x, y, _: y >= at_least}
-    return Market(rules, winners=None, reads=count, needs=HALF_TIME_SCORE)
+    return Market(_for_either_side(lambda x, y, _: x >= at_least), winners=None, reads=count, needs=HALF_TIME_SCORE)
 
 
+def _for_either_side(rule: Rule) -> dict[str, Rule]:
+    """The home side's rule, and the same for the away side."""
+    return {"home": rule, "away": lambda x, y, line: rule(y, x, line)}
+
+
+HOME_WIN, DRAW, AWAY_WIN = _margin(1, np.inf), _margin(0, 0), _margin(-np.inf, -1)
 FULL_TIME = {
-    "1x2": Market({"home": _margin(1, np.inf), "draw": _margin(0, 0), "away": _margin(-np.inf, -1)}),
+    "1x2": Market({"home": HOME_WIN, "draw": DRAW, "away": AWAY_WIN}),
     "double_chance": Market(
         {
             "home_or_draw": _margin(0, np.inf),
@@ -116,12 +115,12 @@ FULL_TIME = {
         },
         winners=2,
     ),
-    "draw_no_bet": Market({"home": lambda x, y, _: x - y, "away": lambda x, y, _: y - x}),
+    "draw_no_bet": Market(_for_either_side(lambda x, y, _: x - y)),
     "total": _over_under(lambda x, y: x + y, 0.5, 1.5, 2.5, 3.5, 4.5),
     "home_total": _over_under(lambda x, y: x, 0.5, 1.5, 2.5),
     "away_total": _over_under(lambda x, y: y, 0.5, 1.5, 2.5),
     "asian_handicap": Market(
-        {"home": lambda x, y, line: x + line - y, "away": lambda x, y, line: y + line - x},
+        _for_either_side(lambda x, y, line: x + line - y),
         tuple(quarters / 4 for quarters in range(-6, 7)),
     ),
     "european_handicap": Market(
@@ -137,15 +136,13 @@ FULL_TIME = {
     "correct_score": Market(
         {f"{x}-{y}": _exactly(x, y) for x in range(5) for y in range(5)} | {"other": lambda x, y, _: (x > 4) | (y > 4)}
     ),
-    "clean_sheet": Market({"home": lambda x, y, _: y == 0, "away": lambda x, y, _: x == 0}, winners=None),
-    "win_to_nil": Market(
-        {"home": lambda x, y, _: (x > 0) & (y == 0), "away": lambda x, y, _: (x == 0) & (y > 0)}, winners=None
-    ),
+    "clean_sheet": Market(_for_either_side(lambda x, y, _: y == 0), winners=None),
+    "win_to_nil": Market(_for_either_side(lambda x, y, _: (x > 0) & (y == 0)), winners=None),
     "winning_margin": Market(
         {
             "home_by_4_or_more": _margin(4, np.inf),
             **{f"home_by_{goals}": _margin(goals, goals) for goals in (3, 2, 1)},
-            "draw": _margin(0, 0),
+            "draw": DRAW,
             **{f"away_by_{goals}": _margin(-goals, -goals) for goals in (1, 2, 3)},
             "away_by_4_or_more": _margin(-np.inf, -4),
         }
@@ -170,8 +167,8 @@ MARKETS = {
         for name, market in FULL_TIME.items()
     },
     "half_time_full_time": Market(
-        {f"{early}/{late}": _leaders(_LEADER[early], _LEADER[late]) for early in _LEADER for late in _LEADER},
-        reads=lambda course: (course.x_ht - course.y_ht, course.x - course.y),
+        {f"{early}/{late}": _exactly(_LEADER[early], _LEADER[late]) for early in _LEADER for late in _LEADER},
+        reads=lambda course: (np.sign(course.x_ht - course.y_ht), np.sign(course.x - course.y)),
         needs=HALF_TIME_SCORE,
     ),
     "win_either_half": _halves_won(1),
@@ -216,9 +213,7 @@ def _parse(text: str) -> list[Bet]:
     selections = [":".join(details)] if details else market.rules
     for selection in selections:
         _rule(name, selection)
-    if not lines:
-        return [Bet(name, selection) for selection in selections]
-    return [Bet(name, selection, _other_view(selection, line)) for line in lines for selection in selections]
+    return [Bet(name, selection, _other_view(selection, line)) for line in lines or [None] for selection in selections]
 
 
 def _read_line(market: str, text: str) -> float:
@@ -228,12 +223,12 @@ def _read_line(market: str, text: str) -> float:
             f"A {market} line must be a multiple of {MARKETS[market].step:g}, and only a handicap's can be negative; "
             f"got {text!r}."
         )
-    return line
+    return line + 0.0  # which clears -0.0
 
 
-def _other_view(selection: str, line: float) -> float:
+def _other_view(selection: str, line: float | None) -> float | None:
     """A selection's own line from the home side's, or the reverse."""
-    return (-line if selection == "away" else line) + 0.0  # adding 0 clears -0.0
+    return -line if line and selection == "away" else line
 
 
 def combine(choices: list[list[Bet]]) -> list[Bet]:

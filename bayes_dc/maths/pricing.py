@@ -51,9 +51,13 @@ class Stakes(NamedTuple):
         return self.won * (odds - 1) - self.lost
 
 
-def _distinct(arrays: Floats) -> tuple[Ints, Ints]:
-    """Along the first axis: where each distinct array first stands, and which of those each array equals."""
-    return np.unique([array.tobytes() for array in arrays], return_index=True, return_inverse=True)[1:]
+def _distinct(arrays: Floats, ranks: Ints) -> tuple[Ints, Ints]:
+    """Along the first axis: where each distinct array first stands, and which of those each array equals.
+
+    They are in the order of their `ranks`, and arrays of different ranks count as distinct.
+    """
+    keys = [bytes([rank]) + array.tobytes() for rank, array in zip(ranks, arrays, strict=True)]
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 class Payoffs:
@@ -71,16 +75,20 @@ class Payoffs:
         won, lost = np.count_nonzero(self.shares, axis=2)
         self._opposite = (lost < won)[:, None]
         shares = np.where(self._opposite, self.shares[::-1], self.shares)
-        first, self._proposition_of = _distinct(shares.swapaxes(0, 1))
-        self._pushes = results[1:-1, first].any(axis=(0, 2))
-        # What each proposition wins, and then what is won or lost by each that can push.
-        self._propositions = np.vstack([shares[0, first], shares.sum(axis=0)[first[self._pushes]]])
+        pushes = results[1:-1].any(axis=(0, 2))
+        is_one_event = ~pushes & (shares[0].sum(axis=1) == 1) & (shares[0].max(axis=1) == 1)
+        # Those that can push come first. Those that are one event, such as correct scores, need no sum and come last.
+        first, self._proposition_of = _distinct(shares.swapaxes(0, 1), ~pushes + 2 * is_one_event)
+        summed, pushing = first[~is_one_event[first]], first[pushes[first]]
+        self._sums = np.vstack([shares[0, summed], shares.sum(axis=0)[pushing]])
+        self._summed, self._events = len(summed), shares[0, first[len(summed) :]].argmax(axis=1)
 
     def bands(self, chances: Floats, ci_prob: float) -> Floats:
         """Both ends of the band of each bet's break-even probability, as (2, n_bets, n_fixtures)."""
-        draws, at_stake = np.split(np.tensordot(self._propositions, chances, 1), [len(self._pushes)])
-        draws[self._pushes] /= at_stake + TINY
-        ends = np.array(band(draws, ci_prob))[:, self._proposition_of]
+        won, at_stake = np.split(np.tensordot(self._sums, chances, 1), [self._summed])
+        won[: len(at_stake)] /= at_stake + TINY
+        ends = np.hstack([band(draws, ci_prob, overwrite=True) for draws in (won, chances[self._events])])
+        ends = ends[:, self._proposition_of]
         return np.where(self._opposite, 1 - ends[::-1], ends).clip(0, 1)
 
 
@@ -112,9 +120,8 @@ def _payoffs_by_class(
     """The payoffs on each class of scores, and the class of each score with fewer than `size` goals a side."""
     tables = np.stack([_result_table(bet, size, constants, state, split) for bet in bets], axis=1)
     by_score = tables.reshape(len(VALUES), len(bets), -1)
-    alike = _distinct(by_score.T)[1].reshape(size, size)
-    _, first, classes = np.unique(score_kinds(alike.shape) * alike.size + alike, return_index=True, return_inverse=True)
-    return Payoffs(1.0 * by_score[..., first]), classes
+    first, classes = _distinct(by_score.T, score_kinds((size, size)).ravel())
+    return Payoffs(1.0 * by_score[..., first]), classes.reshape(size, size)
 
 
 @lru_cache(maxsize=256)

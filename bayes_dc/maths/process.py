@@ -10,10 +10,11 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numpy.polynomial.polynomial import polyvander, polyvander2d
+from numpy.polynomial.polynomial import polyvander2d
 
 from bayes_dc.maths.game_state import LEADS, GameState
 from bayes_dc.maths.implied import matching_rates
+from bayes_dc.maths.loops import every_draw, loop
 from bayes_dc.maths.markets import HALF_TIME_SCORE, ORDER_OF_GOALS, Course, first_scorer
 from bayes_dc.maths.scores import Floats, Ints, goal_counts_needed, main_events, poisson_table
 from bayes_dc.maths.states import HALF_TIME, KICK_OFF, State
@@ -24,7 +25,7 @@ MANY_GOALS = 7.0  # expected in a match; see `base_rates`
 MATCH_MINUTES = 96  # with added time
 SHORTEST_RESTART = 0.25  # in minutes; a shorter one counts as none
 PLAYING, WAITING = 0, 1
-SIZE_STEP = 8
+SIZE_STEP = 4
 
 
 def rounded_size(size: int) -> int:
@@ -33,71 +34,66 @@ def rounded_size(size: int) -> int:
 
 
 def _run_period(weights: Floats, home: Floats, away: Floats, restarts: float, home_first: bool) -> Floats:
-    """Play one period. `weights` is (2, n_starts, *shape): in play or waiting to restart, start, and further score.
+    """Play one period. `weights` is (2, *shape, n_starts): in play or waiting to restart, further score, and start.
 
     `home` and `away` are each side's factors at each score, and `restarts` is the period's length in restarts, or
     0 if they take no time. This sums the series of a matrix exponential, shifted so that no term is negative and
     small weights keep their digits. A weight is a probability times the factorials of its score, which is why a
     goal multiplies it by the new count. With `home_first`, a match is dropped if the away side scores next.
     """
-    rows, columns = weights.shape[-2:]
-    # Laid flat, a home goal moves a weight one row on, and an away goal one place. Nothing crosses an edge.
-    home_count, away_count = (np.append(np.arange(1, size), 0) for size in (rows, columns))
-    home_goal, away_goal = (home * home_count[:, None]).ravel()[:-columns], (away * away_count).ravel()[:-1]
+    rows, columns, _ = home.shape
+    home_goal, away_goal = home[:-1] * np.arange(1, rows)[:, None, None], away[:, :-1] * np.arange(1, columns)[:, None]
     if home_first:
-        away_goal[0] = 0
-    leaving = np.array([AVERAGE_RATE * (home + away).ravel(), np.full(home.size, restarts)])
-    staying, after_goal = leaving.max() - leaving, WAITING if restarts else PLAYING
-    term = weights.reshape(2, -1)
-    total = term.copy()
-    for power in range(1, rows + columns + goal_counts_needed(leaving.max())):
-        before = term / power
+        away_goal[0, 0] = 0
+    leaving = np.array([AVERAGE_RATE * (home + away), np.full_like(home, restarts)])
+    fastest, after_goal = leaving.max(), WAITING if restarts else PLAYING
+    staying, term, total = fastest - leaving, weights, weights.copy()
+    for power in range(1, rows + columns + goal_counts_needed(fastest)):
+        playing, waiting = before = term / power
         term = before * staying
-        term[PLAYING] += restarts * before[WAITING]
-        term[after_goal, columns:] += before[PLAYING, :-columns] * home_goal
-        term[after_goal, 1:] += before[PLAYING, :-1] * away_goal
+        term[PLAYING] += restarts * waiting
+        term[after_goal, 1:] += playing[:-1] * home_goal
+        term[after_goal, :, 1:] += playing[:, :-1] * away_goal
         total += term
-    return total.reshape(weights.shape) * math.exp(-leaving.max())
+    return total * math.exp(-fastest)
 
 
+@lru_cache(maxsize=256)
 def _play(
     constants: GameState,
     state: State,
     shares: tuple[float, ...],
-    starts: Ints,
     shape: tuple[int, int],
     home_first: bool = False,
+    head_starts: range | int = 0,
 ) -> Floats:
-    """The weights on further scores after these shares of `PERIODS`, as (n_starts, *shape), from each of `starts`."""
-    x, y = starts.T[..., None, None] + np.indices(shape)[:, None]
-    lead, pace = (x - y).clip(LEADS[0], LEADS[-1]), np.where(x + y == 0, constants.goalless, 1)
+    """The weight on each further score after these shares of `PERIODS`, as `shape`.
+
+    `head_starts` are added to the home side's lead. A range of them gives the result a last axis.
+    """
+    x, y = np.indices(shape)[..., None]
+    x, y = x + state.home_goals, y + state.away_goals
+    lead = (x - y + head_starts).clip(LEADS[0], LEADS[-1])
+    pace = np.where(x + y == 0, constants.goalless, 1)
     home_cards, away_cards = state.card_factors(constants)
+    minutes = constants.restart_minutes
+    restarts = MATCH_MINUTES / minutes if minutes >= SHORTEST_RESTART else 0
     weights = np.zeros((2, *lead.shape))
-    weights[PLAYING, :, 0, 0] = 1
+    weights[PLAYING, 0, 0] = 1
     for period, share in enumerate(shares):
         if share:
-            home = share * pace * home_cards * np.take(constants.lead[period], lead - LEADS[0])
-            away = share * pace * away_cards * np.take(constants.lead[period], -lead - LEADS[0])
-            minutes = constants.restart_minutes
-            restarts = share * MATCH_MINUTES / minutes if minutes >= SHORTEST_RESTART else 0
-            weights = _run_period(weights, home, away, restarts, home_first)
+            home, away = share * pace * np.take(constants.lead[period], np.array([lead, -lead]) - LEADS[0])
+            weights = _run_period(weights, home * home_cards, away * away_cards, share * restarts, home_first)
         if period == 0:  # the second half starts with a kick-off of its own
             weights[PLAYING], weights[WAITING] = weights.sum(axis=0), 0
-    return weights.sum(axis=0)
-
-
-@lru_cache(maxsize=256)
-def _from_state(
-    constants: GameState, state: State, shares: tuple[float, ...], shape: tuple[int, int], home_first: bool = False
-) -> Floats:
-    start = np.array([[state.home_goals, state.away_goals]])
-    return _play(constants, state, shares, start, shape, home_first).squeeze(0)
+    return weights.sum(axis=0).squeeze()
 
 
 def score_weights(constants: GameState, state: State, shape: tuple[int, int]) -> Floats:
     """The weight on each number of further home and away goals. It multiplies two Poissons of whole-match rates."""
-    larger = rounded_size(shape[0]), rounded_size(shape[1])
-    return _from_state(constants, state, state.shares_left(constants), larger)[: shape[0], : shape[1]]
+    rows, columns = shape
+    larger = rounded_size(rows), rounded_size(columns)
+    return _play(constants, state, state.shares_left(constants), larger)[:rows, :columns]
 
 
 def _bounded(rate: Floats) -> Floats:
@@ -112,13 +108,11 @@ def _base_rate_polynomial(constants: GameState) -> Floats:
 
     It is a least-squares fit over a lattice of base rates, each pair beside the Dixon-Coles rates that are nearest it.
     """
-    size, base = 40, np.geomspace(0.02, 2 * HIGHEST_RATE, 20)
-    table, weights = poisson_table(base, size), score_weights(constants, KICK_OFF, (size, size))
-    chances = (table.T @ (main_events((size, size)) * weights) @ table).reshape(5, -1)
-    whole = chances[:3].sum(axis=0)
-    means = (table.T * np.arange(size)) @ weights @ table / whole.reshape(len(base), -1)
-    means = np.array([means.ravel(), means.T.ravel()])
-    same_prices = np.array(matching_rates((chances / whole).T)[:2])
+    shape, base = (40, 40), np.geomspace(0.02, 2 * HIGHEST_RATE, 20)
+    table, weights = poisson_table(base, shape[0]), score_weights(constants, KICK_OFF, shape)
+    sums = (table.T @ (np.vstack([main_events(shape), np.indices(shape)]) * weights) @ table).reshape(7, -1)
+    chances, means = np.split(sums / sums[:3].sum(axis=0), [5])
+    same_prices = np.array(matching_rates(chances.T)[:2])
     trust_in_prices = 1 / (1 + (means.sum(axis=0) / MANY_GOALS) ** 4)
     own, other = means * np.nan_to_num(same_prices / means, nan=1) ** trust_in_prices
     terms = polyvander2d(_bounded(own), _bounded(other), [DEGREE, DEGREE])
@@ -127,23 +121,27 @@ def _base_rate_polynomial(constants: GameState) -> Floats:
     return solution.reshape(DEGREE + 1, -1)
 
 
+@loop
+def _polynomial(coefficients: Floats, own: Floats, other: Floats) -> Floats:
+    """`polyval2d`, by Horner's rule."""
+    value = np.zeros_like(own)
+    for row in coefficients[::-1]:
+        for draw in every_draw(own):
+            inner = 0.0
+            for power in range(DEGREE, -1, -1):
+                inner = inner * other[draw] + row[power]
+            value[draw] = value[draw] * own[draw] + inner
+    return value
+
+
 def base_rates(constants: GameState, rates: Floats) -> Floats:
     """The rates under which the process comes closest to Dixon-Coles matches with these `rates`, (2, n).
 
     They give the same chance of over 2.5 goals, and the same gap between a home and an away win. Towards
     `MANY_GOALS` those prices lie far out in a tail, and the rates keep each side's mean goals instead.
     """
-    powers = polyvander(_bounded(rates), DEGREE).mT
-    return rates * np.exp(np.einsum("spn,spn->sn", powers, _base_rate_polynomial(constants) @ powers[::-1]))
-
-
-@lru_cache(maxsize=4)
-def _second_halves(constants: GameState, state: State, shares: tuple[float, ...], size: int) -> tuple[Floats, Ints]:
-    """The weights of the second half from each distinct start, and which start each further first-half score is."""
-    home, away = np.indices((size, size)).reshape(2, -1) + np.array([[state.home_goals], [state.away_goals]])
-    spare = (np.minimum(home, away) - (home == away)).clip(0)  # only the lead counts, and whether it is 0-0
-    starts, start_of = np.unique([home - spare, away - spare], axis=1, return_inverse=True)
-    return _play(constants, state, shares, starts.T, (size, size)), start_of
+    polynomial, (home, away) = _base_rate_polynomial(constants), _bounded(rates)
+    return rates * np.exp([_polynomial(polynomial, home, away), _polynomial(polynomial, away, home)])
 
 
 def _half_time_paths(constants: GameState, state: State, size: int) -> tuple[Ints, Ints, Ints, Ints, Floats]:
@@ -152,27 +150,21 @@ def _half_time_paths(constants: GameState, state: State, size: int) -> tuple[Int
     They are each side's further goals by full time, fewer than `size`; the same by half-time; and the chance of that
     half-time score given the final one, which is `first half's weight * second half's weight`, normalised.
     """
-    first, *later = state.shares_left(constants)
-    factorial = np.arange(size).clip(1).cumprod(dtype=float)
-    scale = np.outer(factorial, factorial)
-    first_half = _from_state(constants, state, (first, 0, 0), (size, size)) / scale
-    second_half, start_of = _second_halves(constants, state._replace(moment=HALF_TIME), (0, *later), size)
-
     early, whole = np.triu_indices(size)  # one side's goals by half-time, and by full time
-    x, y, x_ht, y_ht = (each.ravel() for each in np.broadcast_arrays(whole[:, None], whole, early[:, None], early))
-    weight = (
-        first_half[x_ht, y_ht]
-        * second_half[start_of[x_ht * size + y_ht], x - x_ht, y - y_ht]
-        / scale[x - x_ht, y - y_ht]
-    )
+    x, y, x_ht, y_ht = map(np.ravel, np.broadcast_arrays(whole[:, None], whole, early[:, None], early))
+    factorial = np.arange(size).clip(1).cumprod(dtype=float)
+    scale = factorial[early] * factorial[whole - early]
+
+    # The second half depends only on the lead at half-time, and on whether it is still 0-0.
+    (first, *later), shape = state.shares_left(constants), (size, size)
+    not_goalless = state._replace(home_goals=state.home_goals + 1, away_goals=state.away_goals + 1)
+    by_lead = _play(constants, not_goalless, (0, *later), shape, head_starts=range(-size, size))
+    unchanged = _play(constants, state, (0, *later), shape)[x, y]
+    second_half = np.where(x_ht + y_ht, by_lead[x - x_ht, y - y_ht, size + x_ht - y_ht], unchanged)
+
+    weight = _play(constants, state, (first,), shape)[x_ht, y_ht] * second_half / np.outer(scale, scale).ravel()
     final = x * size + y
     return x, y, x_ht, y_ht, weight / np.bincount(final, weight)[final]
-
-
-def _home_scores_next(constants: GameState, state: State, shares: tuple[float, ...], size: int) -> Floats:
-    """The chance that the next goal is the home side's, given the further score after these shares of `PERIODS`."""
-    whole, part = (_from_state(constants, state, shares, (size, size), home_first) for home_first in (False, True))
-    return np.divide(part, whole, out=np.zeros_like(whole), where=whole > 0)
 
 
 @lru_cache(maxsize=16)
@@ -182,8 +174,14 @@ def courses(constants: GameState, state: State, size: int, needs: frozenset[str]
     They are told apart by the final score, and by what some bets `needs` beside it. Each has the position of its
     further score in a flattened grid, its `Course`, and its chance given that score.
     """
+
+    def home_scores_next(*shares: float) -> Floats:
+        """The chance that the next goal is the home side's, given the further score after these shares of `PERIODS`."""
+        whole, part = (_play(constants, state, shares, (size, size), home_first) for home_first in (False, True))
+        return part / np.where(whole, whole, 1)
+
     home, away, half_time = state.home_goals, state.away_goals, state.half_time_score or (np.nan, np.nan)
-    first, *later = shares = state.shares_left(constants)
+    first, *later = state.shares_left(constants)
     by_half = HALF_TIME_SCORE in needs and state.moment < HALF_TIME
     if by_half:
         x, y, x_ht, y_ht, chance = _half_time_paths(constants, state, size)
@@ -195,10 +193,9 @@ def courses(constants: GameState, state: State, size: int, needs: frozenset[str]
         return x * size + y, course, chance
 
     if by_half:
-        before_break = _home_scores_next(constants, state, (first, 0, 0), size)[x_ht, y_ht]
-        share = np.where(x_ht + y_ht > 0, before_break, _home_scores_next(constants, state, (0, *later), size)[x, y])
+        share = np.where(x_ht + y_ht, home_scores_next(first)[x_ht, y_ht], home_scores_next(0, *later)[x, y])
     else:
-        share = _home_scores_next(constants, state, shares, size)[x, y]
+        share = home_scores_next(first, *later)[x, y]
     scorer = np.outer([1, -1], x + y > 0)  # each course is taken twice, once for each side
     opener = first_scorer(home, away, *half_time) if home or away else scorer
     both = np.broadcast_arrays(*course._replace(first_scorer=opener, next_scorer=scorer))

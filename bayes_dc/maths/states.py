@@ -105,7 +105,7 @@ class State(NamedTuple):
 KICK_OFF = State()
 
 
-def _count(name: str, value: Any, most: int) -> int:
+def _count(name: str, value: Any, most: int = MOST_GOALS) -> int:
     if value not in range(most + 1):
         raise BayesDCError(f"{name} must be a whole number from 0 to {most}; got {value!r}.")
     return int(value)
@@ -123,25 +123,23 @@ def read_state(
 ) -> State:
     """A state from a user's values. One that no match can be in is refused."""
     moment = read_moment(minute)
-    score = _count("home_goals", home_goals, MOST_GOALS), _count("away_goals", away_goals, MOST_GOALS)
-    cards = (
-        _count("home_red_cards", home_red_cards, MOST_RED_CARDS),
-        _count("away_red_cards", away_red_cards, MOST_RED_CARDS),
-    )
+    score = _count("home_goals", home_goals), _count("away_goals", away_goals)
     if moment == Moment() and any(score):
         raise BayesDCError("No goal has been scored at minute 0. Give the minutes that have been played.")
-    half_time_score = _half_time_score(moment, score, home_goals_ht, away_goals_ht)
-    added = None if added_minutes is None else _count("added_minutes", added_minutes, MOST_ADDED_MINUTES)
-    return State(moment, *score, *cards, half_time_score, added)
-
-
-def _half_time_score(moment: Moment, score: tuple[int, int], home: object, away: object) -> tuple[int, int] | None:
-    if home is None and away is None:
-        return score if moment == HALF_TIME or (moment > HALF_TIME and not any(score)) else None
-    given = _count("home_goals_ht", home, MOST_GOALS), _count("away_goals_ht", away, MOST_GOALS)
-    if moment < HALF_TIME or np.greater(given, score).any() or (moment == HALF_TIME and given != score):
-        raise BayesDCError(
-            f"A match that stands {score} at minute {moment} cannot have a half-time score of {given}. "
-            "For the interval, write 'HT'."
-        )
-    return given
+    half_time = score if moment == HALF_TIME or (moment > HALF_TIME and not any(score)) else None
+    if (home_goals_ht, away_goals_ht) != (None, None):
+        given = _count("home_goals_ht", home_goals_ht), _count("away_goals_ht", away_goals_ht)
+        if moment < HALF_TIME or np.greater(given, score).any() or half_time not in (None, given):
+            raise BayesDCError(
+                f"A match that stands {score} at minute {moment} cannot have a half-time score of {given}. "
+                "For the interval, write 'HT'."
+            )
+        half_time = given
+    return State(
+        moment,
+        *score,
+        _count("home_red_cards", home_red_cards, MOST_RED_CARDS),
+        _count("away_red_cards", away_red_cards, MOST_RED_CARDS),
+        half_time,
+        None if added_minutes is None else _count("added_minutes", added_minutes, MOST_ADDED_MINUTES),
+    )
