@@ -183,7 +183,9 @@ def _gather(
     days: list[DayOfForecasts], fixtures: pd.DataFrame, quotes: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The predictions and the quotes of a backtest, with each model's figures."""
-    rated = pd.DataFrame([(day.name, fixture) for day in days for fixture in day.fixtures], columns=["model", "fixture"])
+    rated = pd.DataFrame(
+        [(day.name, fixture) for day in days for fixture in day.fixtures], columns=["model", "fixture"]
+    )
     predictions, quotes = rated.join(fixtures, on="fixture"), rated.merge(quotes)
     predictions[MATCH_COLUMNS] = np.vstack([day.matches for day in days])
     quotes[list(STAKE_COLUMNS)] = np.vstack([day.quotes for day in days])

@@ -128,7 +128,7 @@ class ScoreDistribution:
 
     def stakes(self, bets: tuple[Bet, ...]) -> Stakes:
         """What each bet wins and loses under each draw, as (n_bets, n_fixtures, n_draws)."""
-        return Stakes(*np.stack(self.map_grids(lambda grids: np.moveaxis(stakes(grids, bets), 2, 0)), axis=2))
+        return Stakes(*np.stack(self.map_grids(lambda grids: np.transpose(stakes(grids, bets), (2, 0, 1, 3))), axis=2))
 
     def expected_goals(self) -> Floats:
         """Each side's goal rate or, in play, the mean of its final goals, as (2, n_fixtures, n_draws)."""

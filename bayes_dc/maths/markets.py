@@ -213,7 +213,7 @@ def _parse(text: str) -> list[Bet]:
     selections = [":".join(details)] if details else market.rules
     for selection in selections:
         _rule(name, selection)
-    return [Bet(name, selection, _other_view(selection, line)) for line in lines or [None] for selection in selections]
+    return [Bet(name, selection, _other_view(selection, line)) for line in lines or (None,) for selection in selections]
 
 
 def _read_line(market: str, text: str) -> float:
