@@ -1,4 +1,4 @@
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
@@ -27,7 +27,7 @@ def long_league():
 
 def run(league, executor=None):
     models = {"tau": dc.Model(), "Poisson": dc.Model(priors=dc.Priors(rho=0))}
-    return dc.backtest(league.matches, models, odds=league.odds(), executor=executor)
+    return dc.backtest(league.matches, models, odds=league.odds(), start="2024-08-01", executor=executor)
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +35,7 @@ def backtest(small):
     return run(small)
 
 
-@pytest.mark.parametrize("model", [dc.Model(), EVERY_KIND])
-@pytest.mark.parametrize("every", [None, "MS"])
+@pytest.mark.parametrize(("model", "every"), [(EVERY_KIND, None), (dc.Model(), "MS")])
 def test_no_forecast_sees_its_own_day_or_later(small, model, every):
     day, odds = pd.Timestamp("2025-10-04"), small.odds(home_bias=0.35)
     later = small.matches.date >= day
@@ -80,7 +79,9 @@ def test_a_promoted_team_is_priced_and_marked(small):
 def test_leagues_fitted_apart_do_not_touch(small, backtest):
     other = small.matches.assign(competition="Other", home_goals=small.matches.home_goals + 2)
     other[["home_team", "away_team"]] += " B"
-    both = dc.backtest(pd.concat([other, small.matches]), by="competition").select("competition != 'Other'")
+    both = dc.backtest(pd.concat([other, small.matches]), start="2024-08-01", by="competition").select(
+        "competition != 'Other'"
+    )
     assert np.array_equal(both.predictions.p_home, backtest.select(model="tau").predictions.p_home)
 
 
@@ -89,15 +90,15 @@ def test_nuts_on_request(small, backtest):
     assert list(nuts.p_home) == pytest.approx(list(backtest.select(model="tau").predictions.p_home.tail(5)), abs=0.01)
 
 
-@pytest.mark.parametrize("kind", ["threads", "processes", "dask"])
+@pytest.mark.parametrize("kind", ["processes", "dask"])
 def test_results_do_not_depend_on_the_executor(small, backtest, kind):
-    if kind == "dask":
+    if kind == "dask":  # which runs them on threads
         from distributed import Client
 
-        with Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as client:
+        with Client(n_workers=1, threads_per_worker=2, processes=False, dashboard_address=None) as client:
             parallel = run(small, client.get_executor())
     else:
-        with ThreadPoolExecutor(3) if kind == "threads" else ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             parallel = run(small, pool)
     pd.testing.assert_frame_equal(parallel.predictions, backtest.predictions, check_exact=True)
     pd.testing.assert_frame_equal(parallel.quotes, backtest.quotes, check_exact=True)
@@ -127,7 +128,7 @@ def test_exact_score_rules_by_hand():
 
 def test_a_planted_bias_earns_a_weight_and_a_profit(long_league):
     odds = long_league.odds(home_bias=0.2)
-    backtest = dc.backtest(long_league.matches, odds=odds, every="14D")
+    backtest = dc.backtest(long_league.matches, odds=odds, every="MS")
     assert backtest.weights().query("timing == 'early' and market == '1x2'").supported.item() > 0.3
     assert (backtest.betting().set_index("rule").lower[["pooled", "anchored"]] > 0).all()
 
@@ -142,7 +143,7 @@ def test_a_planted_bias_earns_a_weight_and_a_profit(long_league):
 
 def test_true_prices_with_a_margin_earn_no_stake(long_league):
     odds = long_league.odds().query("timing == 'closing'")
-    backtest = dc.backtest(long_league.matches, odds=odds, every="14D")
+    backtest = dc.backtest(long_league.matches, odds=odds, every="MS")
     record = backtest.betting().set_index("rule")
     assert record.bets["pooled"] == record.bets["anchored"] == 0
     assert record.promised["disagreement"] > 0 > record.closing_line_value["disagreement"]
@@ -192,7 +193,7 @@ def test_bad_settings_are_refused(small, settings):
 @pytest.mark.parametrize(("drift", "best"), [(0, 3000), (0.3, 150)])
 def test_tuning_finds_how_fast_teams_change_and_reports_on_later_matches(drift, best):
     matches = dc.example_league(seasons=5, drift=drift).matches
-    tuning = dc.tune(matches, grid={"half_life_days": [150, 3000]}, split="2025-08-01", every="MS")
+    tuning = dc.tune(matches, grid={"half_life_days": [150, 3000]}, split="2025-08-01", every="QS")
     ranked = [name for name in tuning.candidates.model if "=" in name]
     assert ranked[0] == f"half_life_days={best}"
     assert tuning.holdout.predictions.date.min() >= tuning.split

@@ -1,8 +1,13 @@
 from dataclasses import asdict, replace
 
+import arviz as az
 import numpy as np
 import pandas as pd
+import pymc as pm
+import pytensor
 import pytest
+from pymc.blocking import DictToArrayBijection
+from scipy import optimize
 
 import bayes_dc as dc
 from bayes_dc.game_state.goal_times import goals_by_state, has_every_minute
@@ -17,7 +22,39 @@ def listed(events):
     return [";".join(np.repeat(LABELS, match)) for match in events]
 
 
-def test_the_constants_of_a_generated_league_are_recovered():
+def sample_by_laplace(draws, chains, **_):
+    """In place of `pm.sample`, whose compiling takes half a minute: the normal at the mode, with nothing compiled."""
+    model = pm.modelcontext(None)
+    start = DictToArrayBijection.map(model.initial_point())
+    function = model.logp_dlogp_function(ravel_inputs=True)
+    function.set_extra_values({})
+    mode = optimize.minimize(lambda x: [-each for each in function(x)], start.data, jac=True, method="BFGS").x
+    covariance = np.linalg.inv(-optimize.approx_fprime(mode, lambda x: function(x)[1], 1e-5))
+    points = np.random.default_rng(1).multivariate_normal(mode, (covariance + covariance.T) / 2, (chains, draws // 5))
+    outputs = model.unobserved_value_vars
+    evaluate = model.compile_fn(outputs, inputs=model.value_vars, on_unused_input="ignore")
+    values = [evaluate(DictToArrayBijection.rmap(start._replace(data=x))) for x in np.vstack(points)]
+    posterior = {
+        variable.name: np.reshape(each, (*points.shape[:2], *each[0].shape))
+        for variable, *each in zip(outputs, *values, strict=True)
+    }
+    groups = {"posterior": posterior, "sample_stats": {"diverging": np.zeros(points.shape[:2], bool)}}
+    dims = {name: list(each) for name, each in model.named_vars_to_dims.items()}
+    return az.from_dict(groups, coords={name: list(each) for name, each in model.coords.items()}, dims=dims)
+
+
+@pytest.fixture(params=["laplace", "nuts"])
+def sampler(request, monkeypatch):
+    if request.param == "nuts":
+        request.getfixturevalue("real")  # it runs with the other slow tests
+        yield
+    else:
+        monkeypatch.setattr(pm, "sample", sample_by_laplace)
+        with pytensor.config.change_flags(mode="FAST_COMPILE"):
+            yield
+
+
+def test_the_constants_of_a_generated_league_are_recovered(sampler):
     truth = replace(USUAL, lead=[[1.4, 1.2, 1, 0.85, 0.7]] * 3, goalless=0.8, restart_minutes=2, man_up=1.3)
     count, rng = 12_000, np.random.default_rng(1)
     rates = rng.lognormal(0.3, 0.25, (2, count))
