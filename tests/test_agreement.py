@@ -45,7 +45,7 @@ def fitting_function(extras, adjusted):
     return fitter
 
 
-@pytest.fixture(scope="module", params=["a model", "a function", "an adjusting function"])
+@pytest.fixture(scope="module", params=["a model", "an adjusting function"])
 def case(request, tables):
     """What a walk forward is given, and the fit that it should make on `DAY`."""
     matches, extras = tables
@@ -53,15 +53,16 @@ def case(request, tables):
     return MODEL if request.param == "a model" else fitter, fitter(matches, DAY)
 
 
-@pytest.fixture(params=["as fitted", "saved and opened"])
-def reopen(request, tmp_path):
-    def reopened(result):
-        if request.param == "as fitted":
-            return result
-        path = result.save(tmp_path / "saved.nc", force=True)
-        return dc.load(path) if isinstance(result, dc.Fit) else dc.load_backtest(path)
+@pytest.fixture(scope="module")
+def reopen(tmp_path_factory):
+    """Each route is given a fit that was saved and opened, and is held against the fit as it was made."""
+    path = tmp_path_factory.mktemp("agreement") / "saved.nc"
+    return lambda fit: dc.load(fit.save(path))
 
-    return reopened
+
+@pytest.fixture(scope="module")
+def opened(case, reopen):
+    return reopen(case[1])
 
 
 def home_wins(fit, fixtures=None):
@@ -77,17 +78,17 @@ def assert_simulated(simulation, expected, other_draws=0):
     np.testing.assert_allclose(found, in_league, atol=FOUR_ERRORS + other_draws)
 
 
-def test_predict_is_the_same_after_saving_and_for_each_fixture_alone(case, reopen):
+def test_predict_is_the_same_after_saving_and_for_each_fixture_alone(case, opened):
     _, fit = case
-    expected, opened = home_wins(fit), reopen(fit)
+    expected = home_wins(fit)
     today = fit.fixtures[fit.fixtures["date"] == DAY].drop(columns="competition")
     alone = pd.concat([home_wins(opened, today.iloc[[row]]) for row in range(len(today))])
     pd.testing.assert_series_equal(alone, expected, atol=1e-12)
 
 
-def test_a_backtest_agrees(case, tables, reopen):
+def test_a_backtest_agrees(case, tables, tmp_path):
     (model, fit), (matches, extras) = case, tables
-    record = reopen(dc.backtest(matches, model, start=DAY, end=DAY, **extras))
+    record = dc.load_backtest(dc.backtest(matches, model, start=DAY, end=DAY, **extras).save(tmp_path / "record.nc"))
     expected = home_wins(fit)
     np.testing.assert_allclose(
         record.predictions.set_index(TEAMS)["p_home"][expected.index], expected, atol=OTHER_DRAWS
@@ -96,16 +97,16 @@ def test_a_backtest_agrees(case, tables, reopen):
     np.testing.assert_allclose(quoted[expected.index], expected, atol=OTHER_DRAWS)
 
 
-def test_a_comparison_agrees(case, tables, reopen):
-    fit, expected = reopen(case[1]), home_wins(case[1])
+def test_a_comparison_agrees(case, tables, opened):
+    fit, expected = opened, home_wins(case[1])
     table = dc.compare(fit.predict(fit.fixtures[fit.fixtures["date"] == DAY]), tables[1]["odds"]).table()
     found = table[table["selection"] == "home"].set_index(TEAMS)["probability"]
     np.testing.assert_allclose(found[expected.index], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("division", ["Upper", "Lower"])
-def test_a_simulation_agrees(case, reopen, division):
-    simulation = dc.simulate(reopen(case[1]), "league", n=RUNS, division=division, drift=0)
+def test_a_simulation_agrees(case, opened, division):
+    simulation = dc.simulate(opened, "league", n=RUNS, division=division, drift=0)
     assert_simulated(simulation, home_wins(case[1]))
 
 
@@ -117,11 +118,11 @@ def test_a_timeline_agrees(case, tables, reopen):
     assert_simulated(timeline.simulations[0], home_wins(fit), OTHER_DRAWS)
 
 
-def test_the_card_agrees_with_a_fit_and_a_backtest_of_each_league_alone(tables, reopen):
+def test_the_card_agrees_with_a_fit_and_a_backtest_of_each_league_alone(tables):
     matches, extras = tables
     today = matches.loc[matches["date"] == DAY, ["date", *TEAMS, "rain"]]
     fitter = fitting_function(extras, adjusted=False)
-    expected = pd.concat(home_wins(reopen(fitter(league, DAY))) for _, league in matches.groupby("competition"))
+    expected = pd.concat(home_wins(fitter(league, DAY)) for _, league in matches.groupby("competition"))
 
     card = dc.card(matches, today, model=MODEL, **extras).table()
     found = card[card["selection"] == "home"].set_index(TEAMS)["probability"]

@@ -12,6 +12,7 @@ import pandas as pd
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.matches import clean_name
 from bayes_dc.errors import BayesDCError
+from bayes_dc.fits.posterior import Posterior
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model.priors import Normal
 
@@ -46,10 +47,12 @@ class Shift(NamedTuple):
         sd, end = f" ± {self.sd:.2f}" if self.sd else "", f" until {self.until}" if self.until else ""
         return f"{self.team}'s {self.rating} {self.mean:+.2f}{sd}{end}"
 
-    def sample(self, draws: int, seed: int) -> Floats:
+    def sample(self, posterior: Posterior) -> Floats:
         """Its size under each draw. It is seeded by name, so a team has the same draws whatever it is priced with."""
         name = zlib.crc32(f"{self.team}{self.until or ''}".encode())
-        noise = np.random.default_rng([seed, name, RATINGS.index(self.rating) + 1]).standard_normal(draws)
+        noise = np.random.default_rng([posterior.seed, name, RATINGS.index(self.rating) + 1]).normal(
+            size=len(posterior)
+        )
         return self.mean + self.sd * (noise - noise.mean())
 
     def sides(self, fixtures: pd.DataFrame) -> Bools:
@@ -84,24 +87,24 @@ class Adjustments(NamedTuple):
             stated[key] = Shift(team, rating, old.mean + mean, math.hypot(old.sd, sd), until, source)
         return Adjustments(list(stated.values()))
 
-    def shifts(self, teams: list[str], draws: int, seed: int) -> Floats:
-        """The shift in attack and in defence on the fit's day, as `(2, teams, draws)`."""
-        shifts = np.zeros((2, len(teams), draws))
+    def ratings(self, teams: list[str], posterior: Posterior) -> Floats:
+        """A posterior's attack and defence, `(2, teams, draws)`, with every shift, as on the fit's day."""
+        ratings = posterior.ratings(teams).copy()
         for shift in self.stated:
             if shift.team in teams:
-                shifts[RATINGS.index(shift.rating), teams.index(shift.team)] += shift.sample(draws, seed)
-        return shifts
+                ratings[RATINGS.index(shift.rating), teams.index(shift.team)] += shift.sample(posterior)
+        return ratings
 
-    def log_factors(self, fixtures: pd.DataFrame, draws: int, seed: int) -> Floats | None:
+    def log_factors(self, fixtures: pd.DataFrame, posterior: Posterior) -> Floats | None:
         """What is added to the log of each side's mean goals, `(2, fixtures, draws)`, or None if there are no shifts.
 
         It is the shift in a side's attack less that in its opponent's defence, of those that hold on the fixture's day.
         """
         if not self.stated:
             return None
-        total = np.zeros((2, len(fixtures), draws))
+        total = np.zeros((2, len(fixtures), len(posterior)))
         for shift in self.stated:
-            sides, size = shift.sides(fixtures), shift.sample(draws, seed)
+            sides, size = shift.sides(fixtures), shift.sample(posterior)
             if shift.rating == "attack":
                 total[sides] += size
             else:
@@ -111,10 +114,9 @@ class Adjustments(NamedTuple):
     def sentences(self) -> list[str]:
         """What was adjusted, for every output to show. Empty if nothing was."""
         sources = [shift.source for shift in self.stated if shift.source]
-        if by_hand := [
-            str(shift) for team in self.teams for shift in self.stated if shift.team == team and not shift.source
-        ]:
-            sources.append(f"by hand, in log goals: {', '.join(by_hand)}")
+        if by_hand := [shift for shift in self.stated if not shift.source]:
+            by_hand.sort(key=lambda shift: self.teams.index(shift.team))
+            sources.append(f"by hand, in log goals: {', '.join(map(str, by_hand))}")
         return [f"Ratings adjusted {source}." for source in dict.fromkeys(sources)]
 
 

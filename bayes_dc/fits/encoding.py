@@ -1,5 +1,6 @@
 """How arrays and tables are put in netCDF, so that xarray shows their real values."""
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -17,32 +18,50 @@ if TYPE_CHECKING:
     import xarray as xr
 
 ROW = "row"
-WIDEST = 100  # bytes; text is padded to its longest value, unless that is longer than this
+WIDEST = 100  # letters; text is padded to its longest value, unless that is longer than this
+WORTH_COMPRESSING = 10_000  # bytes of text; with fewer, the index of the chunks is larger than the saving
 MISSING_TEXT = "<NA>"
 
 
-def encode(name: str, values: NDArray[Any]) -> tuple[NDArray[Any], dict[str, str]]:
-    """An array in a type that netCDF has, and the attributes that tell xarray what it was."""
+def add_variable(node: Any, name: Hashable, variable: "xr.Variable") -> NDArray[Any]:
+    """Add a variable to an h5netcdf group, in a type that netCDF has, and return the array as it was stored.
+
+    Its attributes tell xarray what it was. `Dataset.to_netcdf` would write the same, in two or three times as long.
+    """
+    import h5py
+
+    values, dims, attributes, options = variable.values, variable.dims, {}, {}
     if values.dtype.kind == "M":
+        values = values.astype(DATE_TYPE).view(np.int64)
         attributes = {"units": "microseconds since 1970-01-01", "calendar": "proleptic_gregorian"}
-        return values.astype(DATE_TYPE).view(np.int64), attributes
-    if values.dtype.kind == "b":
-        return values.astype(np.int8), {"dtype": "bool"}
-    if values.dtype.kind in "iuf":
-        return values, {}
+    elif values.dtype == bool:
+        values, attributes = values.astype(np.int8), {"dtype": "bool"}
+    elif values.dtype.kind not in "iuf":
+        values = _text(name, values)
+    if values.dtype == "S1":
+        dims, attributes = (*dims, f"{name}_letter"), {"_Encoding": "utf-8"}
+        if values.size > WORTH_COMPRESSING:
+            options = {"compression": "gzip", "compression_opts": 1}
+    for dim, size in zip(dims, values.shape, strict=True):
+        node.dimensions.setdefault(dim, size)
+    dtype = h5py.string_dtype() if values.dtype == object else values.dtype
+    node.create_variable(name, dims, dtype, values if values.size else None, **options).attrs.update(attributes)
+    return values
+
+
+def _text(name: Hashable, values: NDArray[Any]) -> NDArray[Any]:
+    """Short text as rows of letters, which are many times quicker to write and read than netCDF's own strings."""
     codes, distinct = pd.factorize(values.ravel(), use_na_sentinel=False)
     if not all(isinstance(text, str) for text in distinct):
         raise BayesDCError(f"{name} cannot be saved: a file holds numbers, dates and text. Convert it to one of those.")
-    texts = [text.encode() for text in distinct]
-    if max(map(len, texts), default=0) > WIDEST:
-        return values.astype(object), {}
-    # Rows of letters are many times quicker to write and read than netCDF's own strings.
-    padded = np.array(texts, dtype=bytes)
-    return padded[codes].view("S1").reshape(*values.shape, padded.itemsize), {"_Encoding": "utf-8"}
+    if any(len(text) > WIDEST for text in distinct):
+        return values.astype(object)
+    padded = np.array([text.encode() for text in distinct], bytes)
+    return padded[codes].view("S1").reshape(*values.shape, padded.itemsize)
 
 
 def decode(stored: NDArray[Any], dtype: str) -> NDArray[Any]:
-    """The inverse of `encode`, given the type that the array had."""
+    """An array as it was before it was stored, given the type that it had."""
     if stored.dtype.kind == "S":
         texts = pa.array(stored.view(f"S{stored.shape[-1]}").ravel(), pa.binary()).cast(pa.string())
         stored = texts.to_numpy(zero_copy_only=False).reshape(stored.shape[:-1])

@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike
 from bayes_dc import limits
 from bayes_dc.data.columns import marked
 from bayes_dc.data.matches import Source
-from bayes_dc.data.pairings import Pairings, positions
+from bayes_dc.data.pairings import Pairings
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.display import Summarised, View
-from bayes_dc.errors import BayesDCError, listing, warn
+from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits import collapse, fixture_checks, refitting, saving, team_news, views
 from bayes_dc.fits.adjustments import NO_ADJUSTMENTS, Adjustments, Shifts
-from bayes_dc.fits.expected_points import expected_points
+from bayes_dc.fits.expected_points import expected_points, season_so_far
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import RatesFunction
 from bayes_dc.fits.posterior import Posterior
@@ -245,7 +245,10 @@ class Fit(Summarised):
         limits.check_limit("fixtures times draws", len(table) * self.draws, limits.STORED_VALUES)
         table = fixture_checks.with_covariates(table, covariates, self._data)
         table = fixture_checks.with_settings(table, neutral, competition, self._history)
-        table = self._with_marks(team_news.with_known_values(table, self._data), new_teams)
+        table = team_news.with_known_values(table, self._data)
+        table = fixture_checks.with_marks(table, self._data, self.teams, new_teams)
+        if shifts := self._shifts.stated:
+            table = table.assign(adjusted=np.any([shift.sides(table) for shift in shifts], axis=(0, 1)))
         fit = self._with_promotions(table)
         forecast = fit._forecast(table, single=away_team is not None)
         return team_news.with_changes(forecast, fit._forecast, self._data.match_covariates)
@@ -268,31 +271,12 @@ class Fit(Summarised):
         The table needs `home_team`, `away_team` and `neutral`. It may have `date`, `competition` and covariates.
         It is refused for a structure whose scores are not Dixon-Coles.
         """
-        rates, factors = (
-            self.posterior.rates(fixtures),
-            self._shifts.log_factors(fixtures, self.draws, self.posterior.seed),
-        )
+        rates, factors = self.posterior.rates(fixtures), self._shifts.log_factors(fixtures, self.posterior)
         return rates if factors is None else rates.scaled(factors)
 
     def _scores(self, fixtures: pd.DataFrame) -> ScoreDistribution:
         """The distribution of some fixtures' scores, of whatever kind, with any adjustments."""
-        return self.posterior.scores(fixtures, self._shifts.log_factors(fixtures, self.draws, self.posterior.seed))
-
-    def _with_marks(self, fixtures: pd.DataFrame, new_teams: Iterable[str]) -> pd.DataFrame:
-        """The fixtures with `new_team` and `hindsight`, once their teams are checked and any warning is given."""
-        pairings = Pairings.of(fixtures)
-        self._check_teams(pairings.teams.tolist(), new_teams)
-        self._warn_about(pairings)
-        if absent := [name for name in self._data.match_covariates if not {name, f"home_{name}"} & set(fixtures)]:
-            warn(f"The fixtures have no column for {listing(absent)}, so they are priced at its usual value.")
-        if (seen := self._data.has_seen(fixtures)).any():
-            warn(f"{seen.sum()} fixtures were played before {self.as_of:%Y-%m-%d}, so they are priced with hindsight.")
-        if self._shifts.teams:
-            fixtures = fixtures.assign(
-                adjusted=np.any([shift.sides(fixtures) for shift in self._shifts.stated], axis=(0, 1))
-            )
-        new = positions(pairings.teams, self.teams) < 0
-        return fixtures.assign(new_team=new[pairings.home] | new[pairings.away], hindsight=seen)
+        return self.posterior.scores(fixtures, self._shifts.log_factors(fixtures, self.posterior))
 
     def _check_teams(self, teams: Iterable[str], new_teams: Iterable[str] = ()) -> None:
         fixture_checks.check_teams(teams, self.teams, new_teams)
@@ -320,8 +304,7 @@ class Fit(Summarised):
             raise BayesDCError("teams is empty. Name at least one, or leave it out.")
         self._check_teams(names)
         average = self.posterior.ratings(self._present.average_of).mean(axis=1, keepdims=True)
-        shifts = self._shifts.shifts(names, self.draws, self.posterior.seed)
-        return RatingDraws(names, *(self.posterior.ratings(names) - average + shifts))
+        return RatingDraws(names, *(self._shifts.ratings(names, self.posterior) - average))
 
     def ratings(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
         """Each team's strength, attack and defence with bands: the `current` teams, and then those that have left.
@@ -345,7 +328,7 @@ class Fit(Summarised):
     def effects(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
         """Every parameter other than the ratings, with its band. A covariate's effect is for one unit of it."""
         effects = self.posterior.effects()
-        draws = np.array(list(effects.values()), dtype=float)
+        draws = np.array(list(effects.values()), float)
         lower, upper = band(draws, ci_prob)
         return pd.DataFrame({"term": list(effects), "mean": draws.mean(axis=1), "lower": lower, "upper": upper})
 
@@ -373,9 +356,9 @@ class Fit(Summarised):
         The ratings are today's, and have seen those results. `start` and `division` choose other matches.
         An adjustment that ends, as an injury does, plays no part.
         """
-        results = pd.concat([self.unrated, self.matches])
+        results = season_so_far(pd.concat([self.unrated, self.matches]), start, division)
         fit = replace(self, _shifts=Adjustments([shift for shift in self._shifts.stated if not shift.until]))
-        return fit._marked(expected_points(results, fit._scores, start, division, ci_prob))
+        return fit._marked(expected_points(results, fit._scores(results), ci_prob))
 
     def changes_since(self, earlier: "Fit") -> pd.DataFrame:
         """How each team's strength has moved since another fit, largest move first.
@@ -385,8 +368,7 @@ class Fit(Summarised):
         """
         if not isinstance(earlier, Fit):
             raise BayesDCError(f"changes_since takes another fit; got {type(earlier).__name__}.")
-        known = set(earlier.teams)
-        shared = [team for team in self.teams if team in known]
+        shared = sorted(set(self.teams).intersection(earlier.teams))
         if len(shared) < 2:
             raise BayesDCError("These two fits do not have two teams in common, so there is nothing to compare.")
         table = changes_table(earlier.rating_draws(shared), self.rating_draws(shared))
@@ -447,7 +429,7 @@ class Fit(Summarised):
     def _with_promotions(self, fixtures: pd.DataFrame) -> Self:
         """This fit, or if these fixtures are the first to show which division lies above which, one that knows it."""
         if not (
-            self._recipe and (parts := refitting.with_promotions(self._data, self.posterior, self._recipe, fixtures))
+            parts := self._recipe and refitting.with_promotions(self._data, self.posterior, self._recipe, fixtures)
         ):
             return self
         fit = type(self)(*parts, self._shifts)
@@ -504,12 +486,10 @@ class Fit(Summarised):
         """A few sentences on the data, the settings in force and whether the draws converged."""
         data, posterior = self._data, self.posterior
         first, last = self.matches["date"].iloc[[0, -1]]
-        results = (
-            f"{len(self.matches):,} results of {len(data.history.teams)} teams, {first:%Y-%m-%d} to {last:%Y-%m-%d}"
-        )
         weight = f", worth {self.weights.sum():,.0f} after decay" if data.weights_known else ""
         sentences = [
-            f"{results}{weight}.",
+            f"{len(self.matches):,} results of {len(data.history.teams)} teams, "
+            f"{first:%Y-%m-%d} to {last:%Y-%m-%d}{weight}.",
             *posterior.describe(data.history),
             *posterior.leagues.describe(),
             *short_history(data.history),

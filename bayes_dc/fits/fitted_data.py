@@ -18,10 +18,12 @@ from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.history import History
 from bayes_dc.model.training import TrainingData
 
-KNOWN_BEFORE_KICK_OFF = (
-    *(*MATCH, "neutral", "kick_off", "cancelled"),
-    *("competition", "league", "season", "stage", "round", "home_country", "away_country"),
-)
+COMPETITION = ["competition", "league", "season", "stage", "round", "home_country", "away_country"]
+KNOWN_BEFORE_KICK_OFF = [*MATCH, "neutral", "kick_off", "cancelled", *COMPETITION]
+
+
+def _is_settled(matches: pd.DataFrame) -> pd.Series:
+    return matches["home_goals"].notna() | marked(matches, "cancelled")
 
 
 def covariate_columns(covariates: Iterable[str]) -> list[str]:
@@ -31,12 +33,7 @@ def covariate_columns(covariates: Iterable[str]) -> list[str]:
 
 def without_scores(matches: pd.DataFrame, covariates: Iterable[str]) -> pd.DataFrame:
     """Matches as fixtures: only the columns known before kick-off, and these covariates, can reach a forecast."""
-    known = dict.fromkeys((*KNOWN_BEFORE_KICK_OFF, *covariate_columns(covariates)))
-    return matches[[name for name in known if name in matches]]
-
-
-def _is_settled(matches: pd.DataFrame) -> pd.Series:
-    return matches["home_goals"].notna() | marked(matches, "cancelled")
+    return matches.filter(dict.fromkeys(KNOWN_BEFORE_KICK_OFF + covariate_columns(covariates)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +120,7 @@ class FittedData:
 
     def age(self) -> list[str]:
         """Sentences on how late the last result is, and on any fixtures since then that have no score."""
-        days_ago = (pd.Timestamp.today().normalize() - self.last_result).days
+        days_ago = (pd.Timestamp.today() - self.last_result).days
         when = {0: "today", 1: "yesterday"}.get(days_ago, f"{days_ago:,} days ago")
         if not self.follows_today:
             when += f", and {(self.as_of - self.last_result).days:,} before the day of this fit"

@@ -62,7 +62,19 @@ def with_covariates(table: pd.DataFrame, stated: dict[str, Any], data: FittedDat
         sides = [f"home_{name}", f"away_{name}"]
         if {*table, *stated}.intersection(sides):
             stated = {side: table.get(name, np.nan) for side in sides if side not in table} | stated
-    return table.assign(**stated) if stated else table
+    return table.assign(**stated)
+
+
+def with_marks(fixtures: pd.DataFrame, data: FittedData, rated: list[str], new_teams: Iterable[str]) -> pd.DataFrame:
+    """The fixtures with `new_team` and `hindsight`, once their teams are checked and any warning is given."""
+    pairings = Pairings.of(fixtures)
+    check_teams(pairings.teams, rated, new_teams)
+    warn_of_prior_alone(pairings, data.history)
+    if absent := [name for name in data.match_covariates if {name, f"home_{name}"}.isdisjoint(fixtures)]:
+        warn(f"The fixtures have no column for {listing(absent)}, so they are priced at its usual value.")
+    if (seen := data.has_seen(fixtures)).any():
+        warn(f"{seen.sum()} fixtures were played before {data.as_of:%Y-%m-%d}, so they are priced with hindsight.")
+    return fixtures.assign(new_team=positions(pairings.teams, rated)[pairings.sides].min(axis=1) < 0, hindsight=seen)
 
 
 def team_names(teams: str | Iterable[str] | None) -> list[str]:
@@ -86,15 +98,15 @@ def check_teams(teams: Iterable[str], rated: list[str], new_teams: Iterable[str]
 
 def unlinked(pairings: Pairings, history: History) -> Bools:
     """Which fixtures are between rated teams that no chain of results links."""
-    group = np.append(history.linked_groups(), -1)[positions(pairings.teams, history.teams.tolist())]
-    home, away = group[pairings.home], group[pairings.away]
-    return (home != away) & (home >= 0) & (away >= 0)
+    position = positions(pairings.teams, history.teams.tolist())[pairings.sides]
+    home, away = history.linked_groups()[position.T]
+    return (home != away) & (position.min(axis=1) >= 0)
 
 
 def warn_of_prior_alone(pairings: Pairings, history: History) -> None:
     """Warn where a price would rest on the prior alone."""
-    if (apart := np.flatnonzero(unlinked(pairings, history))).size:
-        names = [f"{pairings.teams[pairings.home[row]]} v {pairings.teams[pairings.away[row]]}" for row in apart]
+    if (apart := pairings.sides[unlinked(pairings, history)]).size:
+        names = [" v ".join(pair) for pair in pairings.teams[apart]]
         warn(f"No result links the teams in {listing(names, 3)}, so only the prior compares them.")
     if pairings.at_home.any() and not history.at_home.any():
         warn("Every result was at a neutral venue, so home advantage comes from the prior alone.")

@@ -53,19 +53,14 @@ def read_draws(idata: Any) -> xr.Dataset:
             "idata must be what pm.sample returns, with its posterior, or an xarray Dataset by chain and draw. "
             f"This {type(idata).__name__} has no such draws."
         )
-    sizes = {dim: draws.sizes[dim] for dim in SAMPLE}
-    limits.check_limit("draws", sizes["chain"] * sizes["draw"], limits.DRAWS)
+    limits.check_limit("draws", draws["chain"].size * draws["draw"].size, limits.DRAWS)
+    sample = xr.Dataset(coords={dim: range(draws.sizes[dim]) for dim in SAMPLE})
     # pm.do moves a variable that it fixes from the posterior to the constants.
-    constants = group(idata, "constant_data")
-    draws = draws.assign(
-        constants[[name for name in formulas.NAMED_VARIABLES if name in constants and name not in draws]]
-    )
-    sample = xr.Dataset(coords={dim: range(size) for dim, size in sizes.items()})
-    draws = draws.assign_coords(sample.coords).drop_attrs().load()
-    draws = draws.assign(
-        {name: each.broadcast_like(sample).transpose(*SAMPLE, ...).copy() for name, each in draws.items()}
-    )
-    return _with_clean_names(draws)
+    fixed = {name: each for name, each in group(idata, "constant_data").items() if name in formulas.NAMED_VARIABLES}
+    draws = draws.assign_coords(sample.coords)
+    for name, each in (fixed | dict(draws)).items():
+        draws[name] = each.broadcast_like(sample).transpose(*SAMPLE, ...).compute().copy()
+    return _with_clean_names(draws.drop_attrs(deep=False))
 
 
 def _with_clean_names(draws: xr.Dataset) -> xr.Dataset:

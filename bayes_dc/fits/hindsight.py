@@ -25,14 +25,12 @@ def without_later_motivation(fixtures: pd.DataFrame, schedule: pd.DataFrame, as_
     """
     if not (columns := our_columns(fixtures, "motivation", schedule)) or "home_goals" not in schedule:
         return fixtures
-    first_unseen = schedule["date"][schedule["home_goals"].notna() & (schedule["date"] >= as_of)].min()
-    is_known = start_of_round(fixtures["date"]) <= first_unseen
-    if pd.isna(first_unseen) or is_known.all():
+    dates = schedule["date"]
+    if pd.isna(first_unseen := dates[schedule["home_goals"].notna() & (dates >= as_of)].min()):
         return fixtures
-    recent = schedule[(schedule["date"] >= as_of - WEEK) & (start_of_round(schedule["date"]) <= first_unseen)]
-    recent = recent.sort_values("date")
-    by_team = pd.Series(both_sides(recent, "motivation").ravel(), recent[TEAMS].to_numpy().ravel())
-    latest, is_soon = by_team.groupby(level=0).last(), fixtures["date"] < as_of + WEEK
+    recent = schedule[(dates >= as_of - WEEK) & (start_of_round(dates) <= first_unseen)].sort_values("date")
+    latest = pd.Series(both_sides(recent, "motivation").ravel()).groupby(recent[TEAMS].to_numpy().ravel()).last()
+    is_known, is_soon = start_of_round(fixtures["date"]) <= first_unseen, fixtures["date"] < as_of + WEEK
     for column in columns:
         kept = fixtures[column.replace("motivation", "team")].map(latest).where(is_soon)
         fixtures = fixtures.assign(**{column: fixtures[column].where(is_known, kept)})
@@ -49,6 +47,6 @@ def without_later_news(matches: pd.DataFrame, as_of: pd.Timestamp) -> pd.DataFra
 
 
 def our_columns(table: pd.DataFrame, name: str, whole: pd.DataFrame) -> list[str]:
-    """The table's columns of a covariate, unless the `whole` of its values show a user's own of the same name."""
+    """The table's columns of line-ups or motivation. None, if the values in `whole` show that they are a user's own."""
     columns = [f"{side}_{name}" for side in SIDES if f"{side}_{name}" in table]
     return columns if columns and informed_prior(name, both_sides(whole, name)) else []

@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bayes_dc.maths.scores import Floats
+from bayes_dc.maths.scores import Arrays, Floats
 
 if TYPE_CHECKING:
     import xarray as xr
 
 type Settings = dict[str, Any]  # what a saved file holds as JSON
-type Datasets = dict[str, "xr.Dataset"]  # the groups of a saved file or of a `DataTree`
+type Tables = dict[str, pd.DataFrame]
+type Groups = dict[str, Arrays]  # the groups of a saved file, as they are read
+type Datasets = dict[str, "xr.Dataset"]  # the same as they are written, or those of a `DataTree`
 
 SAMPLE = ("chain", "draw")
 NUMBERED = (*SAMPLE, "match")

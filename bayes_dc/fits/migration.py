@@ -1,32 +1,31 @@
 """Bringing a file of an earlier format up to the current one as it is opened, so that nothing else knows of it.
 
 Format 1 did not store the weights and evidence of its matches, so they are worked out again as release 0.1.0 did.
-Those formulas and constants are therefore frozen, whatever becomes of the ones in `model`.
+Its constants are frozen here, and tests on its files hold the formulas that it shares with `model` in place.
 """
 
 import json
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DATE_TYPE
-from bayes_dc.data.pairings import both_sides, numbers
-from bayes_dc.days import days_of, to_day
-from bayes_dc.fits.labelled import draws_last
+from bayes_dc.data.pairings import Pairings, both_sides
+from bayes_dc.days import to_day
+from bayes_dc.fits.labelled import Groups, Settings, Tables, draws_last
 from bayes_dc.maths.scores import Arrays, Bools, Floats, Ints
+from bayes_dc.model.decay import time_decay
+from bayes_dc.model.evidence_kinds import EvidenceKind
+from bayes_dc.model.history import History
 from bayes_dc.model.leagues import NO_LEAGUES, Leagues
 from bayes_dc.model.priors import Priors
+from bayes_dc.model.pseudo_counts import estimate_goals
 from bayes_dc.model.terms import Covariate, Effect, list_effects
-
-type Settings = dict[str, Any]
-type Tables = dict[str, pd.DataFrame]
-type Groups = dict[str, Arrays]
 
 RENAMED_STATISTICS = {"logp": "lp", "depth": "tree_depth"}
 OFF_SEASON_GAP, LONG_MEMORY_FACTOR = 45, 7
-ON_TARGET_SHARE, SHOTS_GAIN = 0.6, 1.7
+XG, SHOTS = EvidenceKind("xg"), EvidenceKind("shots", {"shots_on_target": 0.6, "shots": 0.4}, stretch=1.7)
 RESULT_SHARE, ODDS_LONG_MEMORY, ODDS_OFF_SEASON_SHARE = 0.06, 0.02, 0.3
 
 
@@ -55,7 +54,7 @@ def migrate_fit(settings: Settings, tables: Tables, groups: Groups) -> None:
 
 def _from_format_2(settings: Settings, matches: pd.DataFrame, groups: Groups) -> None:
     """Format 2 implied the list of match effects, and kept no evidence for a model of the user's."""
-    settings |= {"warnings": settings["cautions"], "follows_today": False}
+    settings.update(warnings=settings["cautions"], follows_today=False)
     # Free variables now mean that the model is ours, unchanged. The mode has them, with no draws.
     if settings["method"] == "mode":
         groups["free_variables"] = {"z": np.empty((1, 0, 0))}
@@ -70,24 +69,24 @@ def _from_format_2(settings: Settings, matches: pd.DataFrame, groups: Groups) ->
 
     old, priors = settings["terms"], Priors.from_dict(settings["model"]["priors"])
     leagues, hosts_share = old.get("leagues", NO_LEAGUES), 0.5 if old.get("split_advantage") else 1.0
+    large = old["competitions"]  # those with effects of their own
     covariates = {name: Covariate(*scale) for name, scale in old["match_covariates"].items()}
     if old["visitors"]:  # release 0.1.0 kept each competition's home advantage, whatever the common one
         priors = replace(priors, home_advantage=Priors.home_advantage)
-    effects = list_effects(priors, old["competitions"], Leagues(*leagues), old["hosts"], covariates, hosts_share)
+    effects = list_effects(priors, large, Leagues(*leagues), old["hosts"], covariates, hosts_share)
     if old["visitors"]:  # and had terms of their own for how many fewer goals the visitors score
-        visitors = [Effect("visitors: all", priors.competition_sd, "", "", True, 0, 1)]
-        for name in old["competitions"]:
-            visitors.append(Effect(f"visitors: {name}", priors.competition_sd, "competition", name, True, 0, 1))
-        at = 2 * len(old["competitions"])
-        effects[at:at] = visitors
-    settings["terms"] = {name: old[name] for name in ("teams", "latest_competition", "team_spreads", "team_values")} | {
-        "competitions": {label: label for label in matches.get("competition", pd.Series()).dropna().unique()},
-        "effects": effects,
-        "hosts_share": hosts_share,
-        "covariate_centres": {name: scale.centre for name, scale in covariates.items()},
-        "rating_quantiles": old.get("rating_quantiles", []),
-        "leagues": leagues,
-    }
+        everywhere, at = Effect("visitors: all", priors.competition_sd, "", "", True, 0, 1), 2 * len(large)
+        each = [everywhere._replace(name=f"visitors: {name}", scope="competition", label=name) for name in large]
+        effects[at:at] = everywhere, *each
+    settings["terms"] = dict(
+        {name: old[name] for name in ("teams", "latest_competition", "team_spreads", "team_values")},
+        competitions={label: label for label in Pairings.of(matches).competitions},
+        effects=effects,
+        hosts_share=hosts_share,
+        covariate_centres={name: scale.centre for name, scale in covariates.items()},
+        rating_quantiles=old.get("rating_quantiles", []),
+        leagues=leagues,
+    )
 
 
 def _from_format_1(settings: Settings, tables: Tables, groups: Groups) -> None:
@@ -99,11 +98,11 @@ def _from_format_1(settings: Settings, tables: Tables, groups: Groups) -> None:
         RENAMED_STATISTICS.get(name, name): values.astype(bool) if values.itemsize == 1 else values
         for name, values in groups.get("sample_stats", {}).items()
     }
-    groups["likelihood"] = _likelihood(matches, to_day(settings["as_of"]) - days_of(matches), model)
+    history = History.of(matches.drop(columns="after_extra_time", errors="ignore"))  # which made no difference then
+    groups["likelihood"] = _likelihood(history, to_day(settings["as_of"]), model)
     groups["likelihood"]["newcomer"] = _newcomers(groups["posterior"], free)
     model |= {f"{name}_half_life_days": model["half_life_days"] for name in ("shots", "xg", "cup")}
-    settings |= {"game_state": False, "adjustments": {}, "weights_known": True}
-    settings |= {"unused": [], "cautions": [], "requested": None}
+    settings.update(game_state=False, adjustments=[], weights_known=True, unused=[], cautions=[], requested=None)
     tables["unrated"] = matches[:0]
 
 
@@ -120,59 +119,32 @@ def _newcomers(posterior: Arrays, free: Floats) -> Bools:
 
 
 def _decay(age: Ints, half_life: float, long_memory: float, off_season_days: float) -> Floats:
-    """The time decay of results of these ages in days, oldest first."""
+    """The time decay of results of these ages in days, oldest first. Each later break adds `off_season_days`."""
     breaks = -np.diff(age, append=0) > OFF_SEASON_GAP
-    half_lives = (age + off_season_days * breaks[::-1].cumsum()[::-1]) / half_life
-    return (1 - long_memory) * 0.5**half_lives + long_memory * 0.5 ** (half_lives / LONG_MEMORY_FACTOR)
+    return time_decay(age + off_season_days * breaks[::-1].cumsum()[::-1], half_life, long_memory, LONG_MEMORY_FACTOR)
 
 
-def _on_goal_scale(matches: pd.DataFrame, name: str, weight: Floats, gain: float) -> Floats:
-    """Counts as estimates of goals, `(n_matches, 2)`, from the weighted means of both in each competition."""
-    counts = both_sides(matches, name)
-    group = pd.factorize(matches.get("competition", pd.Series(0, matches.index)))[0] + 1
-    share = weight * _known(counts)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        share = share / np.bincount(group, share)[group]
-        mean_goals, mean_count = (
-            np.column_stack([np.bincount(group, share * side)[group] for side in values.T])
-            for values in (both_sides(matches, "goals"), np.nan_to_num(counts))
-        )
-        conversion = mean_goals.sum(axis=1) / mean_count.sum(axis=1)
-        return mean_goals + gain * conversion[:, None] * (counts - mean_count)
-
-
-def _known(estimates: Floats) -> Bools:
-    return np.isfinite(estimates.sum(axis=1))
-
-
-def _likelihood(matches: pd.DataFrame, age: Ints, model: Settings) -> Arrays:
-    """Each match's weight and summed evidence, as the group `likelihood` has them."""
-    kinds, own_weight = model["evidence"], np.nan_to_num(numbers(matches, "weight")[:, 0], nan=1.0)
-    decayed = own_weight * _decay(age, model["half_life_days"], model["long_memory"], model["off_season_days"])
-    weight, goals = np.zeros(len(age)), np.zeros((len(age), 2))
+def _likelihood(history: History, as_of: int, model: Settings) -> Arrays:
+    """Each match's weight and summed evidence, as the group `likelihood` has them. Both sides are `(2, matches)`."""
+    kinds, age, off_season = model["evidence"], as_of - history.day, model["off_season_days"]
+    decayed = history.weight * _decay(age, model["half_life_days"], model["long_memory"], off_season)
+    scores, market = history.goals.T, history.counts["market_rate"].T
+    weight, goals = np.zeros_like(decayed), np.zeros_like(scores)
 
     def add(estimates: Floats, weights: Floats) -> None:
-        weights = weights * _known(estimates)
+        weights = weights * np.isfinite(estimates).all(axis=0)
         weight[:] += weights
-        goals[:] += weights[:, None] * np.nan_to_num(estimates, posinf=0)
+        goals[:] += weights * np.nan_to_num(estimates)
 
-    if "xg" in kinds:
-        add(_on_goal_scale(matches, "xg", decayed, 1.0), model["xg_weight"] * decayed)
-    if "shots" in kinds:
-        on_target, every = (_on_goal_scale(matches, name, decayed, SHOTS_GAIN) for name in ("shots_on_target", "shots"))
-        mixed = ON_TARGET_SHARE * on_target + (1 - ON_TARGET_SHARE) * every
-        shots = np.where(np.isnan(mixed), np.fmax(on_target, every), mixed).clip(0)
-        add(shots, model["shots_weight"] * decayed * (weight == 0))
-
-    market, scores = both_sides(matches, "market_rate"), both_sides(matches, "goals")
-    has_odds = _known(market) & ("odds" in kinds)
-    score_weight = decayed if "goals" in kinds else decayed * ((weight == 0) & ~has_odds)
-    wider = (scores + model["win_bonus"] * np.sign(scores - scores[:, ::-1])).clip(0)
-    add(wider * ((decayed @ scores).sum() / ((decayed @ wider).sum() or 1)), score_weight)
-
+    for kind in (XG, SHOTS):  # shots count only where there is no xG
+        if kind.name in kinds:
+            add(estimate_goals(kind, history, decayed), model[f"{kind.name}_weight"] * decayed * (weight == 0))
+    has_other = (weight > 0) | (np.isfinite(market).all(axis=0) & ("odds" in kinds))
+    score_weight = decayed if "goals" in kinds else decayed * ~has_other
+    wider = (scores + model["win_bonus"] * np.sign(scores - scores[::-1])).clip(0)
+    add(wider * np.sum(scores * decayed) / (np.sum(wider * decayed) or 1), score_weight)
     if "odds" in kinds:
-        played = np.divide(goals, weight[:, None], out=market.copy(), where=weight[:, None] > 0)
-        off_season = ODDS_OFF_SEASON_SHARE * model["off_season_days"]
-        fresh = own_weight * _decay(age, model["odds_half_life_days"], ODDS_LONG_MEMORY, off_season)
-        add((1 - RESULT_SHARE) * market + RESULT_SHARE * played, model["odds_weight"] * fresh)
-    return {"weight": decayed, "score_weight": score_weight, "evidence_weight": weight, "evidence_goals": goals}
+        played = np.divide(goals, weight, out=market.copy(), where=weight > 0)
+        fresh = _decay(age, model["odds_half_life_days"], ODDS_LONG_MEMORY, ODDS_OFF_SEASON_SHARE * off_season)
+        add(market + RESULT_SHARE * (played - market), model["odds_weight"] * history.weight * fresh)
+    return {"weight": decayed, "score_weight": score_weight, "evidence_weight": weight, "evidence_goals": goals.T}

@@ -1,4 +1,4 @@
-"""Which teams still play, and in which league. Ratings are measured against those."""
+"""Which teams are current on a fit's day, and in which league. Ratings are measured from their average."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from bayes_dc.data.seasons.teams import regulars, teams_in
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.model.choices import days_between_matches, is_international
 
-STILL_PLAYING = 40  # waits between matches, for a team without a league: a year for a club, and four for a nation
+STILL_PLAYING = 40  # times the usual gap between a team's matches: about a year for a club, and four for a nation
 STILL_ON = pd.Timedelta(days=150)  # before the last result. A league that stopped sooner is no longer followed
 YEAR = pd.Timedelta(days=365)
 
@@ -98,8 +98,8 @@ def _fill_places(league_of: dict[str, str], seasons: dict[str, _Season], last_ye
     A league takes its own clubs first, then those from above, and then those from below, each by goal difference.
     """
     margin = last_year["home_goals"] - last_year["away_goals"]
-    record = pd.concat([margin.set_axis(last_year["home_team"]), -margin.set_axis(last_year["away_team"])])
-    best_first = record.groupby(level=0).sum().sort_values(ascending=False).index
+    goal_difference = pd.concat([margin, -margin]).groupby(last_year[TEAMS].to_numpy().ravel("F")).sum()
+    best_first = goal_difference.sort_values(ascending=False).index
     was_in = leagues_of_teams(last_year, last_year[["league", "is_league"]])
     own = [(name, name) for name in seasons]
     down = [(season.upper, name) for name, season in seasons.items()]

@@ -12,6 +12,8 @@ from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.maths.bands import band, tails
 from bayes_dc.maths.scores import Floats
 
+type Columns = dict[str, Any]
+
 KINDS = ("strength", "attack", "defence")
 
 
@@ -33,7 +35,7 @@ class RatingDraws(NamedTuple):
         return getattr(self, kind)
 
 
-def matches_played(data: FittedData, teams: list[str]) -> dict[str, Any]:
+def matches_played(data: FittedData, teams: list[str]) -> Columns:
     """Each team's number of results, their summed weight, and the date of its last."""
     team = positions(data.history.teams, teams)[data.history.sides.ravel()]  # two for each result, in date order
     last_played = np.full(len(teams), "NaT", DATE_TYPE)
@@ -45,9 +47,9 @@ def matches_played(data: FittedData, teams: list[str]) -> dict[str, Any]:
     }
 
 
-def ratings_table(draws: RatingDraws, more_columns: dict[str, Any], ci_prob: float) -> pd.DataFrame:
-    """See `Fit.ratings`."""
-    columns: dict[str, Any] = {"team": draws.teams}
+def ratings_table(draws: RatingDraws, more_columns: Columns, ci_prob: float) -> pd.DataFrame:
+    """The mean and band of each kind of rating, by team: the current teams first, and then by strength."""
+    columns: Columns = {"team": draws.teams}
     for kind in KINDS:
         values = draws.by(kind)
         columns[kind] = values.mean(axis=1)
@@ -56,7 +58,7 @@ def ratings_table(draws: RatingDraws, more_columns: dict[str, Any], ci_prob: flo
 
 
 def ranks_table(draws: RatingDraws, by: str, ci_prob: float) -> pd.DataFrame:
-    """See `Fit.ranks`."""
+    """The distribution of each team's rank over the draws, where 1 is the best."""
     rank = (-draws.by(by)).argsort(axis=0).argsort(axis=0) + 1
     lower, upper, median = np.quantile(rank, [*tails(ci_prob), 0.5], axis=1, method="inverted_cdf")
     table = pd.DataFrame(
@@ -74,10 +76,9 @@ def ranks_table(draws: RatingDraws, by: str, ci_prob: float) -> pd.DataFrame:
 
 
 def changes_table(before: RatingDraws, after: RatingDraws) -> pd.DataFrame:
-    """See `Fit.changes_since`. Both sets of draws are of the same teams."""
-    then, now = (draws.strength - draws.strength.mean(axis=0) for draws in (before, after))
+    """Each team's mean strength under two sets of draws of the same teams, and the change. Each set is centred."""
+    then, now = (pd.DataFrame(draws.strength - draws.strength.mean(axis=0)) for draws in (before, after))
     table = pd.DataFrame({"team": after.teams, "before": then.mean(axis=1), "after": now.mean(axis=1)})
     table["change"] = table["after"] - table["before"]
-    sd = then.std(axis=1)
-    table["change_in_sd"] = table["change"] / np.where(sd > 0, sd, np.nan)
+    table["change_in_sd"] = table["change"] / then.std(axis=1, ddof=0).replace(0, np.nan)
     return table.sort_values("change", key=abs, ascending=False, ignore_index=True)

@@ -12,10 +12,9 @@ from bayes_dc.days import to_day
 from bayes_dc.errors import BayesDCError
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fitted_data import FittedData
-from bayes_dc.fits.labelled import SAMPLE, Datasets, Settings, by_sample, draws_last, to_dataset
+from bayes_dc.fits.labelled import SAMPLE, Datasets, Groups, Settings, by_sample, draws_last, to_dataset
 from bayes_dc.fits.posterior import Posterior
 from bayes_dc.fits.recipe import FIXED, PriorBlock, Recipe
-from bayes_dc.fits.storage import Groups
 from bayes_dc.fits.structure_posterior import StructurePosterior
 from bayes_dc.inference.density import Density
 from bayes_dc.inference.laplace import Gaussian

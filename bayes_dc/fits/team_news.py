@@ -31,12 +31,12 @@ def with_known_values(fixtures: pd.DataFrame, data: FittedData) -> pd.DataFrame:
     asked = fixtures.reindex(columns=[*same, *stated]).assign(row=range(len(fixtures)))
     pairs = asked.merge(data.fixtures.reindex(columns=[*same, *stated, *columns]), on=same, suffixes=("", "_own"))
     is_elsewhere = pairs["competition"].notna() & (pairs["competition"] != pairs["competition_own"])
-    next_day = data.fixtures["date"][data.fixtures["date"] >= data.as_of].min()
+    next_day = data.fixtures["date"].min()
     is_next = pairs["date"].isna() & ~(pairs["date_own"] >= next_day + WEEK) & ~is_elsewhere
     found = pairs[is_next | (pairs["date"] == pairs["date_own"])].drop_duplicates("row").set_index("row")
     if found.empty:
         return fixtures
-    return fixtures.assign(**{column: found[column].reindex(range(len(fixtures))).to_numpy() for column in columns})
+    return fixtures.assign(**found[columns].reindex(asked["row"]).set_axis(fixtures.index))
 
 
 def with_changes(
@@ -53,7 +53,7 @@ def with_changes(
         if (known := np.flatnonzero(~np.isnan(both_sides(forecast.fixtures, name)).all(axis=1))).size:
             informed = forecast.take(known)
             usual = price(informed.fixtures.assign(**{f"home_{name}": np.nan, f"away_{name}": np.nan}))
-            changes[:, known] = _figures(informed.thin(DRAWS)) - _figures(usual.thin(DRAWS))
+            changes[:, known] = _figures(informed) - _figures(usual)
         columns = dict(zip(change_columns(name), changes, strict=True))
         forecast = replace(forecast, fixtures=forecast.fixtures.assign(**columns))
     return forecast
@@ -61,5 +61,6 @@ def with_changes(
 
 def _figures(forecast: Forecast) -> Floats:
     """The chances of a home and an away win, and the goals expected in all, as (3, n_fixtures)."""
+    forecast = forecast.thin(DRAWS)
     home, _, away = forecast.prices("1x2")["probability"].to_numpy().reshape(-1, 3).T
     return np.array([home, away, forecast.expected_goals()["total_rate"]])

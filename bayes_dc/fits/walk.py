@@ -59,7 +59,7 @@ def refuse_undated(covariates: pd.DataFrame | None, names: tuple[str, ...], as_o
 
 
 def _call(fitter: Fitter, earlier: TrainingData, as_of: pd.Timestamp) -> Fit:
-    """The function's fit, refused if it may have seen later results, with the rows that it was not shown."""
+    """A user's fit of the earlier results, with the later rows as fixtures. It is refused if it may have seen them."""
     table = earlier.table
     fit = fitter(table.take(np.sort(earlier.history.row)).reset_index(drop=True).infer_objects(), as_of)
     if not isinstance(fit, Fit):

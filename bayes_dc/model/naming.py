@@ -1,6 +1,7 @@
 """Each covariate, and team home advantage, as a variable with its own name and labels."""
 
 from collections import defaultdict
+from itertools import product
 
 from bayes_dc.maths.scores import Tensor
 from bayes_dc.model import formulas
@@ -34,8 +35,9 @@ def named_effects(terms: Terms, effects: Tensor) -> tuple[dict[str, tuple[Tensor
         elif effect.scope == "covariate":
             rows[variable_name(effect.label)][effect.name.removeprefix(f"{effect.label}: ")] = row
     labels = terms.labels()
-    team_terms = [(term, rating) for rating in ("attack", "defence") for term in labels["team_term"]]
-    for row, (term, rating) in enumerate(team_terms, start=len(labels["match_term"])):
+    for row, (rating, term) in enumerate(
+        product(["attack", "defence"], labels["team_term"]), len(labels["match_term"])
+    ):
         if term in terms.team_spreads:
             covariate, label = f"{term}: {rating}".split(": ", 1)  # a text column has a term for each category
             rows[variable_name(covariate)][label] = row

@@ -23,7 +23,11 @@ def find_regions(history: History) -> dict[str, list[str]]:
 
 
 def _communities(meetings: Floats) -> Ints:
-    """Join groups of teams for as long as two meet more often than chance would have it (greedy modularity)."""
+    """Each team's group, by greedy modularity: join two groups for as long as they meet more often than by chance.
+
+    `excess` is the modularity matrix, `meetings - played played' / total`. In each round, every two groups join that
+    have their highest `excess / sqrt(product of their matches)` with each other.
+    """
     played = meetings.sum(axis=1)
     excess = meetings - np.outer(played, played) / played.sum()
     group, between, size = np.arange(len(played)), excess, played

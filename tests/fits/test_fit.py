@@ -125,7 +125,7 @@ def test_results_that_stop_early_are_not_passed_off_as_new(league, tmp_path):
     matches.loc[matches["date"] > "2025-12-01", ["home_goals", "away_goals"]] = pd.NA
     missing = (matches["date"].between("2025-12-01", pd.Timestamp.today().normalize(), "left")).sum()
     with pytest.warns(dc.BayesDCWarning, match=f"{missing} fixtures have no score since 2025-11-29"):
-        fit = dc.fit(matches, method="laplace")
+        fit = dc.fit(matches, method="laplace", draws=10)
     fit = dc.load(fit.save(tmp_path / "fit.nc"))
     for shown in (fit, fit.predict(), dc.simulate(fit, "league", n=100)):
         assert "fixtures have no score since 2025-11-29" in " ".join(repr(shown).split())

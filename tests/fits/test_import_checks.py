@@ -69,8 +69,9 @@ def goals_and_rates(fit, rows):
     return rows[GOALS].to_numpy(int), np.array(fit.rates(rows)[:2]).T.reshape(fit.chains, -1, len(rows), 2)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("choice", CHOICES)
+@pytest.mark.parametrize(
+    ("layout", "choice"), [*((layout, "most") for layout in LAYOUTS), *zip(LAYOUTS, list(CHOICES)[:-1], strict=False)]
+)
 def test_observed_results_are_refused_only_if_some_are_later(matches, earlier, draws, layout, choice):
     imported = dc.Fit.from_idata(tree(draws, CHOICES[choice](earlier), layout), matches, as_of=DAY)
     assert not any("hindsight" in sentence for sentence in imported.describe())

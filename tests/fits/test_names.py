@@ -66,11 +66,16 @@ def test_a_name_that_is_taken_or_that_netcdf_refuses_gets_a_prefix(matches, club
     xr.testing.assert_equal(xr.load_datatree(path)["posterior"], posterior)
 
 
+@pytest.fixture(scope="module")
+def opened(fit, tmp_path_factory):
+    return dc.load(fit.save(tmp_path_factory.mktemp("names") / "fit.nc"))
+
+
 @pytest.mark.parametrize("stated", [{"home_rest_days": 2}, {"away_rest_days": 2.5}])
-def test_keywords_price_as_columns_do(fit, stated, tmp_path):
+def test_keywords_price_as_columns_do(fit, opened, stated):
     home, away = fit.teams[:2]
     row = {"home_team": home, "away_team": away, "wet": 1, "home_rest_days": np.nan, "away_rest_days": np.nan}
-    by_keyword = dc.load(fit.save(tmp_path / "fit.nc")).predict(home, away, wet=True, **stated).home_rate
+    by_keyword = opened.predict(home, away, wet=True, **stated).home_rate
     np.testing.assert_array_equal(by_keyword, fit.predict(pd.DataFrame([row | stated])).home_rate)
     assert not np.allclose(by_keyword, fit.predict(pd.DataFrame([row])).home_rate)
 

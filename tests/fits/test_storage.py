@@ -1,7 +1,9 @@
 import errno
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import arviz as az
 import h5py
@@ -14,15 +16,20 @@ import bayes_dc as dc
 from bayes_dc.fits import storage
 
 
+@pytest.fixture(scope="module")
+def original(quick_fit, tmp_path_factory):
+    return quick_fit.save(tmp_path_factory.mktemp("saved") / "fit.nc")
+
+
 @pytest.fixture
-def saved(league_fit, tmp_path):
-    return league_fit.save(tmp_path / "fit.nc")
+def saved(original, tmp_path):
+    return Path(shutil.copy(original, tmp_path))
 
 
-def test_a_fit_comes_back_whole(league, tmp_path):
-    covariates = league.ratings[["team"]].assign(region=["North", "South"] * 10, value=np.arange(20.0))
+def test_a_fit_comes_back_whole(eight, tmp_path):
+    covariates = eight.ratings[["team"]].assign(region=["North", "South"] * 4, value=np.arange(8.0))
     model = dc.Model(evidence=("goals", "odds"), team_covariates=("region", "value"), match_covariates="true_rate")
-    fit = dc.fit(league.matches, model, as_of="2026-03-01", odds=league.odds(), covariates=covariates)
+    fit = dc.fit(eight.matches, model, as_of="2025-10-01", odds=eight.odds(), covariates=covariates)
     loaded = dc.load(fit.save(tmp_path / "fit.nc"))
     assert (loaded.model, loaded.as_of, loaded.convergence) == (fit.model, fit.as_of, fit.convergence)
     assert loaded.idata.identical(fit.idata)
@@ -40,15 +47,15 @@ def test_awkward_names_survive_and_arviz_opens_the_file(cases, tmp_path):
     assert set(az.from_netcdf(path).posterior.team.to_numpy()) == names
 
 
-def test_xarray_shows_the_tables_under_their_real_names(league_fit, saved):
+def test_xarray_shows_the_tables_under_their_real_names(quick_fit, saved):
     shown = xr.load_datatree(saved)["matches"].to_dataset().to_dataframe()
     for name in ("date", "home_team", "home_goals", "neutral", "home_xg"):
-        assert shown[name].tolist() == league_fit.matches[name].tolist()
+        assert shown[name].tolist() == quick_fit.matches[name].tolist()
 
 
-def test_a_file_that_arviz_has_open_is_sound(league_fit, saved):
+def test_a_file_that_arviz_has_open_is_sound(quick_fit, saved):
     with az.from_netcdf(saved) as tree:
-        assert dc.load(saved).teams == tree.posterior.team.to_numpy().tolist() == league_fit.teams
+        assert dc.load(saved).teams == tree.posterior.team.to_numpy().tolist() == quick_fit.teams
 
 
 @pytest.mark.parametrize("rows", [0, 1, 5])
@@ -70,26 +77,26 @@ def test_any_table_comes_back_as_it_was(rows, tmp_path):
     assert len(xr.load_datatree(path)["table"].data_vars) == table.shape[1]
 
 
-def test_a_saved_fit_does_not_depend_on_the_constants_of_a_later_release(league_fit, saved, monkeypatch):
-    expected = league_fit.diagnose().table()
+def test_a_saved_fit_does_not_depend_on_the_constants_of_a_later_release(quick_fit, saved, monkeypatch):
+    expected = quick_fit.diagnose().table()
     monkeypatch.setattr("bayes_dc.model.decay.LONG_MEMORY_FACTOR", 2)
     loaded = dc.load(saved)
-    assert loaded.weights.tolist() == league_fit.weights.tolist()
+    assert loaded.weights.tolist() == quick_fit.weights.tolist()
     pd.testing.assert_frame_equal(loaded.diagnose().table(), expected)
 
 
-def test_a_users_file_is_replaced_only_by_force(league_fit, tmp_path):
+def test_a_users_file_is_replaced_only_by_force(quick_fit, tmp_path):
     path = tmp_path / "results.csv"
     path.write_text("date,home_team\n")
     with pytest.raises(dc.BayesDCError, match="force"):
-        league_fit.save(path)
+        quick_fit.save(path)
     assert path.read_text() == "date,home_team\n"
-    assert dc.load(league_fit.save(path, force=True)).teams == league_fit.teams
+    assert dc.load(quick_fit.save(path, force=True)).teams == quick_fit.teams
 
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[: len(data) // 2], lambda data: data[:200_000] + b"?" + data[200_001:]],
+    [lambda data: b"", lambda data: data[: len(data) // 2], lambda data: data[:100_000] + b"?" + data[100_001:]],
 )
 def test_a_damaged_file_is_refused(saved, damage):
     saved.write_bytes(damage(saved.read_bytes()))
@@ -108,13 +115,13 @@ def test_a_newer_file_is_refused(saved):
     ("failure", "raised"),
     [(OSError(errno.ENOSPC, "No space left on device"), dc.BayesDCError), (KeyboardInterrupt(), KeyboardInterrupt)],
 )
-def test_a_failed_save_leaves_the_old_file(saved, nuts_fit, monkeypatch, failure, raised):
+def test_a_failed_save_leaves_the_old_file(saved, quick_fit, monkeypatch, failure, raised):
     def fail(descriptor):
         raise failure
 
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(raised):
-        nuts_fit.save(saved)
+        quick_fit.at_mode().save(saved)
     assert dc.load(saved).method == "laplace"
     assert list(saved.parent.iterdir()) == [saved]
 
@@ -125,6 +132,8 @@ def test_pricing_a_saved_fit_imports_nothing_heavy(saved):
     assert not {"pymc", "pytensor", "numba", "arviz", "xarray", "scipy"} & set(modules.split())
 
 
-def test_shifts_that_add_up_past_the_limit_on_one_still_load(league_fit, tmp_path):
-    twice = league_fit.adjust(attack={"Corvane": dc.Normal(1.5, 1.5)}).adjust(attack={"Corvane": dc.Normal(1.5, 1.5)})
+def test_shifts_that_add_up_past_the_limit_on_one_still_load(quick_fit, tmp_path):
+    twice = quick_fit.adjust(attack={quick_fit.teams[0]: dc.Normal(1.5, 1.5)}).adjust(
+        attack={quick_fit.teams[0]: dc.Normal(1.5, 1.5)}
+    )
     assert dc.load(twice.save(tmp_path / "fit.nc")).adjustments == twice.adjustments

@@ -10,7 +10,8 @@ from bayes_dc.inference import structure
 def in_numpy():
     """Leave the densities uncompiled. A small Laplace fit is then many times quicker than compiling would be."""
     structure._compile.cache_clear()
-    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+    with pytensor.config.change_flags(mode="FAST_COMPILE"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(structure, "TRIAL_DRAWS", 10)  # which would otherwise be most of a fit's gradients
         yield
     structure._compile.cache_clear()
 

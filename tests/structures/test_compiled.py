@@ -27,12 +27,15 @@ def nuts(results):
     return dc.fit(results, MODEL, draws=500)
 
 
-def test_where_a_scale_is_learnt_the_nearest_normal_serves(results, nuts):
-    normal = dc.fit(results, MODEL, method="laplace", draws=500)
+@pytest.fixture(scope="module")
+def normal(results):
+    return dc.fit(results, MODEL, method="laplace", draws=250)
+
+
+def test_where_a_scale_is_learnt_the_nearest_normal_serves(normal, nuts):
     assert (normal.method, nuts.method) == ("laplace", "nuts")
     assert not nuts.convergence.problems()
     pd.testing.assert_frame_equal(normal.effects(), nuts.effects(), atol=0.02)
-    assert normal.diagnose()["laplace_prices"].verdict == "pass"
     with pytest.raises(dc.BayesDCError, match="far from normal"):
         normal.at_mode()
 
@@ -46,3 +49,11 @@ def test_a_new_team_is_drawn_from_its_prior_given_the_scale(nuts):
 def test_where_no_normal_is_near_nuts_takes_its_place(results):
     with pytest.warns(dc.BayesDCWarning):  # twelve results leave a funnel, where NUTS needs longer than this
         assert dc.fit(results.tail(12), MODEL, method="laplace", draws=50, chains=2).method == "nuts"
+
+
+def test_every_check_runs_and_the_report_is_written(normal, tmp_path, monkeypatch):
+    monkeypatch.setattr("bayes_dc.reports.sections.DAYS_REFITTED", 2)
+    diagnosis = normal.diagnose()
+    assert (diagnosis["laplace_prices"].verdict, diagnosis.left_out) == ("pass", {})
+    assert set(diagnosis["prior_conflict"].table.prior) == {"spread", "skill"}
+    assert "centred" in dc.report(normal, tmp_path / "report.html").read_text("utf-8")

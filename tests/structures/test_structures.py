@@ -82,15 +82,11 @@ def test_it_is_simulated_adjusted_and_played(fit):
     assert fit.predict(*fit.teams[:2], wet=1).in_play(85, 2, 0).prices().probability[0] > 0.97
 
 
-def test_every_check_runs_and_the_report_is_written(fit, tmp_path):
-    diagnosis = fit.diagnose()
-    assert not diagnosis.left_out
-    assert {"rain", "home_advantage", "strength"} <= set(diagnosis["prior_conflict"].table.prior)
+def test_its_priors_go_by_their_names(fit):
+    assert {"rain", "home_advantage", "strength"} <= {block.name for block in fit._recipe.prior_blocks(fit._data)}
     tree = fit.to_arviz()
     assert tree.prior["rain"].std() == pytest.approx(0.5, rel=0.15)
     assert tree.log_prior["rain"].values == pytest.approx(-2 * tree.posterior["rain"].values ** 2 - 0.22579135)
-    dc.report(fit, tmp_path / "report.html")
-    assert "with_rain" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_it_is_saved_without_code_and_opens_only_with_the_same_function(fit, tmp_path):
@@ -136,13 +132,6 @@ def test_a_backtest_compiles_once_and_no_forecast_sees_a_later_result_or_team(ma
     )
 
 
-def test_it_is_fitted_again_for_a_timeline_and_for_tuning(matches, fit):
-    timeline = dc.chances_over_time(fit, "league", dates=["2025-09-01"], n=500)
-    assert [each.as_of for each in timeline.simulations] == [pd.Timestamp("2025-09-01"), fit.as_of]
-    tuning = dc.tune(matches, RAIN, grid={"half_life_days": [100]}, start="2025-08-20", split="2025-09-20", every="YS")
-    assert tuning.model.structure is with_rain
-
-
 def test_other_evidence_covariates_and_home_grounds_are_those_of_the_default(league):
     settings = {"evidence": ("goals", "shots"), "match_covariates": "wet", "team_home_advantage": True}
     matches = league.matches.tail(400).assign(wet=lambda table: table.index % 2)
@@ -181,3 +170,10 @@ def test_the_random_walk_has_no_decay_and_follows_a_team_that_changes(matches):
     assert path.strength.is_monotonic_increasing
     assert path.strength.iloc[-1] - path.strength.iloc[0] > 0.05
     assert path.strength.iloc[-1] == pytest.approx(fit.ratings().set_index("team").strength[team])
+
+
+def test_it_is_fitted_again_for_a_timeline_and_for_tuning(matches, fit):
+    timeline = dc.chances_over_time(fit, "league", dates=["2025-09-01"], n=500)
+    assert [each.as_of for each in timeline.simulations] == [pd.Timestamp("2025-09-01"), fit.as_of]
+    tuning = dc.tune(matches, RAIN, grid={"half_life_days": [100]}, start="2025-08-20", split="2025-09-20", every="YS")
+    assert tuning.model.structure is with_rain
