@@ -45,7 +45,7 @@ def read_deductions(given: Deductions | None, aliases: Mapping[str, str]) -> pd.
 
 
 def of_season(deductions: pd.DataFrame, first_day: pd.Timestamp, dates: pd.Series) -> pd.DataFrame:
-    """Those that do not belong to an earlier season, given the `dates` of its teams' matches.
+    """The deductions that do not belong to an earlier season, given the `dates` of its teams' matches.
 
     A deduction in the close season counts in the season that follows.
     """

@@ -85,7 +85,7 @@ def with_motivation(
         first_day = rows["date"].min()
         try:
             with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # they are about forecasts
-                season = _find(rules.in_season(first_day.year), so_far, is_plain)
+                season = _last_season(rules.in_season(first_day.year), so_far, is_plain)
                 _fill(values, season, of_season(penalties, first_day, so_far["date"]))
         except BayesDCError as error:
             if rules.groups or appearances(rows).median() >= SETTLED:
@@ -127,7 +127,7 @@ def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[
             yield f"{league} {season}", rows, own.loc[: rows.index[-1]]
 
 
-def _find(rules: Rules, matches: pd.DataFrame, is_plain: bool) -> Season:
+def _last_season(rules: Rules, matches: pd.DataFrame, is_plain: bool) -> Season:
     """The last season of these matches. The plain "league" is given relegation, which its rules cannot know of."""
     named = list(chain(*rules.groups.values()))
     season = find_season(rules, matches, max(pd.Timestamp.today(), matches["date"].max()), named, None)

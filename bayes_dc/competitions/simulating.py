@@ -150,7 +150,7 @@ def simulate(
 
 
 def _day_of_edition(rules: Rules, as_of: pd.Timestamp) -> pd.Timestamp:
-    """A day in the edition that is meant: the rules' own, unless they have several and it is not the one in play."""
+    """A day that picks the edition: the rules' `start`, or `as_of` if they have earlier editions and it is outside."""
     if rules.start is None:
         return as_of
     start = pd.Timestamp(rules.start)
@@ -172,6 +172,7 @@ def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rul
 
 
 def _warn_if_over(edition: Competition, matches: pd.DataFrame, as_of: pd.Timestamp) -> None:
+    """Warn if the fit's own results leave nothing to forecast."""
     rules = edition.rules
     tables_over = not any(table.rounds_left() for table in edition.tables)
     # The last slot is the last stage's, which may be a play-off that is seldom needed.
@@ -192,6 +193,7 @@ def _first_and_last_days(edition: Competition, dates: pd.Series) -> list[pd.Time
 
 
 def _taken_as_played(edition: Competition, first_day: pd.Timestamp) -> Iterator[str]:
+    """Notes on which season was found, and how much of it counts as played."""
     which = f"{len(edition.teams)} teams"
     if edition.division:
         which += f" of {edition.division}"
@@ -210,6 +212,7 @@ def _taken_as_played(edition: Competition, first_day: pd.Timestamp) -> Iterator[
 
 
 def _assumptions(edition: Competition, listed: pd.DataFrame, drift: float) -> Iterator[str]:
+    """Notes on what-ifs, random opponents, halved points and drift."""
     if what_ifs := listed["supposed"].sum():
         what = "1 result was" if what_ifs == 1 else f"{what_ifs} results were"
         yield f"What-if: {what} given, to count in the competition without changing the ratings."

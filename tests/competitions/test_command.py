@@ -58,7 +58,7 @@ def test_chances_over_time_are_printed_and_drawn(league_fit, tmp_path, capsys):
     line = ["simulate", early, "league", "-n", "200", "--plot", str(plot)]
     plot.write_text("mine")
     assert main(line) == 1
-    assert main([*line, "--force"]) == main([*line, "--show", "over-time"]) == 0
+    assert main([*line, "--force", "--show", "over-time"]) == 0
     assert re.search(r"2025-08-20 +10 +[\d.]+%", capsys.readouterr().out)
     assert plot.read_bytes().startswith(b"\x89PNG")
 

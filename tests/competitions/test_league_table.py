@@ -64,6 +64,12 @@ def test_a_deduction_applies_from_its_date_in_a_timeline(league_fit):
     assert not any("every day" in note for note in timeline.notes())
 
 
+def test_points_are_given_back_only_where_they_were_taken(league_fit):
+    appeal = [TAKEN[3], {"team": "Eskholt", "points": -2, "date": "2025-10-01"}]
+    with pytest.raises(dc.BayesDCError, match="not taken in this season"):
+        dc.simulate(league_fit, "premier-league", deductions=appeal)
+
+
 def test_the_command_takes_a_file_of_deductions(league_fit, tmp_path):
     pd.DataFrame(TAKEN).to_csv(tmp_path / "taken.csv", index=False)
     line = ["simulate", league_fit.save(tmp_path / "fit.nc"), "league", "-n", 50, "--show", "standings"]

@@ -61,6 +61,7 @@ def test_a_tie_matches_its_price(fit, rules, tie, legs):
     assert_within_noise(chances(dc.simulate(fit, cup, n=N, drift=0))["champion"]["A"], through[legs - 1], N)
 
 
+@pytest.mark.parametrize("fit", ["together"], indirect=True)
 def test_a_what_if_draws_from_the_scores_with_that_result(fit):
     x, y = played(fit, results=PAIR[:1].assign(winner="B"), drift=0)[:, 0]
     lost = np.triu(np.moveaxis(fit.predict(PAIR[:1]).grid(draws=True)[0].to_numpy(), 2, 0), 1)

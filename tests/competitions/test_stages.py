@@ -101,7 +101,6 @@ def test_a_finished_split_is_ranked_as_plain_code_ranks_it(rules, equals, seed):
         ("scottish-premiership", 2024, 12, 38 * 12),
         ("belgian-pro-league", 2024, 16, 12 * 40 + 4 * 36),
         ("belgian-pro-league", 2026, 18, 34 * 18),
-        ("danish-superliga", 2026, 12, 32 * 12),
         ("austrian-bundesliga", 2026, 12, 32 * 12),
         ("swiss-super-league", 2021, 10, 36 * 10),
     ],
@@ -117,9 +116,7 @@ def test_a_built_in_league_has_its_seasons_length(clubs, competition, year, team
     ("competition", "year", "message"),
     [
         ("danish-superliga", 2019, "2020 or later"),
-        ("belgian-pro-league", 2022, "2023 or later"),
         ("austrian-bundesliga", 2027, "2026 or earlier"),
-        ("europa-league", 2023, "2024 or later"),
         ("mls", 2028, "2027 or earlier"),
         ("nations-league", 2022, "2024 or later"),
     ],

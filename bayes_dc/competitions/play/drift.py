@@ -1,6 +1,6 @@
 """How far ratings move during a run, and when each match is played.
 
-A team's strength follows a random walk from the fit's date, which by default starts a little off its rating. Each run
+A team's strength follows a random walk from the fit's date, by default with some noise at its start too. Each run
 draws its own walk, so drift widens the forecast of what will happen, and adds nothing to the band on a chance.
 """
 
@@ -21,10 +21,9 @@ from bayes_dc.model.choices import days_between_matches, is_international
 
 # Standard deviations of a club's strength, which `python -m benchmarks.seasons points` measures.
 YEARLY_DRIFT = 0.05
-# The error in today's rating beyond the posterior's. The posterior is wide enough to hold the closing price, but that
-# price misses something too. It hardly shows in one match, and adds up over a season's.
-AT_START = 0.05  # on goals alone the posterior has some width to spare
-AT_START_WITH_MORE_EVIDENCE = 0.07
+# The error in today's rating that the posterior misses. It hardly shows in one match, but adds up over a season.
+AT_START = 0.05
+AT_START_WITH_MORE_EVIDENCE = 0.07  # larger, as evidence beyond goals makes the posterior narrower
 MOST_DRIFT = 1.0
 OFF_SEASON = pd.Timedelta(days=40)  # without a result
 DAY = pd.Timedelta(days=1)
@@ -32,8 +31,8 @@ YEAR = 365
 RECENT_DAYS = 140  # over which a kind of evidence must cover most matches to count
 GOLDEN_RATIO = 0.618033988749895
 USUAL_GAP = 7.0  # days between a team's matches, where neither the fixtures nor the rules say
-# The walk is held still within steps that end at 10, 40, 90, 160 and 250 days. The last step has no end,
-# as the amounts say nothing of more than a season.
+# The walk is constant within steps that end at 10, 40, 90, 160 and 250 days. The last step has no end,
+# as the drift was not measured beyond one season.
 FIRST_STEP = 10
 LAST_STEP = 5
 
@@ -77,7 +76,7 @@ def match_days(competition: Competition, as_of: pd.Timestamp, first_day: pd.Time
 
 
 class Drift(NamedTuple):
-    """A random walk in every team's strength, held still within a few steps that grow longer."""
+    """A random walk in every team's strength, constant within a few steps that grow longer."""
 
     yearly: float  # its standard deviation over a year
     at_start: float  # and on the fit's date; 0 if `yearly` is

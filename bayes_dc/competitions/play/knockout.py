@@ -4,7 +4,6 @@ A team is in at most one tie of a round, so how a tie stands is kept by team. A 
 team's: in goals on aggregate, or in a series in matches won.
 """
 
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -105,13 +104,18 @@ class KnockoutStage(Stage):
             lead = sum(_margin(match, team, self.rules.away_goals) for match in scored)
             # `winner` may as well mean the winner on the day, so it counts only if two legs end level.
             return [_stated_winner(scored[1], team) if len(scored) == 2 and not lead else lead]
-        winners = [_match_winner(match, team) for match in scored]
-        if self.rules.best_of == 1:
-            return [sum(winners)]
-        ways = product(*([winner] if winner else [1, -1] for winner in winners))
-        leads = [sum(way) for way in ways if abs(sum(way[:-1])) <= self.rules.best_of - len(way[:-1])]
-        if not leads:
-            raise DataError(f"The series in the {self.name} was over before {describe(scored[-1:])}.")
+        leads = [0]
+        for number, match in enumerate(scored):
+            by_score = np.sign(_margin(match, team, False))
+            stated = _stated_winner(match, team)
+            if by_score * stated < 0:
+                raise DataError(f"The winner of {describe([match])} is given as the side that scored fewer goals.")
+            won = by_score or stated
+            # A single match that stays level is left to the decider, but each match of a series had a winner.
+            ways = [won] if won or self.rules.best_of == 1 else [1, -1]
+            leads = [lead + way for lead in leads if abs(lead) <= self.rules.best_of - number for way in ways]
+            if not leads:
+                raise DataError(f"The series in the {self.name} was over before {describe([match])}.")
         return leads
 
     def list_fixtures(self, replay: Replay) -> None:
@@ -247,7 +251,7 @@ def _on_aggregate(home_goals: Any, away_goals: Any, away_goals_rule: bool) -> An
     return GOAL * home_goals - (GOAL + away_goals_rule) * away_goals
 
 
-def _margin(match: Any, team: int, away_goals: bool = False) -> int:
+def _margin(match: Any, team: int, away_goals: bool) -> int:
     """What a known match, with any extra time, adds to a team's lead."""
     goals = match.home_goals_aet, match.away_goals_aet
     if np.isnan(match.home_goals_aet):
@@ -261,12 +265,3 @@ def _stated_winner(match: Any, team: int) -> int:
     named = {match.home_team: 1, match.away_team: -1}.get(match.winner, 0)
     home_won = int(np.nan_to_num(np.sign(match.home_pens - match.away_pens)) or named)
     return home_won if match.home == team else -home_won
-
-
-def _match_winner(match: Any, team: int) -> int:
-    """As `_stated_winner`, for a match that must have a winner, where the score may say who."""
-    by_score = np.sign(_margin(match, team))
-    stated = _stated_winner(match, team)
-    if by_score * stated < 0:
-        raise DataError(f"The winner of {describe([match])} is given as the side that scored fewer goals.")
-    return by_score or stated

@@ -68,11 +68,10 @@ class TableStage(Stage):
             stated = {places: [places] for places in ranges}
         members = [slots.take(places, f"group {name}") for name, places in stated.items()]
         sizes = list(map(len, members))
-        n_rows = sum(sizes)
         if min(sizes) < 2:
             raise self._mistake("every group needs at least 2 teams")
-        if is_first and n_rows < len(slots.teams):
-            raise self._mistake(f"the groups have {n_rows} places for {len(slots.teams)} teams")
+        if is_first and sum(sizes) < len(slots.teams):
+            raise self._mistake(f"the groups have {sum(sizes)} places for {len(slots.teams)} teams")
         self.groups = list(stated)
         self.sources = self.entry = np.concatenate(members)
         self.edges = np.cumsum([0, *sizes])
@@ -83,15 +82,18 @@ class TableStage(Stage):
         self.deducted, self.priority = np.zeros((2, len(slots.teams)), np.int32)
         self._keep_apart(rules, members)
         self._check_carry()
+        self._add_places(rules, slots)
 
+    def _add_places(self, rules: TableRules, slots: Slots) -> None:
+        """Define the slots that the table fills."""
         first_slot = len(slots.names)
-        numbers = [str(row + 1) for row in range(n_rows)]
-        for name, sources, rows in zip(stated, members, self.by_group(np.array(numbers)), strict=True):
-            names = rows.tolist() if rules.split else [number + name for number in numbers[: len(rows)]]
-            slots.add_places(self.name, names, self.where, sources)
-        self.places = self.shown = first_slot + np.arange(n_rows)
+        numbers = [str(row + 1) for row in range(len(self.sources))]
+        for name, (first, last) in zip(self.groups, pairwise(self.edges), strict=True):
+            names = numbers[first:last] if rules.split else [number + name for number in numbers[: last - first]]
+            slots.add_places(self.name, names, self.where, self.sources[first:last])
+        self.places = self.shown = np.arange(first_slot, len(slots.names))
         if rules.split:
-            self.shown = np.append(self.places, self.before.shown[n_rows:])
+            self.shown = np.append(self.places, self.before.shown[len(numbers) :])
         self.overall = self.places[:0]
         self._rankings = [best_placed(best, self.groups, slots) for best in rules.best]
         if rules.has_conferences:
@@ -102,6 +104,7 @@ class TableStage(Stage):
         self.ranked = range(first_slot, len(slots.names))
 
     def _check_carry(self) -> None:
+        """Refuse points or tie-breaks that carry over from a table that some team may not have been in."""
         if self.rules.carries_on:
             straight = set(self.before.ranked if self.before else ())
             for pot in self.pots:

@@ -264,7 +264,7 @@ class Simulation(Summarised):
 
     @cached_property
     def _order(self) -> Ints:
-        """A league's teams as they are expected to finish, and a tournament's by how far they may go."""
+        """The order in which teams are listed: by their chance of the last stages, and then by expected position."""
         ladder = [stage.name for stage in self._competition.stages if stage.name in self.events]
         if ladder and "champion" in self.events:
             ladder.append("champion")
