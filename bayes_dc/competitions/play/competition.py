@@ -15,7 +15,7 @@ from bayes_dc.competitions.play.table import TableStage
 from bayes_dc.competitions.rules.schema import Rules, TableRules
 from bayes_dc.competitions.rules.slots import HOME, Slots, repeated
 from bayes_dc.competitions.season.results import SCORES, describe
-from bayes_dc.data.columns import MATCH, turn
+from bayes_dc.data.columns import MATCH, SIDES, turn
 from bayes_dc.errors import DataError, UnknownTeamError, did_you_mean, listing
 from bayes_dc.maths.scores import Ints
 
@@ -78,8 +78,11 @@ class Competition:
 
     def place(self, matches: pd.DataFrame, seed: int) -> None:
         """Fit a season's matches, which are in order of date, into the stages. Refuse any result that fits none."""
-        self._matches = matches.reset_index(drop=True)
-        rows = self._matches[[*MATCH, *SCORES, "neutral", "winner", "played", "given"]].itertuples()
+        self._matches = matches = matches.reset_index(drop=True)
+        for side in SIDES:  # a what-if may name its winner as "home" or "away"
+            is_named = matches["winner"].astype("str").str.lower() == side
+            matches["winner"] = matches["winner"].mask(is_named, matches[f"{side}_team"])
+        rows = matches[[*MATCH, *SCORES, "neutral", "winner", "played", "given"]].itertuples()
         replay = Replay(self.slots, list(map(self._known_match, rows)), REPLAYS, np.random.default_rng(seed))
         for stage in self.stages:
             stage.deal(replay)

@@ -16,7 +16,7 @@ from bayes_dc.errors import listing
 from bayes_dc.maths.compiled import compiled
 from bayes_dc.maths.scores import Ints
 
-STEPS_PER_SEAT = 3  # of the Markov chain, between one run and the next
+STEPS_PER_SEAT = 4  # of the Markov chain, between one run and the next
 WARM_UP = 50  # draws that are discarded before the first of a batch
 MOST_TRIES = 20_000  # for each draw that meets the constraints
 
