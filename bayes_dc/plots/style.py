@@ -48,6 +48,7 @@ STYLE = {
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
     "axes.edgecolor": LIGHT,
     "axes.labelcolor": GREY,
     "axes.labelsize": 9,
@@ -149,7 +150,7 @@ def room_beside(labels: Iterable[str], width: float) -> float:
 
 def title_panel(ax: Axes, title: str, inches: float) -> None:
     """Head one of several panels, within its share of the figure's width."""
-    ax.set_title(textwrap.fill(title, int(10 * inches)), pad=4)
+    ax.set_title(textwrap.fill(title, int(10 * inches)), pad=4, y=1)  # left to Matplotlib, y is slow to find
 
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:
