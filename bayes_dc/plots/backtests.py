@@ -49,8 +49,8 @@ def calibration(backtest: Backtest, model: str | None = None, *, bins: int = 10,
 def profit(backtest: Backtest, rule: str = "disagreement", model: str | None = None, *, width: float = WIDTH) -> Figure:
     """The running profit that a rule of `Backtest.bets` promised, and what it paid.
 
-    The band is how far luck alone would take the profit from the promise, were the promise true. The value of the
-    same bets at the closing price has far less luck in it.
+    The band is the normal interval for the realised profit, if the promised one is its true mean. The value of the
+    same bets at the closing price varies far less.
     """
     backtest, name = _one_model(backtest, model)
     bets = backtest.bets(rule)
@@ -84,6 +84,7 @@ def bankroll(settlement: Settlement, start: float | None = None, *, width: float
 def _running_profit(
     bets: pd.DataFrame, ci_prob: float, subtitle: str, unit: str, width: float, start: float = 0
 ) -> Figure:
+    """The sums of the bets' promised and realised profit, and of their value at the close, from `start` on."""
     total = dict(zip(FIGURES, summarise(bets, ci_prob), strict=True))
     returns = bets[["promised", "profit", "closing_line_value"]]
     sums = returns.mul(bets["stake"], axis=0).groupby([bets["date"], bets["fixture"]]).sum()

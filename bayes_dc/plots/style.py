@@ -173,7 +173,7 @@ def draw_curve(ax: Axes, table: pd.DataFrame, value: str = "probability", colour
 
 
 def draw_marks(ax: Axes, values: pd.Series, label: str, filled: bool) -> None:
-    """Diamonds at the heights of the index, for what a band is held against: a price, an observation or the truth."""
+    """Diamonds at the heights of the index, to compare with bands: prices, observations or true values."""
     face = INK if filled else "white"
     ax.plot(
         values, values.index, "D", markersize=4.2, color=INK, markerfacecolor=face, label=label, zorder=3, clip_on=False

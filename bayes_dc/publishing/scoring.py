@@ -1,4 +1,4 @@
-"""Holding the record's match forecasts against the results."""
+"""Scoring the record's match forecasts against the results."""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ def deadline(matches: pd.DataFrame) -> pd.Series:
 
 
 def turned(matches: pd.DataFrame) -> pd.DataFrame:
-    """Some matches with the two sides changed over, and their chances of winning too."""
+    """Some matches with home and away swapped, their chances of winning included."""
     return turn(matches, np.ones(len(matches), bool)).assign(p_home=matches["p_away"], p_away=matches["p_home"])
 
 

@@ -155,6 +155,14 @@ def test_lines_and_marks_are_at_the_chances_of_their_tables(usual):
     assert (marks["Wins"], marks["Loses"]) == (away["if_away_win"], away["if_home_win"])
 
 
+def test_priors_and_posteriors_are_drawn_as_densities(usual):
+    (_, ax, *_), draws = dc.plots.prior_posterior(usual.fit).axes, usual.fit.posterior.effects()["home_advantage"]
+    x, height = ax.lines[1].get_data()
+    mean = np.average(x, weights=height)
+    assert mean == pytest.approx(draws.mean(), abs=0.1 * draws.std())
+    assert np.average((x - mean) ** 2, weights=height) ** 0.5 == pytest.approx(draws.std(), rel=0.1)
+
+
 def test_the_profit_lines_end_at_the_backtest_totals(usual):
     record = usual.backtest.betting().iloc[0]
     _, promised, realised = dc.plots.profit(usual.backtest).axes[0].lines

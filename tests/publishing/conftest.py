@@ -15,6 +15,7 @@ import pytest
 import bayes_dc as dc
 from bayes_dc.cli import main
 from bayes_dc.publishing import competition_pages, forecasting, history
+from bayes_dc.reports.page import analysts_page
 from tests.data.test_fetch import Handler
 from tests.publishing.season import FRIDAYS, write_week
 
@@ -43,6 +44,11 @@ def hurry(patch):
     patch.setattr(competition_pages, "analysts_page", lambda *_, **__: b"")
 
 
+def docked_report(fit, simulation, title, **options):
+    """The analyst's report on the league of awkward names, and none on the others."""
+    return analysts_page(fit, simulation, title, **options) if title.startswith("Docked") else b""
+
+
 def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -62,13 +68,14 @@ def replay(tmp_path_factory):
         patch.setenv("BAYES_DC_CACHE", str(folder / "cache"))
         patch.setenv("no_proxy", "127.0.0.1")
         patch.setattr(history, "MONTHS_BEFORE", 2)
+        patch.setattr(competition_pages, "analysts_page", docked_report)
         earlier, refitted = history.simulate_earlier, []
         patch.setattr(history, "simulate_earlier", lambda *given: refitted.extend(given[2]) or earlier(*given))
 
         def update(day):
             refitted.clear()
             with pytest.MonkeyPatch.context() as weekly:
-                if day != FRIDAYS[-1]:  # only the last week is held against the API, and has its reports read
+                if day != FRIDAYS[-1]:  # only the last week is held against the API, and has a report read
                     hurry(weekly)
                 code = main(["update", str(folder / "forecasts.toml"), "--as-of", f"{day:%Y-%m-%d}"])
             return SimpleNamespace(
