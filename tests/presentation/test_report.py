@@ -130,7 +130,7 @@ def test_a_sound_fit_gets_a_quiet_and_small_report(nuts_fit, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [("draws", "more draws"), ("prior", "fight the prior on home_advantage"), ("links", "2 groups that never meet")],
+    [("draws", "more draws"), ("prior", "fight the prior on home_advantage"), ("links", "2 groups of teams")],
 )
 def test_a_broken_fit_opens_with_the_alarm(fault, words, cases, tmp_path):
     matches = dc.example_league(seasons=1, rounds=19).matches

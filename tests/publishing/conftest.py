@@ -37,9 +37,12 @@ bayes_dc.update(*sys.argv[1:])
 """
 
 
+quick_fit = partial(dc.fit, method="laplace", draws=50)
+
+
 def hurry(patch):
     """Give a site quick fits, with no checks and no analyst's reports."""
-    patch.setattr(forecasting, "fit_model", partial(dc.fit, method="laplace", draws=50))
+    patch.setattr(forecasting, "fit_model", quick_fit)
     patch.setattr(dc.Fit, "diagnose", lambda _: SimpleNamespace(alarms=[]))
     patch.setattr(competition_pages, "analysts_page", lambda *_, **__: b"")
 

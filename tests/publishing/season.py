@@ -1,6 +1,7 @@
 """An invented autumn of three leagues and a cup, whose files grow week by week."""
 
 import json
+from functools import cache
 
 import pandas as pd
 
@@ -40,7 +41,7 @@ adjustments = [{{ team = "Aldervik C", attack = -0.2, date = 2025-09-26, until =
 
 [[competition]]
 name = "cup.toml"
-results = ["wet.csv", "ties.csv"]
+results = ["last_season.csv", "ties.csv"]
 """
 CUP = """
 name = "Wet Cup"
@@ -72,6 +73,7 @@ TIES = pd.DataFrame(
 ).astype({"date": "datetime64[us]"})
 
 
+@cache
 def league(letter, seed):
     invented = dc.example_league(teams=6, seasons=2, seed=seed)
     names = {team: f"{team} {letter}" for team in invented.ratings["team"]}
@@ -91,7 +93,7 @@ def write_week(folder, served, day):
     (folder / "forecasts.toml").write_text(SETTINGS, "utf-8")
     (folder / "cup.toml").write_text(CUP, "utf-8")
 
-    top = league("A", 1)
+    top = league("A", 1).copy()
     top.loc[top.date > "2025-07-01", COLUMNS[1:3]] = top[COLUMNS[1:3]].replace("Eskholt A", PROMOTED)
     for year, rows in known_on(top, day).groupby(top.date.dt.year):
         listed = [
@@ -105,6 +107,7 @@ def write_week(folder, served, day):
     known_on(league("B", 2), day).to_csv(folder / "docked.csv", index=False)
 
     wet = league("C", 3)[COLUMNS].assign(competition="Wet League")
+    wet[wet.date < "2025-07-01"].to_csv(folder / "last_season.csv", index=False)
     called_off = wet.index[wet.date == POSTPONED][0]
     if day > POSTPONED + pd.Timedelta(days=7):
         wet.loc[called_off, "date"] = REPLAYED

@@ -16,6 +16,7 @@ import scoringrules
 
 import bayes_dc as dc
 from bayes_dc.display import as_chance, event_name
+from tests.publishing.conftest import quick_fit
 from tests.publishing.season import AWKWARD, DOCKED, FRIDAYS, POSTPONED, PROMOTED, REPLAYED
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
@@ -168,7 +169,8 @@ def test_each_page_of_a_league_agrees_with_the_api(replay, from_the_api, name):
 
 def test_the_cup_agrees_with_the_api_and_says_what_is_unconfirmed(replay):
     recorded = rows(replay.weeks[-1], "seasons", "cup")
-    fit = dc.fit([replay.folder / "wet.csv", replay.folder / "ties.csv"], as_of=recorded.as_of.max())
+    assert list(recorded.as_of.unique()) == ["2025-08-15", "2025-08-29", "2025-09-12"]  # no other week has any news
+    fit = quick_fit([replay.folder / "last_season.csv", replay.folder / "ties.csv"], as_of="2025-09-12")
     titles = dc.simulate(fit, replay.folder / "cup.toml", n=1000).table().query("event == 'champion'")
     content = replay.weeks[-1].site["cup/index.html"]
     shown = Tables(content)["chances"]["Champion"]
