@@ -16,7 +16,7 @@ MOST_UNORDERED = 0.02  # of the bets on a first goal: two goals may share a minu
 
 
 def no_quotes() -> tuple[pd.DataFrame, pd.DataFrame]:
-    """What `quotes_on` stands for in a backtest without odds."""
+    """Empty tables in place of those of `quotes_on`, for a backtest without odds."""
     quotes = pd.DataFrame(columns=COLUMNS).astype(
         {"fixture": int, "odds": float, "market_probability": float, "derived": bool}
     )

@@ -93,10 +93,10 @@ class Backtest(BettingHistory, Summarised):
         market there is, or without odds the first model.
         """
         forecasters = list(self._match_scores["forecaster"].unique())
-        markets = sorted(name for name in forecasters if name not in self.models)
-        against = [*markets, *self.models][0] if against in (None, "market") else against
+        if against is None or against == "market":
+            against = min(set(forecasters) - set(self.models), default=self.models[0])  # "closing" is before "early"
         check_choice("forecaster", against, forecasters)
-        return paired_differences(self._match_scores, self.models, str(against), self.ci_prob)
+        return paired_differences(self._match_scores, self.models, against, self.ci_prob)
 
     def calibration(self, bins: int = 10) -> pd.DataFrame:
         """How often 1X2 outcomes happened, in equal bins of the probability that they were given."""
@@ -105,10 +105,9 @@ class Backtest(BettingHistory, Summarised):
     def coverage(self) -> pd.DataFrame:
         """How often the band held the market's fair probability."""
         quotes = self._priced().query("not derived")
-        held = quotes["market_probability"].between(quotes["lower"], quotes["upper"])
-        groups = quotes.assign(held=held, width=quotes["upper"] - quotes["lower"]).groupby(
-            ["model", "timing", "market", "selection"]
-        )
+        lower, upper = quotes["lower"], quotes["upper"]
+        quotes = quotes.assign(held=quotes["market_probability"].between(lower, upper), width=upper - lower)
+        groups = quotes.groupby(["model", "timing", "market", "selection"])
         return groups[["held", "width"]].mean().assign(matches=groups.size()).reset_index()
 
     def weights(self) -> pd.DataFrame:
@@ -183,11 +182,8 @@ class Backtest(BettingHistory, Summarised):
 
     def describe(self) -> list[str]:
         """The main findings, in a few sentences."""
-        dates = self.predictions["date"]
-        lines = [] if self.quotes.empty else self._describe_anchored()
-        lines += [
-            f"{self.predictions['fixture'].nunique():,} matches, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}."
-        ]
+        dates, count = self.predictions["date"], self.predictions["fixture"].nunique()
+        lines = [f"{count:,} matches, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}."]
         for row in self.differences().query("market == '1x2' and score == 'rps'").itertuples():
             verdict = (
                 "worse than" if row.lower > 0 else "better than" if row.upper < 0 else "not clearly different from"
@@ -203,7 +199,13 @@ class Backtest(BettingHistory, Summarised):
             return lines
         used = self.quotes["bookmaker"].value_counts(normalize=True)
         market = listing([f"{name} ({share:.0%})" for name, share in used.items()], 4)
-        return [*lines, f"The market is {market}.", *self.settings.caveats, record.UNSEEN]
+        return [
+            *self._describe_anchored(used),
+            *lines,
+            f"The market is {market}.",
+            *self.settings.caveats,
+            record.UNSEEN,
+        ]
 
     @cached_property
     def _anchored(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -217,18 +219,19 @@ class Backtest(BettingHistory, Summarised):
         ]
         return bets, pd.DataFrame(rows, columns=["model", "rule", *record.FIGURES])
 
-    def _describe_anchored(self) -> list[str]:
-        """The first model's anchored record, and what it rests on that is no longer there."""
+    def _describe_anchored(self, references: pd.Series) -> list[str]:
+        """The first model's anchored record, and which of its bookmakers and `references` have left the data."""
         bets, totals = self._anchored
         bets, end = bets[bets["model"] == self.models[0]], self.predictions["date"].max()
-        lines = [f"The anchored rule placed {views.in_words(totals.iloc[0])}."]
-        if totals["bets"][0] > totals["bets"][1]:
-            lines.append(f"In the last year it placed {views.in_words(totals.iloc[1])}.")
-        last_seen = pd.concat([self.bookmakers, self.quotes[["date", "bookmaker"]]]).groupby("bookmaker")["date"].max()
-        last_seen = pd.concat([last_seen, self.quotes.groupby("offered_by")["date"].max()]).groupby(level=0).max()
+        overall, last_year, *_ = totals.itertuples()
+        lines = [f"The anchored rule placed {views.in_words(overall)}."]
+        if overall.bets > last_year.bets:
+            lines.append(f"In the last year it placed {views.in_words(last_year)}.")
+        offers = self.quotes[["date"]].assign(bookmaker=self.quotes["offered_by"])
+        last_seen = pd.concat([self.bookmakers, self.quotes[offers.columns], offers]).groupby("bookmaker")["date"].max()
         present = last_seen.index[(end - last_seen).dt.days <= GONE_DAYS]
         lines += record.absent_bookmakers(bets, present, f"in its last {GONE_DAYS} days")
-        for name, share in self.quotes["bookmaker"].value_counts(normalize=True).items():
+        for name, share in references.items():
             if name not in present and share > record.FEW_ABSENT:
                 lines.append(
                     f"{name}, the reference for {share:.0%} of it, has no price after {last_seen[name]:%Y-%m-%d}."

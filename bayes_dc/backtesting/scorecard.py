@@ -35,9 +35,9 @@ def _market_forecasts(quotes: pd.DataFrame) -> pd.DataFrame:
 
 def paired_differences(scores: pd.DataFrame, models: list[str], against: str, ci_prob: float) -> pd.DataFrame:
     """The mean difference in each score between each model and one other forecaster."""
-    reference = scores[scores["forecaster"] == against].drop(columns="forecaster")
-    others = scores[scores["forecaster"].isin(models) & (scores["forecaster"] != against)]
-    pairs = others.merge(reference, on=["market", "fixture"], suffixes=("", "_against"))
+    is_against = scores["forecaster"] == against
+    ours = scores[scores["forecaster"].isin(models) & ~is_against]
+    pairs = ours.merge(scores[is_against], on=["market", "fixture"], suffixes=("", "_against"))
     rows = [
         (model, against, market, rule, len(group), *mean_and_error(group[rule] - group[f"{rule}_against"]))
         for (model, market), group in pairs.groupby(["forecaster", "market"], sort=False)
@@ -51,13 +51,11 @@ def paired_differences(scores: pd.DataFrame, models: list[str], against: str, ci
 def calibration(predictions: pd.DataFrame, bins: int, ci_prob: float) -> pd.DataFrame:
     """For each `model`, how often 1X2 outcomes happened, in equal bins of the probability that they were given."""
     outcome = outcome_1x2(*predictions[GOALS].to_numpy(int).T)
-    cases = predictions.melt("model", ["p_home", "p_draw", "p_away"], value_name="forecast")
+    cases = predictions.melt("model", PROBABILITIES["1x2"], value_name="forecast")
     cases["observed"] = np.eye(3)[:, outcome].ravel()
     groups = cases.groupby(["model", (cases["forecast"] * bins).astype(int).clip(upper=bins - 1).rename("bin")])
     found = groups[["forecast", "observed"]].mean().assign(count=groups.size()).droplevel("bin").reset_index()
     # Wilson's interval, which stays sensible in a bin of a few forecasts.
     share, spread = found["observed"], normal_reach(ci_prob) ** 2 / found["count"]
-    reach = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    return found.assign(
-        lower=(share + spread / 2 - reach) / (1 + spread), upper=(share + spread / 2 + reach) / (1 + spread)
-    )
+    centre, reach = share + spread / 2, np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    return found.assign(lower=(centre - reach) / (1 + spread), upper=(centre + reach) / (1 + spread))

@@ -1,5 +1,7 @@
 """The tables in which a backtest is shown."""
 
+from typing import Any
+
 import pandas as pd
 
 from bayes_dc.betting import views
@@ -49,11 +51,11 @@ def record(betting: pd.DataFrame, by: str = "rule") -> CellTable:
     return views.record("Betting record", labels, betting, further, caption)
 
 
-def in_words(totals: pd.Series) -> str:
+def in_words(totals: Any) -> str:
     """A row of `Backtest.betting`, as a clause."""
-    if not totals["bets"]:
+    if not totals.bets:
         return "no bet"
-    words = f"{totals['bets']:,} bets, which promised {totals['promised']:+.1%}"
-    if pd.notna(totals["closing_line_value"]):
-        words += f", were worth {totals['closing_line_value']:+.1%} at the close"
-    return f"{words} and returned {totals['realised']:+.1%}"
+    words = f"{totals.bets:,} bets, which promised {totals.promised:+.1%}"
+    if pd.notna(totals.closing_line_value):
+        words += f", were worth {totals.closing_line_value:+.1%} at the close"
+    return f"{words} and returned {totals.realised:+.1%}"

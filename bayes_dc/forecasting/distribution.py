@@ -1,4 +1,4 @@
-"""The one route to a price: from the goal rates of some fixtures under each draw, to their score grids and bets."""
+"""From the goal rates of some fixtures under each draw, to their score grids and the prices of bets."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -171,9 +171,9 @@ class ScoreDistribution:
             return map_threads(function, items)
 
     def map_grids(self, function: Callable[[ScoreGrids], Iterable[Any]]) -> list[Any]:
-        """Each fixture's part of a function of grids, whose first axis is the fixture.
+        """Apply a function to the fixtures' grids, and return its result for each fixture in turn.
 
-        Fixtures that stand in one state are worked out together, a batch at a time.
+        Fixtures that stand in one state are batched, so the function's result must have the fixture on its first axis.
         """
         rows_in = defaultdict(list)
         for row in range(len(self)):

@@ -50,7 +50,7 @@ def _expit(log_odds: Floats) -> Floats:
 
 
 def _rates_at_line(results: Floats, over: Floats, line: float, game_state: Setting) -> Floats:
-    """The same from a total on another line. This solves for the over 2.5 price that goes with it."""
+    """`_rates` from a total on another line, by solving for the price of over 2.5 that goes with it."""
 
     def miss(log_odds: Floats) -> Floats:
         home, away, rho = matching_rates(np.column_stack([results, _expit(log_odds), _expit(-log_odds)]))
@@ -82,8 +82,8 @@ def rates_of(table: pd.DataFrame, game_state: Setting) -> tuple[pd.DataFrame, Fl
             rates[:, rows] = _rates(results[rows], over[rows])
         else:
             rates[:, rows] = _rates_at_line(results[rows], over[rows], line, setting)
-    if (without_total := np.isnan(rates[0])).any():
-        rates[:, without_total] = _rates(results[without_total], np.full(without_total.sum(), np.nan))
+    without_total = np.isnan(rates[0])
+    rates[:, without_total] = _rates(results[without_total], np.full(without_total.sum(), np.nan))
     return table.assign(total_line=table["total_line"].mask(without_total)), rates
 
 

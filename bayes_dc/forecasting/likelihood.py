@@ -1,4 +1,4 @@
-"""What a posterior says of some fixtures, where its scores are not Dixon-Coles: the log probability of any score."""
+"""The log probability of any score under each draw, for a model whose scores are not Dixon-Coles."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ class Likelihood:
     function
         From goals, the positions of some fixtures and those of some draws, to `log_probability`.
     rows, draws
-        The positions that this one stands for.
+        The positions of its fixtures and its draws, as `function` takes them.
     """
 
     name: str
@@ -30,11 +30,11 @@ class Likelihood:
     draws: Ints
 
     def take(self, rows: Any = slice(None), draws: Any = slice(None)) -> Self:
-        """The same for some of the fixtures, or some of the draws."""
+        """The likelihood of some of the fixtures, or under some of the draws."""
         return replace(self, rows=self.rows[rows], draws=self.draws[draws])
 
     def log_probability(self, goals: Ints) -> Floats:
-        """Of some scores, as (n_scores, n_fixtures, n_terms, n_draws). The terms add up to a score's log probability.
+        """The terms that add up to each score's log probability, as (n_scores, n_fixtures, n_terms, n_draws).
 
         `goals` is (n_scores, n_fixtures, 2), or (n_scores, 1, 2) for the same scores in every fixture. There is a term
         for each side where they are independent, and otherwise one.

@@ -1,4 +1,4 @@
-"""What a posterior says of some fixtures: their goal rates, and rho."""
+"""The goal rates of some fixtures under each draw, and rho."""
 
 from typing import NamedTuple
 
@@ -18,6 +18,6 @@ class Rates(NamedTuple):
     rho: Floats
 
     def scaled(self, log_factors: Floats) -> "Rates":
-        """These with `log_factors`, (2, n_fixtures, n_draws), added to the log of each side's rate."""
+        """These rates with `log_factors`, (2, n_fixtures, n_draws), added to the log of each side's rate."""
         home, away = np.exp(log_factors)
         return Rates(self.home * home, self.away * away, self.rho)

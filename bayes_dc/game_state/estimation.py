@@ -38,7 +38,7 @@ class GameStateEstimate(Summarised):
     idata
         The posterior, as ArviZ takes it.
     estimated
-        The fields of `GameState` that the data speak of. The rest keep their usual values.
+        The fields of `GameState` that were estimated. The rest keep their usual values.
     notes
         What was used, and what was left out.
     """
@@ -69,7 +69,7 @@ class GameStateEstimate(Summarised):
 
 
 def _expected_goals(matches: pd.DataFrame, odds: Source | None, seed: int) -> Floats:
-    """By side and match. They must not know the result, or a side that leads would seem to slow down."""
+    """The goals expected before kick-off, as (2, n_matches). With hindsight, a leading side would seem to slow down."""
     if odds is not None:
         return add_market_rates(matches, as_odds(odds))[["home_market_rate", "away_market_rate"]].to_numpy(float).T
     record = backtest(matches, Model(game_state=False), every="MS", seed=seed, progress=False).predictions
@@ -98,15 +98,16 @@ def estimate_game_state(matches: Source, odds: Source | None = None, *, seed: in
     table = table[has_90_minute_score(table)].reset_index(drop=True)
     timed = has_every_minute(table)
     rates = _expected_goals(table, odds, seed)
-    used = timed & ~np.isnan(rates).any(axis=0)
+    used = timed & ~np.isnan(rates[0])
+    count = used.sum()
     notes = [
-        f"From {used.sum():,} of {len(table):,} results. {np.sum(~timed):,} do not list a minute for each goal, "
-        f"and {np.sum(timed & ~used):,} more have no {'forecast' if odds is None else 'usable odds'}."
+        f"From {count:,} of {len(table):,} results. {np.sum(~timed):,} do not list a minute for each goal, "
+        f"and {timed.sum() - count:,} more have no {'forecast' if odds is None else 'usable odds'}."
     ]
-    if used.sum() < FEWEST_MATCHES:
+    if count < FEWEST_MATCHES:
         raise DataError(f"Game state takes at least {FEWEST_MATCHES} matches to estimate. {notes[0]}")
-    if used.sum() < ENOUGH_MATCHES:
-        warn(f"{used.sum():,} matches leave game state uncertain. Add seasons, or keep the usual constants.")
+    if count < ENOUGH_MATCHES:
+        warn(f"{count:,} matches leave game state uncertain. Add seasons, or keep the usual constants.")
 
     states = goals_by_state(table[used], rates[:, used])
     estimated = list(ALLOWED)

@@ -1,6 +1,7 @@
 """From the minutes of goals and red cards to the goals scored, and those expected, in each state of a match."""
 
 import math
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from bayes_dc.display import match_headings
 from bayes_dc.errors import BayesDCError, DataError
 from bayes_dc.maths.game_state import BIN_MINUTES, LEADS, TIME_BINS
 from bayes_dc.maths.scores import Arrays, Bools, Floats, Ints
-from bayes_dc.maths.states import Moment, read_moment, split_minutes
+from bayes_dc.maths.states import read_moment, split_minutes
 
 RED_CARD_MINUTES = [f"{side}_red_card_minutes" for side in SIDES]
 ADDED_MINUTES = 8  # later ones count as the last of these
@@ -20,24 +21,26 @@ RESTART_LAGS = 3  # the minutes after a goal in which scoring is still slow
 HALF = len(BIN_OF_MINUTE) // 2
 
 
-def _position(moment: Moment) -> int:
-    """Where the minute that ends at this moment lies in `BIN_OF_MINUTE`."""
+@cache
+def _position(minute: str) -> int:
+    """Where a minute such as "17" or "45+2" lies in `BIN_OF_MINUTE`."""
+    moment = read_moment(minute)
     start, end = np.searchsorted(BIN_OF_MINUTE, [moment.time_bin, moment.time_bin + 1])
     return np.clip(start + math.ceil(moment.played), 1, end) - 1
 
 
 def _events(matches: pd.DataFrame, columns: list[str]) -> Ints:
-    """How many events there were, by side, match and minute. An absent column means none."""
+    """The number of events, as (2, n_matches, n_minutes). An absent column means none."""
     counts = np.zeros((len(SIDES), len(matches), len(BIN_OF_MINUTE)), np.intp)
     for side, column in enumerate(columns):
         for row, cell in enumerate(matches.get(column, ())):
             for text in split_minutes(cell):
                 try:
-                    counts[side, row, _position(read_moment(text))] += 1
+                    counts[side, row, _position(text)] += 1
                 except BayesDCError:
-                    match = match_headings(matches).iloc[row]
                     raise DataError(
-                        f"{match} has {text!r} in {column}. List the minutes of normal time, as in 17;45+2;90+4."
+                        f"{match_headings(matches).iloc[row]} has {text!r} in {column}. "
+                        "List the minutes of normal time, as in 17;45+2;90+4."
                     ) from None
     return counts
 
@@ -50,7 +53,7 @@ def has_every_minute(matches: pd.DataFrame) -> Bools:
 
 
 def _since_goal(goals: Ints) -> Ints:
-    """By match and minute, the minutes since the last goal of that half, or 0 if that is over `RESTART_LAGS`."""
+    """The minutes since the half's last goal, or 0 if over `RESTART_LAGS`, as (n_matches, n_minutes)."""
     halves = goals.any(axis=0).reshape(-1, HALF)
     lags = np.zeros(halves.shape, np.intp)
     for lag in range(RESTART_LAGS, 0, -1):
@@ -61,7 +64,7 @@ def _since_goal(goals: Ints) -> Ints:
 def goals_by_state(matches: pd.DataFrame, rates: Floats) -> pd.DataFrame:
     """A row for each state that a side was in, with the `goals` that it scored there and its `exposure`.
 
-    `rates` are the goals expected before kick-off, by side and match. Exposure is their sum over the time spent
+    `rates` are the goals expected before kick-off, as (2, n_matches). Exposure is their sum over the time spent
     in the state, in whole time bins. An event changes the state from the next minute on.
     """
     goals, cards = _events(matches, GOAL_MINUTES), _events(matches, RED_CARD_MINUTES)
