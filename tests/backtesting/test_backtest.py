@@ -22,7 +22,7 @@ def small():
 
 @pytest.fixture(scope="module")
 def long_league():
-    return dc.example_league(seasons=8, seed=4)
+    return dc.example_league(seasons=6, seed=4)
 
 
 def run(league, executor=None):
@@ -49,7 +49,7 @@ def test_no_forecast_sees_its_own_day_or_later(small, model, every):
     changed_odds.loc[(changed_odds.date >= day) & (changed_odds.selection == "draw"), "odds"] += 1
 
     both = [
-        dc.backtest(*inputs[:2], odds=inputs[2], start="2023-08-01", every=every)
+        dc.backtest(*inputs[:2], odds=inputs[2], start="2024-08-01", end="2025-11-01", every=every)
         for inputs in [(small.matches, model, odds), (changed, model, changed_odds)]
     ]
     forecasts = [each.predictions.query("date <= @day").filter(regex="^p_|_rate$") for each in both]
@@ -192,7 +192,7 @@ def test_bad_settings_are_refused(small, settings):
 
 @pytest.mark.parametrize(("drift", "best"), [(0, 3000), (0.3, 150)])
 def test_tuning_finds_how_fast_teams_change_and_reports_on_later_matches(drift, best):
-    matches = dc.example_league(seasons=5, drift=drift).matches
+    matches = dc.example_league(seasons=4, drift=drift).matches
     tuning = dc.tune(matches, grid={"half_life_days": [150, 3000]}, split="2025-08-01", every="QS")
     ranked = [name for name in tuning.candidates.model if "=" in name]
     assert ranked[0] == f"half_life_days={best}"

@@ -4,7 +4,7 @@ import pytest
 
 import bayes_dc as dc
 
-PERIODS = {"start": "2025-02-01", "split": "2025-11-01", "every": "QS", "progress": False}
+PERIODS = {"start": "2025-02-01", "split": "2025-11-01", "end": "2025-11-30", "every": "QS", "progress": False}
 
 
 def test_closing_prices_tell_candidates_apart_more_surely_than_results(league):

@@ -19,7 +19,8 @@ MATCH = {"date": pd.Timestamp("2026-03-01"), "home_team": "A", "away_team": "B",
 
 
 def listed(events):
-    return [";".join(np.repeat(LABELS, match)) for match in events]
+    labels = np.array(LABELS, object)
+    return [";".join(labels.repeat(match)) for match in events]
 
 
 def sample_by_laplace(draws, chains, **_):
