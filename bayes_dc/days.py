@@ -13,11 +13,8 @@ type DateLike = str | date | np.datetime64
 
 def to_day(when: DateLike, name: str = "as_of") -> int:
     """A date as days since 1970. Text must be in ISO order, since 01/02/2025 can be read two ways."""
-    try:
-        stamp = pd.to_datetime(when, format="ISO8601") if isinstance(when, str | date | np.datetime64) else None
-    except ValueError:
-        stamp = None
-    if pd.isna(stamp):
+    is_date_like = isinstance(when, str | date | np.datetime64)
+    if not is_date_like or pd.isna(stamp := pd.to_datetime(when, format="ISO8601", errors="coerce")):
         raise BayesDCError(f"{name} must be a date such as '2025-03-01'; got {when!r}.")
     return int(np.datetime64(stamp.date(), "D").astype(int))
 

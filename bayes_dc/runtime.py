@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from bayes_dc.limits import check_count
@@ -60,7 +60,7 @@ def single_threaded_blas() -> Any:
 def map_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Apply a function that releases the GIL to every item, on all cores."""
     if len(items) < 2:
-        return [function(item) for item in items]
+        return list(map(function, items))
     with single_threaded_blas(), ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, items))
 
@@ -71,21 +71,18 @@ def progress_bar(label: str, total: float, show: bool = True) -> Iterator[Callab
     if not (show and sys.stderr and (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel"))):
         yield lambda done: None
         return
-    drawn = ""
 
     # A carriage return is the one means of redrawing that terminals and Jupyter share. rich would need ipywidgets.
+    @lru_cache(maxsize=1)  # so that a line is not written twice in a row
+    def write(line: str) -> None:
+        print(line.ljust(len(label) + BAR_WIDTH + 6), end="\r", file=sys.stderr, flush=True)
+
     def draw(done: float) -> None:
-        nonlocal drawn
         share = min(done / max(total, 1), 1)
-        line = f"{label} {'#' * round(BAR_WIDTH * share):.<{BAR_WIDTH}} {share:4.0%}"
-        if line != drawn:
-            drawn = line
-            sys.stderr.write(f"\r{line}")
-            sys.stderr.flush()
+        write(f"{label} {'#' * round(BAR_WIDTH * share):.<{BAR_WIDTH}} {share:4.0%}")
 
     draw(0)
     try:
         yield draw
     finally:
-        sys.stderr.write(f"\r{' ' * len(drawn)}\r")
-        sys.stderr.flush()
+        write("")

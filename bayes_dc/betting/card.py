@@ -130,7 +130,7 @@ def card(
     earlier_prices = prices[prices["date"] < day]
     due = pd.concat([listed[~marked(listed, "cancelled")], earlier_prices[MATCH].drop_duplicates()])
 
-    quotes.notes += notes
+    quotes.notes += notes + on_open_bets
     quotes.table.insert(0, "competition", quotes.table["fixture"].map(coming["competition"]))
     parts, league_of_result = [], label(results)["league"]
     for league, rows in quotes.table.groupby("competition"):
@@ -155,7 +155,6 @@ def card(
         parts.append(part.assign(fixture=own.index[part["fixture"]], model=supported))
         quotes.notes += [f"{league}: {' '.join(about)}", *changes(forecast.fixtures)]
 
-    quotes.notes += on_open_bets
     quotes.table = pd.concat(parts, ignore_index=True).astype({"model": "str"})
     return Card._of(quotes, settings, ci_prob, backtest, day, bank)
 

@@ -6,10 +6,10 @@ import pandas as pd
 from bayes_dc.betting.staking import Bank, check_bankroll
 from bayes_dc.betting.support import teams_in
 from bayes_dc.bookmakers import books
-from bayes_dc.data.columns import TEAMS, marked
+from bayes_dc.data.columns import TEAMS, marked, other_side
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds.taken import COLUMNS, OWN_RESULT, read_bets
-from bayes_dc.display import match_headings
+from bayes_dc.display import match_headings, match_names
 from bayes_dc.errors import BayesDCError, count, did_you_mean, listing
 
 MOVED_DAYS = (8, 270)  # a match this much later was put off. For a nearer one, the date is likelier that of the bet
@@ -81,7 +81,7 @@ def name_problems(bets: pd.DataFrame) -> list[str]:
 def bank_for(
     coming: pd.DataFrame, day: pd.Timestamp, bankroll: float | None, bets: Source | None, results: pd.DataFrame
 ) -> tuple[Bank, list[str]]:
-    """What there is to stake on some fixtures, given the bets that were open at the start of `day`; and notes."""
+    """The `Bank` for the `coming` fixtures, given the bets that were open at the start of `day`; and notes on those."""
     if bankroll is not None:
         check_bankroll(bankroll)
     if bets is None:
@@ -93,8 +93,8 @@ def bank_for(
     # A bet that fits no result is taken to be open if it is recent, since its date may be that on which it was placed.
     is_recent = (day - taken["date"]).dt.days < MOVED_DAYS[0]
     still_open = taken[(taken["status"] == "open") | ((taken["status"] == "unmatched") & is_recent)]
-    pairs = set(map(frozenset, still_open[TEAMS].to_numpy()))
-    on_card = [at for at, teams in enumerate(coming[TEAMS].to_numpy()) if frozenset(teams) in pairs]
+    either_way = {*match_names(still_open), *match_names(still_open.rename(columns=other_side))}
+    on_card = coming.index[match_names(coming).isin(either_way)]
     bank = Bank(bankroll, still_open["stake"].sum(), on_card)
     note = (
         f"{bank.at_risk:{bank.style}} is at risk on {count(len(still_open), 'open bet')}, and counts towards the cap. "

@@ -44,7 +44,7 @@ class Staking:
         return stake
 
     def _joint_kelly(self, bets: pd.DataFrame) -> pd.Series:
-        """Bets on one match rise and fall together, so only the one that adds most growth is kept.
+        """Fractional Kelly stakes, capped at `max_stake`. A match gets only the bet that adds most growth.
 
         For bets on different matches, the joint Kelly stakes are to second order each one's own, divided by one plus
         the sum of `kelly * edge`.
@@ -56,7 +56,7 @@ class Staking:
         return (self.kelly_fraction * joint).clip(upper=self.max_stake)
 
     def _share_within_cap(self, wanted: pd.Series, at_risk: float) -> pd.Series:
-        """The share that may be placed, of the total that each day wants.
+        """By day, the factor that scales its `wanted` total of stakes so that the open bets stay within `max_total`.
 
         A day's share of the cap is its share of what the past week wanted, so that Saturday leaves room for Sunday.
         It never gets more than the open bets have left.

@@ -1,4 +1,4 @@
-"""What a comparison needs of a backtest, and whether that says anything about stakes on a forecast."""
+"""The part of a backtest that stakes are learnt from, and the checks that it fits a forecast's model and league."""
 
 import json
 from dataclasses import dataclass, replace
@@ -68,7 +68,10 @@ class BettingHistory:
 
 
 def following(settings: BettingSettings, backtest: object) -> BettingSettings:
-    """The settings with the backtest's commission where the caller named none. One that cannot serve is refused."""
+    """The settings, with the backtest's commission where the caller named none.
+
+    A backtest of several models, of adjusted fits or of another margin method is refused.
+    """
     if backtest is None:
         return settings
     if not isinstance(backtest, BettingHistory):
@@ -99,6 +102,7 @@ def is_stale(forecast: Forecast, dates: pd.Series) -> pd.Series:
 
 
 def _not_one_model(history: BettingHistory) -> str | None:
+    """A sentence if a backtest is of several models or of adjusted fits."""
     if len(history.models) > 1:
         return f"It has several models. Pass backtest.select(model=...) with one of: {listing(history.models)}."
     if history.predictions["evidence"].iloc[0] == ADJUSTED:
