@@ -55,13 +55,6 @@ class Shift(NamedTuple):
         )
         return self.mean + self.sd * (noise - noise.mean())
 
-    def sides(self, fixtures: pd.DataFrame) -> Bools:
-        """Where its team plays while it holds, `(2, fixtures)`. It holds for any fixture with no date."""
-        plays = np.array([fixtures[side] == self.team for side in TEAMS])
-        if self.until and "date" in fixtures:
-            plays[:, fixtures["date"].to_numpy("datetime64[D]") > np.datetime64(self.until)] = False
-        return plays
-
 
 class Adjustments(NamedTuple):
     """The shifts in a fit's ratings, which add up."""
@@ -95,6 +88,11 @@ class Adjustments(NamedTuple):
                 ratings[RATINGS.index(shift.rating), teams.index(shift.team)] += shift.sample(posterior)
         return ratings
 
+    def sides(self, fixtures: pd.DataFrame) -> Bools:
+        """Where each shift's team plays while it holds, `(shifts, 2, fixtures)`. With no date, it holds."""
+        teams, days = fixtures[TEAMS].to_numpy().T, np.array(fixtures.get("date", "NaT"), "datetime64[D]")
+        return np.array([(teams == shift.team) & ~(days > np.datetime64(shift.until, "D")) for shift in self.stated])
+
     def log_factors(self, fixtures: pd.DataFrame, posterior: Posterior) -> Floats | None:
         """What is added to the log of each side's mean goals, `(2, fixtures, draws)`, or None if there are no shifts.
 
@@ -103,12 +101,11 @@ class Adjustments(NamedTuple):
         if not self.stated:
             return None
         total = np.zeros((2, len(fixtures), len(posterior)))
-        for shift in self.stated:
-            sides, size = shift.sides(fixtures), shift.sample(posterior)
+        for shift, sides in zip(self.stated, self.sides(fixtures), strict=True):
             if shift.rating == "attack":
-                total[sides] += size
+                total[sides] += shift.sample(posterior)
             else:
-                total[sides[::-1]] -= size
+                total[sides[::-1]] -= shift.sample(posterior)
         return total
 
     def sentences(self) -> list[str]:

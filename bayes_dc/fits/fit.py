@@ -247,8 +247,8 @@ class Fit(Summarised):
         table = fixture_checks.with_settings(table, neutral, competition, self._history)
         table = team_news.with_known_values(table, self._data)
         table = fixture_checks.with_marks(table, self._data, self.teams, new_teams)
-        if shifts := self._shifts.stated:
-            table = table.assign(adjusted=np.any([shift.sides(table) for shift in shifts], axis=(0, 1)))
+        if self._shifts.stated:
+            table = table.assign(adjusted=self._shifts.sides(table).any(axis=(0, 1)))
         fit = self._with_promotions(table)
         forecast = fit._forecast(table, single=away_team is not None)
         return team_news.with_changes(forecast, fit._forecast, self._data.match_covariates)

@@ -70,7 +70,7 @@ def _with_clean_names(draws: xr.Dataset) -> xr.Dataset:
 
 
 def _require(draws: xr.Dataset, dim_of: Settings, advice: str) -> None:
-    """Refuse draws that lack one of these variables, each with its one further dimension or none, or part of one."""
+    """Refuse draws unless they have each of these variables, finite, along its one further dimension or none."""
     for name, dim in dim_of.items():
         dims = (*SAMPLE, dim) if dim else SAMPLE
         if name not in draws or draws[name].dims != dims:
@@ -224,8 +224,7 @@ def import_users(
         table, history, table, day, fitted, evidence, tuple(posterior.usual), weights_known=weights is not None
     )
 
-    unused = list(posterior.unused)
-    warnings = import_checks.check_observed(idata, held, weights)
+    unused, warnings = posterior.unused, import_checks.check_observed(idata, held, weights)
     if not import_checks.confirm_likelihood(idata, posterior, held):
         import_checks.refuse_misread_rates(posterior, held)
         import_checks.refuse_dispersion(draws, unused, ignore)

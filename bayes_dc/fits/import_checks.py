@@ -1,7 +1,7 @@
 """Checks of imported draws against what was stored with them, and against the results."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, compress
 from typing import Any
@@ -157,7 +157,7 @@ def _directions(terms: Floats) -> Floats:
     return centred / np.linalg.norm(centred, axis=1, keepdims=True)
 
 
-def refuse_dispersion(draws: xr.Dataset, unused: list[Hashable], ignore: list[str]) -> None:
+def refuse_dispersion(draws: xr.Dataset, unused: Sequence[Hashable], ignore: list[str]) -> None:
     """With no log-likelihood to go by, refuse a positive number that no price uses and that may be a dispersion."""
     for name, values in draws[unused].items():
         is_unexplained = not (draws["rho"].any() or name in ignore or SCALE.search(str(name)))

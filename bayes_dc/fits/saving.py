@@ -75,6 +75,7 @@ def load(path: PathLike, rates: RatesFunction | None, structure: Structure | Non
         path, "structure", structure, structure_name, ", or on the command line with --structure MODULE:FUNCTION"
     )
 
+    # The data, and the sampler's record.
     matches, likelihood, draws = tables["matches"], groups["likelihood"], groups["posterior"]
     if "model" in settings:
         function = {"structure": structure}
@@ -103,6 +104,7 @@ def load(path: PathLike, rates: RatesFunction | None, structure: Structure | Non
         "convergence": settings["convergence"] and Convergence(**settings["convergence"]),
     }
 
+    # The draws: of our model, of a structure, or imported from a user's own.
     posterior: Posterior
     recipe = None
     if "model" in settings:
@@ -138,7 +140,8 @@ def _check_given(path: PathLike, argument: str, function: object, saved_name: st
     """Refuse a function that the fit was made without, and the lack of one that it was made with."""
     if function and not saved_name:
         raise BayesDCError(
-            f"{path} was not made with {argument}=, so it takes none. See dc.load for its two functions."
+            f"{path} was not made with {argument}=, so it takes none. "
+            "A function of `m` goes in structure=, and one of (posterior, fixtures) in rates=."
         )
     if saved_name and not function:
         raise BayesDCError(

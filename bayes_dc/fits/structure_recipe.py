@@ -67,11 +67,11 @@ class StructureRecipe(Recipe):
         if self.mode is not None:
             groups["free_mode"] = to_dataset({"z": by_sample(self.mode, 1, "variable")})
 
-    def fingerprint(self, posterior: Any) -> list[float]:
+    def fingerprint(self, posterior: Posterior) -> list[float]:
         """The first draw's log prior, and what it gives the latest results, which tell one structure from another."""
-        log_prior = self.graph.log_prior(self.free[:, :1] if self.free.size else self.mode)
-        results = self.graph.of_latest_results(posterior.take(slice(1)).draws, FINGERPRINTED)
-        return np.append(sum(map(np.sum, log_prior.values())), results[..., 0]).tolist()
+        first = {str(name): each.values[0, :1] for name, each in posterior.variables().items()}
+        log_prior = sum(map(np.sum, self.graph.log_prior(first).values()))
+        return np.append(log_prior, self.graph.of_latest_results(first, FINGERPRINTED)).tolist()
 
     def approximation(self, data: FittedData) -> tuple[Density, Gaussian]:
         density = StructureDensity(self.graph)
@@ -103,7 +103,7 @@ class StructureRecipe(Recipe):
         """By free variable. One such as `home_advantage_z` goes by the name of the parameter that it sets."""
         return {
             plain if (plain := name.removesuffix("_z")) in self.graph.trial_draw else name: density
-            for name, density in self.graph.log_prior(self.free).items()
+            for name, density in self.graph.log_prior(self.graph.draws_at(self.free)).items()
         }
 
 
@@ -117,7 +117,7 @@ def restore(
     recipe = StructureRecipe(plain.model, plain.terms, plain.newcomer, plain.free, mode, graph=graph)
     draws = {name: np.concatenate(each) for name, each in groups["posterior"].items() if each.ndim > 1}
     saved, built = ({name: values[0].shape for name, values in each.items()} for each in (draws, graph.trial_draw))
-    if saved == built and len(plain.free) == len(graph.initial_point):
+    if saved == built:
         posterior = recipe.of_draws(draws, **run)
         if np.allclose(recipe.fingerprint(posterior), settings["fingerprint"]):
             return posterior, recipe

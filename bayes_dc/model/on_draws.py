@@ -10,7 +10,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pytensor.compile import Mode
-from pytensor.graph import ancestors, vectorize_graph
+from pytensor.graph import ancestors, graph_replace, vectorize_graph
 
 from bayes_dc.days import to_day
 from bayes_dc.errors import BayesDCError, listing
@@ -83,12 +83,9 @@ class OnDraws(BuiltModel):
             views[name] = rows.T.reshape(points.shape[1:] + value.shape)
         return views
 
-    def _of_points(self, outputs: Tensors) -> Function:
-        return _numpy_function(outputs, _by_draw(self.value_variables))
-
     @cached_property
     def _variables(self) -> Function:
-        return self._of_points(self.pymc.replace_rvs_by_values(self.variables))
+        return _numpy_function(self.pymc.replace_rvs_by_values(self.variables), _by_draw(self.value_variables))
 
     def draws_at(self, points: Floats) -> Arrays:
         """Every variable at some points."""
@@ -107,14 +104,20 @@ class OnDraws(BuiltModel):
         with PYTENSOR_LOCK:
             return pm.draw(pt.concatenate(parts), count, rng, mode=NUMPY).T
 
-    def log_prior(self, points: Floats) -> Arrays:
-        """The log density of each free variable under its prior, given its parents, as `(points, ...)`."""
-        densities = self._of_points(self.pymc.logp(self.free_variables, jacobian=False, sum=False))(self.split(points))
-        return {variable.name: density for variable, density in zip(self.free_variables, densities, strict=True)}
+    def log_prior(self, draws: Arrays) -> Arrays:
+        """The log density of each free variable under its prior, given its parents, as `(draws, ...)`."""
+        # `Model.logp` would give the same at points, and takes several times as long to build its graph.
+        values = {variable: variable.type(variable.name) for variable in self.variables}
+        densities = {}
+        for variable in self.free_variables:
+            parents = {each: value for each, value in values.items() if each is not variable}
+            densities[variable.name] = pm.logp(graph_replace(variable, parents, strict=False), values[variable])
+        found = _numpy_function(list(densities.values()), _by_draw(list(values.values())))(draws)
+        return dict(zip(densities, found, strict=True))
 
     def log_likelihood(self, points: Floats) -> Floats:
         """The weighted log-likelihood at each point."""
-        function = self._of_points([self.pymc.datalogp])
+        function = _numpy_function([self.pymc.datalogp], _by_draw(self.value_variables))
         blocks = np.array_split(points, 1 + points.shape[1] * len(self.design.history) // BLOCK_VALUES, axis=1)
         return np.concatenate([function(self.split(block))[0] for block in blocks])
 

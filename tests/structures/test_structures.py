@@ -132,11 +132,11 @@ def test_a_backtest_compiles_once_and_no_forecast_sees_a_later_result_or_team(ma
     )
 
 
-def test_other_evidence_covariates_and_home_grounds_are_those_of_the_default(league):
+def test_other_evidence_covariates_and_home_grounds_are_those_of_the_default():
     settings = {"evidence": ("goals", "shots"), "match_covariates": "wet", "team_home_advantage": True}
-    matches = league.matches.tail(400).assign(wet=lambda table: table.index % 2)
+    matches = dc.example_league(teams=6, seasons=3).matches.assign(wet=lambda table: table.index % 2)
     as_ours, default = (
-        dc.fit(matches, dc.Model(structure=each, **settings), as_of="2026-01-01", method="laplace").at_mode()
+        dc.fit(matches, dc.Model(structure=each, **settings), as_of=DAY, method="laplace", draws=10).at_mode()
         for each in (ours, None)
     )
     assert gap(as_ours.predict(), default.predict()) < 1e-4
@@ -159,6 +159,8 @@ def test_a_column_of_text_is_a_dimension_and_rho_may_differ_by_match(matches):
 
 
 def test_the_random_walk_has_no_decay_and_follows_a_team_that_changes(matches):
+    four = matches.home_team.tail(30).unique()[:4]
+    matches = matches[matches.home_team.isin(four) & matches.away_team.isin(four)]
     team, late = matches.home_team.iloc[-1], matches.date > "2024-12-31"
     table = matches.assign(
         home_goals=matches.home_goals + 3 * (late & (matches.home_team == team)),
