@@ -46,7 +46,7 @@ def both_sides(table: pd.DataFrame, name: str) -> Floats:
 
 
 def number_names(table: pd.DataFrame, columns: list[str]) -> tuple[Names, Ints]:
-    """The distinct names in some columns, sorted, and each cell's position among them, as `(n_columns, n_rows)`.
+    """The distinct names in some columns, sorted, and each cell's position among them, as `(columns, rows)`.
 
     A blank cell gives -1, and so does every cell if a column is missing.
     """
@@ -111,11 +111,11 @@ class Pairings:
 
     @cached_property
     def sides(self) -> Ints:
-        """The home and the away team, with shape `(n_matches, 2)`."""
+        """The home and the away team, with shape `(matches, 2)`."""
         return np.column_stack([self.home, self.away])
 
     def latest(self, values: Ints, rows: Any) -> Ints:
-        """For each team, the value that goes with the last of these rows that it is in, or -1."""
+        """For each team, the entry of `values` for its last match among these rows, or -1 if it has none."""
         found = np.full(len(self.teams), -1)
         found[self.sides[rows].ravel()] = values[rows].repeat(2)
         return found
@@ -145,7 +145,7 @@ class Pairings:
         return linked(self.home, self.away, len(self.teams))
 
     def hosted(self, weight: Floats | None = None) -> Floats:
-        """The number or total weight of the matches between each pair, with shape `(n_home_teams, n_away_teams)`."""
+        """The number or total weight of the matches between each pair, with shape `(home teams, away teams)`."""
         size = len(self.teams)
         return np.asarray(np.bincount(self.home * size + self.away, weight, size * size).reshape(size, size))
 

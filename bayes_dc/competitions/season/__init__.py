@@ -1,1 +1,1 @@
-"""Step 2: finding the season that is meant, with its teams and its known matches."""
+"""Finding the season of a competition that is meant, with its teams and its known matches."""

@@ -87,7 +87,7 @@ def find_season(
 
 
 def _stated_labels(rules: Rules, own: pd.DataFrame, teams: list[str], division: str | None) -> list[str]:
-    """The values of the `competition` column that the user or the rules name, or all if they are of one competition."""
+    """The labels in the `competition` column that the user or the rules name, or the only one that there is."""
     present = own["competition"].unique().tolist()
     if division is not None:
         check_choice("division", division, present)

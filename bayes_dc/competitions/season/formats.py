@@ -89,7 +89,8 @@ def infer_meetings(
 ) -> tuple[int | None, str]:
     """How often each pair meets, or None if the known matches are all that there are, and a note that says why.
 
-    `long_ago` says that more than any winter break has passed since the last of them.
+    `last` is the format of the season before, and `name` the league's label. `long_ago` says that more than any winter
+    break has passed since the last match.
     """
     now, to_play = Format.of(matches, teams), matches[~matches["played"]]
     # A round or two of fixtures is a look ahead, and not the season's list.
@@ -112,7 +113,7 @@ def infer_meetings(
     if known:
         raise _ask_for_meetings(f"No earlier season shows the format, and {name!r} is a name of the built-in {known!r}")
 
-    doubt = _doubt_after(last, now) if last else _doubt_without_precedent(now, name)
+    doubt = _why_not_as_before(last, now) if last else _why_not_home_and_away(now, name)
     if not doubt:
         meetings, why = (last.meetings, "as in the season before") if last else (2, "which is assumed from its size")
         return meetings, f"Each pair meets {_times(meetings)}, {why}."
@@ -125,7 +126,7 @@ def infer_meetings(
     return None, f"The season has {len(matches)} matches, as in its fixtures."
 
 
-def _doubt_after(last: Format, now: Format) -> str:
+def _why_not_as_before(last: Format, now: Format) -> str:
     """Why the format of the season before cannot be this one's, or ""."""
     before, size = len(last.each), len(now.each)
     if not last.round_robin:
@@ -139,7 +140,7 @@ def _doubt_after(last: Format, now: Format) -> str:
     return ""
 
 
-def _doubt_without_precedent(now: Format, name: str) -> str:
+def _why_not_home_and_away(now: Format, name: str) -> str:
     """Why a league with no earlier season may not be played home and away, or ""."""
     if now.repeats > 1:
         sign = f"{now.repeats} pairs of teams meet more than once at the same ground"
@@ -155,7 +156,7 @@ def _doubt_without_precedent(now: Format, name: str) -> str:
 
 
 def _rules_that_split(name: str) -> str | None:
-    """A built-in league that has, or had, more than one table, and that goes by this label."""
+    """The name of a built-in league that goes by this label and has, or had, more than one table. Else None."""
     for competition in built_in():
         rules = read_rules(competition)
         if is_known(rules, name) and (rules.stage or any("stage" in keys for keys in rules.until.values())):
@@ -164,7 +165,7 @@ def _rules_that_split(name: str) -> str | None:
 
 
 def is_known(rules: Rules, label: str) -> bool:
-    """Whether the rules go by this name."""
+    """Whether a competition's label, in any case and with any season, is in the rules' `known_as`."""
     return plain(label) in map(str.casefold, rules.known_as)
 
 

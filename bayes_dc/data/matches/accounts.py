@@ -32,7 +32,7 @@ def account(table: pd.DataFrame) -> str:
 
 
 def account_of_matches(table: pd.DataFrame, sheets: Sequence[Sheet] = (), repeats: int = 0) -> str:
-    """The account of a table of matches, from the sheets that it was read from."""
+    """A count of what became of the rows of these sheets, and then their notes. `repeats` rows were dropped."""
     results, merged = table["home_goals"].count(), sum(sheet.merged for sheet in sheets)
     skipped = _skipped(sheets)
     others = {
@@ -45,7 +45,7 @@ def account_of_matches(table: pd.DataFrame, sheets: Sequence[Sheet] = (), repeat
 
 
 def account_of_odds(table: pd.DataFrame, sheets: Sequence[Sheet] = (), notes: Sequence[str] = ()) -> str:
-    """The account of a table of prices."""
+    """A count of the prices, bookmakers and problems in a table, and then the notes."""
     sentences = [f"Read {count(len(table), 'price')}"]
     if "bookmaker" in table:
         sentences[0] += f" from {count(table['bookmaker'].nunique(), 'bookmaker')}"

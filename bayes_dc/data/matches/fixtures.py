@@ -105,7 +105,7 @@ def are_whole_days(dates: Array) -> bool:
 
 
 def skip_undecided(sheet: Sheet, blanks: bool = True) -> None:
-    """Set aside the ties of a fixture list whose teams are not yet known. With `blanks`, no name may mean that too."""
+    """Leave out the ties whose teams are not yet known. With `blanks`, a missing name can be a sign of that too."""
     if sheet.fields.keys() >= {*TEAMS}:
         names, sides = sheet.distinct(np.array([sheet.column(name) for name in TEAMS]))
     else:
@@ -115,7 +115,7 @@ def skip_undecided(sheet: Sheet, blanks: bool = True) -> None:
     for name in score_columns(sheet):
         has_goals |= sheet.parse(name, re.compile("(?<!^-)[1-9]").search, bool)
     rows = undecided(names, sides, has_goals)
-    # A service leaves such a team out, and a spreadsheet both.
+    # A service omits the one name that it does not know. A spreadsheet leaves both empty, beside the round.
     blank = (names == "")[sides] & ~has_goals & blanks
     if sheet.grid.unit == "record":
         rows |= blank.any(axis=0)

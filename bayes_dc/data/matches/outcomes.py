@@ -29,7 +29,7 @@ _WINNERS = {"h": 1, "home": 1, "hometeam": 1, "a": -1, "away": -1, "awayteam": -
 
 
 def read_outcomes(sheet: Sheet, fixtures: Columns, extra_time: bool, declared: Declared) -> Columns:
-    """The goals, and whichever of half-time, extra time, shoot-outs, winners and awards the sheet has."""
+    """The goals, and the columns for half-time, extra time, shoot-outs, winners and awards where the sheet has any."""
     scores = read_scores(sheet)
     total = either(scores.final, scores.at_90, scores.aet).sum(axis=0)
     status, notes = read_statuses(sheet, total, fixtures["date"], declared)
@@ -92,7 +92,10 @@ def _lead(score: Array) -> Array:
 def _read_noted_shoot_outs(
     sheet: Sheet, scores: WrittenScores, noted: Array, notes: list[int], fixtures: Columns
 ) -> Array:
-    """Fill in the kicks from notes such as "Aldervik won 4-3 on penalties". Returns the sign of the winner, or NaN."""
+    """Fill in the kicks from notes such as "Aldervik won 4-3 on penalties".
+
+    Returns 1 where the note shows that the home side won, -1 for the visitors, and otherwise NaN.
+    """
     lead = np.full(len(sheet), np.nan)
     for row in np.flatnonzero(noted & ~known(scores.kicks)):
         note = "; ".join(sheet.texts[sheet.codes[row, notes]])
@@ -111,7 +114,10 @@ def _read_noted_shoot_outs(
 
 
 def _take_out_kicks(sheet: Sheet, scores: WrittenScores, went_to_kicks: Array, fixtures: Columns) -> None:
-    """Some sources add the kicks to the final score. Only a second leg goes to kicks with one side ahead."""
+    """Subtract the kicks from a final score that includes them, and question one that may.
+
+    Only a second leg goes to kicks with one side ahead.
+    """
     rest = scores.final - scores.kicks
     includes_kicks = level(rest) & (rest[0] >= 0) & (scores.kicks.max(axis=0) >= KICKS_TO_WIN)
     scores.final = final = np.where(includes_kicks, rest, scores.final)

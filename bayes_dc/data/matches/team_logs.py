@@ -39,7 +39,7 @@ def is_team_log(sheet: Sheet) -> bool:
 
 
 def join_sides(sheet: Sheet) -> None:
-    """Give the sheet the fields of a table of matches. A match that is given from both sides keeps its first row."""
+    """Add home and away columns to a log. A match that is given from both sides keeps only its first row."""
     needs = {"team": "does not say whose matches these are", "venue": "does not say who was at home"}
     if "goals_against" in sheet:
         needs["goals_for"] = "has a column for goals_against and none for goals_for"

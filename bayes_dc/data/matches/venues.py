@@ -114,8 +114,9 @@ class Venues:
         self._place(finals, NEUTRAL, "Finals whose hosts are not known are taken as neutral.")
         for _, column in matches.filter(["round", "stage"]).items():
             if (rows := _saying(column, "final") & _saying(labels, "cup")).any():
-                ties = pd.DataFrame(np.sort(matches[TEAMS])).assign(year=matches["date"].dt.year, cup=labels)
-                rows[rows] = ~ties[rows].duplicated(keep=False)  # a final of two legs is home and away
+                ties = matches[TEAMS][rows].apply(frozenset, axis=1).to_frame()
+                ties = ties.assign(year=matches["date"].dt.year, cup=labels)
+                rows[rows] = ~ties.duplicated(keep=False)  # a final of two legs is home and away
                 self._place(rows, NEUTRAL, "A final of one match is taken as neutral.")
         sentence = "The group matches have no venues, and are taken as home matches. For finals, give hosts= (--host)."
         self._place(in_group, HOME, sentence)
@@ -128,7 +129,7 @@ class Venues:
             self.notes.append(sentence)
 
     def _in_year(self, year: int) -> Array:
-        return np.asarray((self.matches["date"].dt.year == year) | (year == ANY_YEAR))
+        return (self.matches["date"].dt.year.to_numpy() == year) | (year == ANY_YEAR)
 
     def _plays(self, teams: Collection[str]) -> Array:
         """Whether each side is one of these teams, of shape (2, matches)."""

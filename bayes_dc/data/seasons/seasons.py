@@ -61,7 +61,7 @@ def number_seasons(league: pd.DataFrame, meetings: int | None = None) -> Ints:
 
 
 def lists_next_season(undated: pd.DataFrame, season: pd.DataFrame) -> bool:
-    """Whether some fixtures with no dates follow this season: it is played out, and they are many, with new clubs."""
+    """Whether undated fixtures are the next season's: this one is complete, and they are many and have new clubs."""
     if undated.empty or season.empty:
         return False
     size = len(regulars(season))
@@ -70,7 +70,10 @@ def lists_next_season(undated: pd.DataFrame, season: pd.DataFrame) -> bool:
 
 
 def _continues(matches: Pairings, day: Ints, season: slice, spell: slice, meetings: int | None) -> bool:
-    """Whether the spell of play after a break belongs to the season before the break."""
+    """Whether the `spell` of matches after a break belongs to the `season` before the break.
+
+    It does not if a year has gone round, a new team opens it, or its first pairs have already had all their `meetings`.
+    """
     teams = np.unique(matches.sides[season])
     stopped, resumed = day[season][-1], day[spell][0]
     if len(day[spell]) < len(teams) / 2 and spell.stop < len(day) and resumed - stopped < LONGEST_STAGE:
