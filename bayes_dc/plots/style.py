@@ -181,11 +181,11 @@ def draw_marks(ax: Axes, values: pd.Series, label: str, filled: bool) -> None:
 
 
 def draw_cells(ax: Axes, chances: Floats, size: float, style: str, least: float) -> None:
-    """Shade a table of probabilities, and write in it, as percentages, those of at least `least`."""
+    """Shade a table of probabilities, and write in it, as percentages, those above `least`."""
     shade = PowerNorm(0.75, 0, chances.max())
     edges = [np.arange(count + 1) - 0.5 for count in chances.shape[::-1]]
     ax.pcolormesh(*edges, chances, cmap=SHADES, norm=shade, edgecolors="white", linewidth=0.6)
-    for row, column in np.argwhere(chances >= least):
+    for row, column in np.argwhere(chances > least):
         chance = chances[row, column]
         colour = "white" if shade(chance) > 0.55 else INK
         text = f"{100 * chance:{style}}"

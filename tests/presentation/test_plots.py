@@ -111,6 +111,11 @@ def test_the_score_grid_has_home_goals_down_the_side_and_loses_nothing():
     assert ax.get_ylabel() == "Home goals"
 
 
+def test_no_cell_of_the_positions_is_written_as_zero(usual):
+    simulation = dc.simulate(usual.fit, "league", n=200)  # so that a single run is exactly half a percent
+    assert "0" not in [text.get_text() for text in dc.plots.positions(simulation).axes[0].texts]
+
+
 def test_only_disagreements_are_filled(usual):
     table = usual.comparison.table().query("market == '1x2'")
     marks = {line.get_label(): line.get_xdata() for line in dc.plots.comparison(usual.comparison).axes[0].lines}
