@@ -19,8 +19,8 @@ type Singles = NDArray[np.float32]
 type Bits = NDArray[np.uint64]
 
 USUAL_GOALS = 8  # a count or a rate from here up takes the slow way
-UNIFORM_BITS = 21  # so that one random 64-bit number serves both sides and tau
-MASK, STEP = np.uint64(2**UNIFORM_BITS - 1), np.float32(0.5**UNIFORM_BITS)
+# One random 64-bit number serves a score. These are the first bit and the number of bits of each of its parts.
+HOME_BITS, AWAY_BITS, TAU_BITS = (0, 24), (24, 24), (48, 16)
 
 inlined = register_jitable(forceinline=True)
 for _function in (rho_range, limit_rho, tau):
@@ -54,30 +54,32 @@ def with_tau(
 
 @compiled
 def _fill_scores(home: Goals, away: Goals, bits: Bits, home_rate: Singles, away_rate: Singles, rho: Singles) -> None:
-    _fill_poisson(home, bits, 0, home_rate)
-    _fill_poisson(away, bits, 1, away_rate)
+    _fill_poisson(home, bits, HOME_BITS, home_rate)
+    _fill_poisson(away, bits, AWAY_BITS, away_rate)
     # Few scores need more work: the high ones, and the low ones that a quick bound on tau may move.
     one, is_special = np.float32(1), np.empty(len(bits), np.bool_)
     for each in range(len(bits)):
         least_tau = one - abs(rho[each]) * max(home_rate[each], one) * max(away_rate[each], one)
         most = max(home[each], away[each])
-        is_special[each] = (most == USUAL_GOALS) | ((most < 2) & (_uniform(bits[each], 2) > least_tau))
+        is_special[each] = (most == USUAL_GOALS) | ((most < 2) & (_uniform(bits[each], TAU_BITS) > least_tau))
     for each in range(len(bits)):
         if is_special[each]:
-            x = _any_poisson(home[each], _uniform(bits[each], 0), home_rate[each])
-            y = _any_poisson(away[each], _uniform(bits[each], 1), away_rate[each])
+            x = _any_poisson(home[each], _uniform(bits[each], HOME_BITS), home_rate[each])
+            y = _any_poisson(away[each], _uniform(bits[each], AWAY_BITS), away_rate[each])
             home[each] = x
-            away[each] = with_tau(x, y, _uniform(bits[each], 2), home_rate[each], away_rate[each], rho[each])
+            away[each] = with_tau(x, y, _uniform(bits[each], TAU_BITS), home_rate[each], away_rate[each], rho[each])
 
 
 @inlined
-def _uniform(bits: np.uint64, part: int) -> np.float32:
-    """A number from 0 up to 1, from one of three parts of some random bits."""
-    return np.float32(np.int32((bits >> np.uint64(part * UNIFORM_BITS)) & MASK)) * STEP
+def _uniform(bits: np.uint64, part: tuple[int, int]) -> np.float32:
+    """A number from 0 up to 1, from a part of some random bits."""
+    first, count = part
+    mask = np.uint64((1 << count) - 1)
+    return np.float32(np.int32((bits >> np.uint64(first)) & mask)) * np.float32(1 / (1 << count))
 
 
 @inlined
-def _fill_poisson(goals: Goals, bits: Bits, part: int, rate: Singles) -> None:
+def _fill_poisson(goals: Goals, bits: Bits, part: tuple[int, int], rate: Singles) -> None:
     """Invert the Poisson distribution, up to `USUAL_GOALS`: count the cumulative chances that a uniform reaches."""
     one, none, chance_of_none = np.float32(1), np.float32(0), np.empty_like(rate)
     for each in range(len(goals)):
