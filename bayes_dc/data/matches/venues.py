@@ -54,8 +54,10 @@ class Venues:
     def __init__(self, matches: pd.DataFrame, aliases: Mapping[str, str], notes: list[str]) -> None:
         """What is assumed will be added to `notes`."""
         self.matches, self.aliases, self.notes = matches, aliases, notes
-        self.venue = np.where(matches["neutral"] == 1, NEUTRAL, HOME)
-        self.unsettled = matches["neutral"].isna().to_numpy()
+        neutral = matches["neutral"].to_numpy()
+        self.venue = np.where(neutral == 1, NEUTRAL, HOME)
+        self.unsettled = np.isnan(neutral)
+        self.days = matches["date"].to_numpy("datetime64[D]")
 
     def settle(self, hosts: Mapping[int, Collection[str]], must_know: bool) -> pd.DataFrame:
         """The table with `neutral` filled in, and each host named first.
@@ -86,7 +88,7 @@ class Venues:
         if labels is None:  # a column under another header may name some finals
             naming_finals = (column for column in texts if _saying(column, "finals").any())
             labels = next(naming_finals, pd.Series(index=matches.index, dtype="str"))
-        in_group = matches.filter(["group"]).notna().to_numpy().any(axis=1)
+        in_group = np.array(matches["group"].notna()) if "group" in matches else np.zeros(len(matches), bool)
         for column in texts:
             in_group |= _saying(column, "group")
         named = self.unsettled & _saying(labels, "finals")
@@ -100,8 +102,9 @@ class Venues:
             if AT_HOME in teams:
                 self.unsettled = self.unsettled & ~rows
             self._place(rows, self._hosted_by(teams), _HOSTED.format(year or "the finals", listing([*teams]) or "none"))
+        may_be_known = named | labels.isna().to_numpy()
         for tournament in KNOWN["finals"]:
-            self._by_tournament(tournament, labels, named)
+            self._by_tournament(tournament, labels, may_be_known)
 
         if must_know and (unknown := self.unsettled & finals).any():
             raise DataError(
@@ -112,8 +115,8 @@ class Venues:
                 'hosts="home" (--host home) puts each at its home side\'s ground.'
             )
         self._place(finals, NEUTRAL, "Finals whose hosts are not known are taken as neutral.")
-        for _, column in matches.filter(["round", "stage"]).items():
-            if (rows := _saying(column, "final") & _saying(labels, "cup")).any():
+        for name in filter(matches.__contains__, ["round", "stage"]):
+            if (rows := _saying(matches[name], "final") & _saying(labels, "cup")).any():
                 ties = matches[TEAMS][rows].apply(frozenset, axis=1).to_frame()
                 ties = ties.assign(year=matches["date"].dt.year, cup=labels)
                 rows[rows] = ~ties.duplicated(keep=False)  # a final of two legs is home and away
@@ -143,7 +146,8 @@ class Venues:
 
     def _by_host_column(self, finals: Array) -> None:
         """Settle matches by the country that they were played in."""
-        for name, countries in self.matches.filter(["host", "country"]).items():
+        for name in filter(self.matches.__contains__, ["host", "country"]):
+            countries = self.matches[name]
             # Beside clubs, or under the header "country", the column may mean something else.
             rows = self.unsettled & ((share_of_teams(self.matches, name) > 0.5) | (finals & (name == "host")))
             for country in countries[rows].dropna().unique():
@@ -153,19 +157,21 @@ class Venues:
                 if (hosted & finals).sum() >= WHOLE_TOURNAMENT and not venue[hosted].any():
                     warn(f"No team is called {country!r}, so its matches are neutral. Spell the {name} as the team.")
 
-    def _by_tournament(self, tournament: dict[str, Any], labels: pd.Series, named: Array) -> None:
-        """Settle the matches of a tournament whose hosts are known, which its dates and its name or teams show."""
-        dates = self.matches["date"].to_numpy()
+    def _by_tournament(self, tournament: dict[str, Any], labels: pd.Series, candidates: Array) -> None:
+        """Settle the matches of a tournament whose hosts are known, which its dates and its name or teams show.
+
+        `candidates` are the rows that name some finals, or no competition at all.
+        """
         margin = timedelta(DAYS_APART)
         first, last = np.array([tournament["start"] - margin, tournament["end"] + margin], "datetime64[D]")
-        during = self.unsettled & (dates >= first) & (dates <= last)
+        during = self.unsettled & candidates & (self.days >= first) & (self.days <= last)
         if not during.any():
             return
         unlabelled, takes_part = during & labels.isna().to_numpy(), self._plays(tournament["teams"])
         # Where three in four of the teams are its own, the rest are too, and only spelt otherwise.
         if takes_part[:, unlabelled].sum() < 1.5 * unlabelled.sum():
             unlabelled &= takes_part.all(axis=0)
-        has_its_name = named & _saying(labels, tournament["phrase"]) & ~_saying(labels, "not_senior_men")
+        has_its_name = _saying(labels, tournament["phrase"]) & ~_saying(labels, "not_senior_men")
         rows = unlabelled | (during & has_its_name)
         hosts = tournament["hosts"]
         venue = self._hosted_by(hosts[:1])
@@ -173,7 +179,7 @@ class Venues:
             # After its group, a co-host is known to be at home only on a ground where it was at home before.
             its_venue = self._hosted_by([co_host])
             plays = rows & (its_venue != NEUTRAL)
-            hosted = plays & (dates <= np.datetime64(tournament["groups_end"]))
+            hosted = plays & (self.days <= np.datetime64(tournament["groups_end"]))
             if (grounds := self.matches.get("ground")) is not None:
                 hosted |= plays & grounds.isin(grounds[hosted].dropna()).to_numpy()
             venue[hosted] = its_venue[hosted]
@@ -187,7 +193,7 @@ class Venues:
         Those may as well be the first half of groups that meet at home and away, so this is only ever a reason to ask.
         """
         # Each competition is moved to a time of its own, so that a gap in time also parts two competitions.
-        days = self.matches["date"].to_numpy("datetime64[D]") + labels.array.factorize()[0] * np.timedelta64(10**6, "D")
+        days = self.days + labels.array.factorize()[0] * np.timedelta64(10**6, "D")
         rows = np.flatnonzero(self.unsettled & ~_saying(labels, "qualifying"))
         rows = rows[days[rows].argsort(kind="stable")]
         found = np.zeros(len(days), bool)
@@ -199,8 +205,8 @@ class Venues:
 
 def _saying(column: pd.Series, phrase: str) -> Array:
     """Which cells have the phrase of this name."""
-    codes, distinct = column.array.factorize(use_na_sentinel=False)
-    return np.array([says(str(text), phrase) for text in distinct], bool)[codes]
+    codes, distinct = column.array.factorize()
+    return np.array([says(str(text), phrase) for text in [*distinct, ""]], bool)[codes]  # the last is for empty cells
 
 
 def _look_like_finals(matches: pd.DataFrame, names_groups: bool) -> bool:
