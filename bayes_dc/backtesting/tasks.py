@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import GOALS, TEAMS
-from bayes_dc.data.pairings import positions
 from bayes_dc.days import to_date
 from bayes_dc.fits.fitted_data import without_scores
 from bayes_dc.fits.hindsight import without_later_motivation
@@ -67,11 +66,14 @@ class Task:
         fits = walk_forward(self.model, self.data, map(int, rows_by_day), self.sampler)
         with single_threaded_blas():
             for (day, rows), fit in zip(rows_by_day.items(), fits, strict=True):
-                is_new = (positions(teams.ravel(), fit.teams) < 0).reshape(-1, 2).any(axis=1)
-                rated = rows if fit.posterior.has_newcomer_prior else rows[~is_new[rows]]
+                # A day's matches stand together, and a slice of a wide table is much quicker than `take`.
+                fixtures = as_fixtures(fit._data.match_covariates).iloc[rows[0] : rows[-1] + 1]
+                known, rated = set(fit.teams), rows
+                is_new = np.array([not known.issuperset(pair) for pair in teams[rows]])
+                if not fit.posterior.has_newcomer_prior:
+                    fixtures, rated, is_new = fixtures[~is_new], rows[~is_new], is_new[~is_new]
                 if not rated.size:
                     continue
-                fixtures = as_fixtures(fit._data.match_covariates).take(rated)
                 scores = fit._scores(without_later_motivation(fixtures, self.data.table, to_date(day)))
                 scores = replace(scores, threaded=False)
                 # A mean needs far fewer draws than the ends of a band do. Every tenth keeps Laplace's mirrored pairs.
@@ -79,7 +81,7 @@ class Task:
                 figures = (
                     scores.prices(CORE_BETS, self.ci_prob)[..., :3].reshape(len(rated), -1),
                     *scores.expected_goals().mean(axis=2),
-                    is_new[rated],
+                    is_new,
                     list(map(exact_score_rules, *goals[rated].T, grids)),
                 )
                 done.append(

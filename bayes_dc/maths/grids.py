@@ -8,7 +8,7 @@ Plain Dixon-Coles has weights of 1, and its correction is tau. With game state t
 correction restores the Dixon-Coles chances of each result and of over 2.5 goals.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ RARE = 1e-11  # a score's chance, as a share of the likeliest score's
 FITTING_STEPS = 16  # each gains about a digit
 
 
+@cache
 def score_kinds(shape: tuple[int, int]) -> Ints:
     """The kind of each score of a grid, from 0 to 8."""
     kinds = main_events(shape)[:3].argmax(axis=0)
