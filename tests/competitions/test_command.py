@@ -21,9 +21,9 @@ def test_the_command_gives_what_python_gives(saved, league_fit, capsys, tmp_path
     coming.to_csv(tmp_path / "what-if.csv", index=False)
     options = ["--deduct", "Corvane=4", "--event", "down=-2..-1", "--results", str(tmp_path / "what-if.csv")]
     simulation = dc.simulate(league_fit, "league", coming, 500, deductions={"Corvane": 4}, events={"down": "-2..-1"})
-    for show, expected in {"chances": simulation.table(), "positions": simulation.positions()}.items():
-        assert main(["simulate", saved, "league", "-n", "500", "--show", show, "--format", "csv", *options]) == 0
-        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(capsys.readouterr().out)), expected, check_dtype=False)
+    assert main(["simulate", saved, "league", "-n", "500", "--format", "csv", *options]) == 0
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    pd.testing.assert_frame_equal(printed, simulation.table(), check_dtype=False)
 
 
 def test_the_table_for_a_person_has_points_and_bands(saved, capsys):

@@ -5,6 +5,7 @@ draws its own walk, so drift widens the forecast of what will happen, and adds n
 """
 
 import math
+from itertools import pairwise
 from numbers import Real
 from typing import NamedTuple
 
@@ -97,7 +98,8 @@ class Drift(NamedTuple):
         middle = FIRST_STEP * (step**2 + step + 0.5)  # of each step, in days
         variance = self.at_start**2 + self.yearly**2 * middle / YEAR
         # A season adds up several changes, so each needs only the right variance. Uniform ones are the fastest to draw.
-        changes = rng.integers(-(2**15), 2**15, (len(step), n_teams, n_runs), np.int16)
-        scale = np.sqrt(3 * np.diff(variance, prepend=0)) / 2**15
-        walk = np.tensordot((np.tri(len(step)) * scale).astype(np.float32), changes, 1)  # each step sums those so far
+        walk = rng.integers(-(2**15), 2**15, (len(step), n_teams, n_runs), np.int16).astype(np.float32)
+        walk *= np.sqrt(3 * np.diff(variance, prepend=0), dtype=np.float32)[:, None, None] / 2**15
+        for earlier, later in pairwise(walk):  # much faster than `cumsum` along a first axis
+            later += earlier
         return np.exp(walk), np.exp(variance)

@@ -191,7 +191,7 @@ class KnockoutStage(Stage):
         teams = runs.slots[self.sides]
         if rules.legs == 2:
             teams = np.where(self._hosts_first_leg.take(teams[1]), teams[::-1], teams)
-        leads = np.zeros_like(runs.place)
+        leads = np.zeros(runs.place.shape, np.int32)
         for team, choices in self._leads.items():
             leads[team] = runs.rng.choice(choices, runs.size)
         lead = pick(leads, teams[0])

@@ -68,12 +68,12 @@ class Standings:
         rank = separate(all_tied, self.points, edges)
         for head_to_head, neighbours in groupby(tie_breaks, lambda name: name.startswith("h2h_")):
             names = list(neighbours)
-            while has_ties(rank).any():
+            again = bool(has_ties(rank).any())
+            while again:
                 before = rank  # neighbouring head-to-head criteria all read the mini-tables of the teams tied here
                 for name in names:
                     rank = separate(rank, self.criterion(name, before if head_to_head else None), edges)
-                if not (head_to_head and reapply_h2h and (has_ties(rank) & (rank > before)).any()):
-                    break
+                again = head_to_head and reapply_h2h and (has_ties(rank) & (rank > before)).any()
         return rank
 
     def _total(self, measure: str, mini_table: Counts | None) -> Counts:

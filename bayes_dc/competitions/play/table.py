@@ -257,7 +257,8 @@ class TableStage(Stage):
 
     def _standings(self, runs: Runs, teams: Counts, simulated: list[Scores]) -> Standings:
         """The records from the results and these further scores, with whatever carries over."""
-        standings = Standings([self._played, *simulated], self.rules.win_points, -self.deducted.take(teams))
+        scores = [self._played, *simulated] if self.results else simulated
+        standings = Standings(scores, self.rules.win_points, -self.deducted.take(teams))
         if self.rules.carries_on:
             opening, rounding = self.carried(pick(runs.points[self.before], teams))
             tie_breaks = {"rounding": rounding, "earlier_position": -pick(runs.place, teams)}

@@ -50,9 +50,9 @@ def importance(
     def add(runs: Runs) -> None:
         kept = all_hold(given, runs)
         happens = np.vstack([*(runs.happens(competition.events[event]) & kept for event in events), kept])
-        outcomes = np.array([match.outcome(runs) for match in matches])
-        for total, outcome in zip(counts, OUTCOMES.values(), strict=True):
-            total += np.matmul(outcomes == outcome, happens.T, dtype=np.float32)
+        outcomes = np.array([match.outcome(runs) for match in matches], np.int8)
+        has_outcome = np.vstack([outcomes == outcome for outcome in OUTCOMES.values()])
+        counts[:] += np.matmul(has_outcome, happens.T, dtype=np.float32).reshape(counts.shape)
 
     simulator.play(add)
     hits = counts[..., :-1].reshape(len(OUTCOMES), -1)

@@ -39,8 +39,8 @@ class Tally:
 
         def add(runs: RatedRuns) -> None:
             kept = all_hold(given, runs)
-            np.add.at(self.runs, runs.draws[kept], 1)
-            np.add.at(self.asked, runs.draws[kept & all_hold(asked, runs)], 1)
+            self.runs += np.bincount(runs.draws[kept], minlength=n_draws)
+            self.asked += np.bincount(runs.draws[kept & all_hold(asked, runs)], minlength=n_draws)
             for counts, event in zip(self.events, competition.events.values(), strict=True):
                 count(counts, runs.draws[None], runs.slots[event], kept)
             count(self.slots, np.arange(n_slots, dtype=np.int32)[:, None], runs.slots, kept)
