@@ -26,7 +26,7 @@ def test_expected_points_are_those_so_far_plus_the_prices_of_the_rest(league_fit
         league_fit.predict().prices().pivot(index=["home_team", "away_team"], columns="selection", values="probability")
     )
     to_come = sum((3 * prices[side] + prices["draw"]).groupby(f"{side}_team").sum() for side in ("home", "away"))
-    simulation = dc.simulate(league_fit, "premier-league")
+    simulation = dc.simulate(league_fit, "premier-league", drift=0)  # prices have none
     table = simulation.standings().set_index("team").sort_index()
     np.testing.assert_allclose(table["expected_points"] - table["points"], to_come, atol=0.08)
     np.testing.assert_allclose(chances(simulation).sum()[["champion", "champions_league", "relegated"]], [1, 4, 3])

@@ -93,7 +93,7 @@ def test_joint_and_conditional_chances_come_from_the_same_runs(season):
 def test_a_conditional_band_is_that_of_the_draws_weighted_by_the_condition(rules):
     fit = uneven_fit("ABCD", draws=1000, doubt=0.25)
     no_extra_time = rules(FINAL.replace("{ name", "{ extra_time = false, name"))
-    simulation = dc.simulate(fit, no_extra_time, results(("C", "D", 1, 0)), n=100_000, drift=0)
+    simulation = dc.simulate(fit, no_extra_time, results(("C", "D", 1, 0)), n=400_000, drift=0)
     reach, win = (exact_chances(fit, rival) for rival in "BC")
     exact = np.quantile(win, [0.05, 0.95], weights=reach, method="inverted_cdf")
     row = simulation.chance("A champion", given="A wins").iloc[0]
