@@ -35,7 +35,10 @@ class Prior:
     settings: dict[str, Any] = field(hash=False)
 
     def __init__(self, family: str, **settings: Any) -> None:
-        # PyMC checks the rest when a model is fitted, so that a saved fit opens without it.
+        self._store(family, settings)
+        as_table(self)  # so that a mistake is refused on the line where it was made
+
+    def _store(self, family: object, settings: Mapping[str, Any]) -> None:
         if not isinstance(family, str):
             raise BayesDCError(f'A prior needs the name of a PyMC family, such as "StudentT"; got {family!r}.')
         try:
@@ -59,9 +62,10 @@ class Prior:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        """The prior that `to_dict` describes."""
-        settings = dict(saved)
-        return cls(settings.pop("family", None), **settings)
+        """The prior that `to_dict` describes. PyMC checks it only when it is fitted, so that a fit loads without it."""
+        settings, prior = dict(saved), cls.__new__(cls)
+        prior._store(settings.pop("family", None), settings)
+        return prior
 
 
 def simplest[T](prior: T) -> T | Normal:

@@ -86,9 +86,9 @@ def test_every_family_has_scipy_s_quantiles(family):
         (None, {}, "name of a PyMC family"),
     ],
 )
-def test_a_bad_prior_is_refused_with_its_cause(matches, family, settings, cause):
+def test_a_bad_prior_is_refused_with_its_cause(family, settings, cause):
     with pytest.raises(dc.BayesDCError, match=cause):
-        design_of(matches, dc.Model(priors=dc.Priors(rho=dc.Prior(family, **settings))))
+        dc.Prior(family, **settings)
 
 
 @pytest.mark.parametrize(
