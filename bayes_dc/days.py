@@ -21,7 +21,7 @@ def to_day(when: DateLike, name: str = "as_of") -> int:
 
 def to_date(day: int) -> pd.Timestamp:
     """The date that `to_day` numbers."""
-    return pd.Timestamp(np.datetime64(int(day), "D")).as_unit("us")
+    return pd.Timestamp(np.datetime64(int(day), "D").astype("datetime64[us]"))
 
 
 def days_of(table: pd.DataFrame) -> NDArray[np.intp]:

@@ -1,7 +1,8 @@
 """Planning a walk-forward run, handing it to an executor, and gathering its tables."""
 
+import math
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 
@@ -31,10 +32,10 @@ from bayes_dc.maths.margins import DEFAULT_METHOD
 from bayes_dc.maths.pricing import STAKE_COLUMNS
 from bayes_dc.model.spec import Model, as_model
 from bayes_dc.model.training import TrainingData
-from bayes_dc.runtime import choose_seed, progress_bar, single_threaded_blas
+from bayes_dc.runtime import choose_seed, cores, progress_bar, single_threaded_blas
 from bayes_dc.settings.reading import is_settings, read_settings
 
-LAPLACE_FITS_PER_TASK = 40  # each starts from the one before; any other fit is slow enough to be a task
+LAPLACE_FITS_PER_TASK = 40  # at most. Each starts from the one before; any other fit is slow enough to be a task
 # From the matches to the predictions.
 CARRIED = (
     *MATCH,
@@ -132,17 +133,23 @@ def backtest(
     for name, given in models.items():
         each = given if callable(given) else as_model(given)
         if callable(each):
-            data, size = TrainingData.read(table, Model()), 1
+            data, size = TrainingData.checked(table, Model(), None, None), 1
         else:
-            data, size = TrainingData.read(table, each, prices, covariates), LAPLACE_FITS_PER_TASK if is_laplace else 1
+            data = TrainingData.checked(table, each, prices, covariates)
+            size = LAPLACE_FITS_PER_TASK if is_laplace else 1
             refuse_undated(data.covariates, each.team_covariates, as_of.min())  # before any model is run
             _refuse_late(data.covariates, each.team_covariates, as_of.max())
         for group, own in plan.groupby("group"):
             seen = data.take(group_of_row == group)
-            for _, some in own.groupby(own["as_of"].factorize()[0] // size):
+            refit, refit_days = own["as_of"].factorize()
+            n_tasks = math.ceil(len(refit_days) / size)
+            for _, some in own.groupby(refit * n_tasks // len(refit_days)):
                 to_price = data.table.take(some["row"]).set_axis(some.index)
                 tasks.append(Task(name, each, seen, sampler, to_price, some, ci_prob))
-    days = _run(tasks, executor, progress)
+    # A third of a Laplace fit of our model releases the GIL, so a second thread gains. A user's code gets none.
+    is_ours = is_laplace and not any(callable(task.model) or task.model.structure for task in tasks)
+    with ThreadPoolExecutor(min(2, cores())) as threads:
+        days = _run(tasks, executor or (threads if is_ours else None), progress)
 
     tested, evidence, left_out = _what_was_tested(models, days, len(plan))
     predictions, quotes = _gather(days, played.filter(CARRIED).assign(as_of=as_of), quotes)

@@ -44,7 +44,8 @@ def marked(matches: "pd.DataFrame", column: str) -> "Bools":
 
     if column not in matches:
         return np.zeros(len(matches), bool)
-    return matches[column].to_numpy(bool, na_value=False)
+    flags = matches[column]
+    return flags.to_numpy(copy=True) if flags.dtype == bool else flags.to_numpy(bool, na_value=False)  # which is slow
 
 
 def has_90_minute_score(matches: "pd.DataFrame") -> "Bools":

@@ -38,6 +38,13 @@ def score_kinds(shape: tuple[int, int]) -> Ints:
     return kinds
 
 
+@cache
+def _kinds_and_counts(shape: tuple[int, int]) -> tuple[Ints, Ints, Ints]:
+    """The distinct pairs of a kind of score and the away goals, and which of those pairs each score has."""
+    pairs, pair_of = np.unique(score_kinds(shape) * shape[1] + np.arange(shape[1]), return_inverse=True)
+    return *np.divmod(pairs, shape[1]), pair_of
+
+
 @loop
 def _add_up(totals: Floats, labels: Ints, home: Floats, away: Floats, row_of: Ints, weights: Floats) -> None:
     for x, y in np.ndindex(weights.shape):
@@ -201,9 +208,8 @@ class Grids(ScoreGrids):
     @cached_property
     def _product(self) -> Product:  # type: ignore[override]
         """Its rows are the away Poisson times the correction, for each pair of a kind and a count that occurs."""
-        home, away, y, weights = self._uncorrected
-        pairs, row_of = np.unique(score_kinds(self.shape) * len(away) + y, return_inverse=True)
-        kind, count = np.divmod(pairs, len(away))
+        home, away, _, weights = self._uncorrected
+        kind, count, row_of = _kinds_and_counts(self.shape)
         return Product(home, self._correction()[kind] * away[count], row_of, weights)
 
     def most_further_goals(self) -> int:

@@ -32,7 +32,11 @@ class TrainingData(NamedTuple):
     @classmethod
     def read(cls, matches: Source, model: Model, odds: Source | None = None, covariates: Source | None = None) -> Self:
         """Read and check what a caller gave. Odds become each match's market rates."""
-        table = as_matches(matches)
+        return cls.checked(as_matches(matches), model, odds, covariates)
+
+    @classmethod
+    def checked(cls, table: pd.DataFrame, model: Model, odds: Source | None, covariates: Source | None) -> Self:
+        """The same, for matches that have been read already."""
         if "odds" in model.evidence and odds is not None:
             table = add_market_rates(table, as_odds(odds))
         if covariates is not None and not model.team_covariates:
