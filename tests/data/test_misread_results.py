@@ -362,3 +362,22 @@ def test_a_logs_own_column_never_stands_in_for_a_field(write, scores, title):
     rows = ["1,2026-03-01,A,B,H,2,0", "2,2026-03-01,B,A,A,0,2", "3,2026-03-08,B,A,H,1,1", "4,2026-03-08,A,B,A,1,1"]
     table = dc.read_matches(write(f"{title},date,team,opponent,venue,gf,ga", *rows))
     assert (table.home_team.tolist(), scores(table)) == (["A", "B"], [(2, 0), (1, 1)])
+
+
+SECRETARY = """Date,Home,For,Agst,Away,Remarks
+2026-09-26,Aldervik,3,1,Corvane,
+2026-09-26,Eskholt,0,2,Fenwyke,
+2026-10-03,Corvane,2,0,Eskholt,"aband. 60 mins, to be replayed"
+2026-10-03,Fenwyke,P,P,Aldervik,
+"""
+
+
+def test_a_season_as_a_club_secretary_types_it(tmp_path):
+    path, goals = tmp_path / "season.csv", {"For": "home_goals", "Agst": "away_goals"}
+    path.write_text(SECRETARY)
+    with pytest.warns(dc.BayesDCWarning, match="may hold goals in 'For', 'Agst'"):
+        dc.read_matches(path)
+    assert dc.read_matches(path, columns=goals)["home_goals"].notna().tolist() == [True, True, False, False]
+    path.write_text(SECRETARY.replace("P,P", "W/O,"))
+    with pytest.raises(dc.DataError, match="give the awarded goals"):
+        dc.read_matches(path, columns=goals)

@@ -42,6 +42,8 @@ def read_goals(text: str) -> float:
         return nan
     if re.fullmatch(r"\d+ ?\(\d+\)|\(\d+\) ?\d+", text):
         raise ValueError("a shoot-out is not part of the score; put the kicks in home_pens and away_pens")
+    if _AWARDED.search(cells.fold(text)):
+        raise ValueError('give the awarded goals, such as 3 and 0, and write "walkover" in a column headed note')
     return cells.number(text.replace(",", "."))
 
 

@@ -35,14 +35,16 @@ def warn_of_unread_scores(sheet: Sheet, lead: Array) -> None:
     titles, has_scores = [], score_columns(sheet)
     for at in sheet.unused_columns():
         values, key, title = sheet.values(at), sheet.keys[at], sheet.header[at]
-        if not (values and all(map(_SMALL.fullmatch, values))) or says(key, "state_header"):
+        figures = list(filter(_SMALL.fullmatch, values))
+        # Where the goals are missing, their column may also hold a word or two, such as "P" for postponed.
+        if len(values) - len(figures) > (0 if has_scores else 2) or not figures or says(key, "state_header"):
             continue
         filled = sheet.parse(at, _SMALL.fullmatch, bool)
         if has_scores:
             only_when_level = (lead[filled] == 0).all() and (np.abs(lead) > 0).any()
             is_score = is_own_column(sheet, key) and (only_when_level or says(title, "later_score_header"))
         else:  # most scores are low, but a column of 0 and 1 is a flag
-            is_score = max(values) > "1.0" and sheet.parse(at, re.compile(r"[0-3]\b").match, bool)[filled].mean() > 0.5
+            is_score = max(figures) > "1.0" and sheet.parse(at, re.compile(r"[0-3]\b").match, bool)[filled].mean() > 0.5
         if is_score:
             titles.append(title)
     if titles:
