@@ -21,4 +21,4 @@ def recipe_of(fit: Fit) -> Recipe:
 def prior_fit(fit: Fit, draws: int, rng: np.random.Generator) -> Fit:
     """The fit with draws from its prior in place of its own."""
     recipe = recipe_of(fit)
-    return Fit(fit._data, recipe.at(recipe.prior_points(draws, rng), fit._data, fit.method, fit.posterior), None)
+    return Fit(fit._data, recipe.at(recipe.prior_points(draws, rng), fit.posterior), None)

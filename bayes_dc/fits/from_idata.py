@@ -32,9 +32,8 @@ from bayes_dc.model.families import Normal
 from bayes_dc.model.spec import Model, is_known_after_kick_off
 from bayes_dc.model.training import TrainingData
 
-# Each statistic of NUTS that a fit keeps, under PyMC's name, and nutpie's where that differs.
+# The statistics of NUTS that a fit keeps.
 STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth", "acceptance_rate")
-NUTPIE_NAMES = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}
 STANDARD_NAMES = {"attack": "team", "defence": "team", "intercept": None, "home_advantage": None, "rho": None}
 ONLY_OURS = {"match_effect", "attack_base"}
 UNCHECKED = (
@@ -60,13 +59,9 @@ def read_draws(idata: Any) -> xr.Dataset:
     draws = draws.assign_coords(sample.coords)
     for name, each in (fixed | dict(draws)).items():
         draws[name] = each.broadcast_like(sample).transpose(*SAMPLE, ...).compute().copy()
-    return _with_clean_names(draws.drop_attrs(deep=False))
-
-
-def _with_clean_names(draws: xr.Dataset) -> xr.Dataset:
     if "team" in draws.coords and draws["team"].dtype.kind in "OUT":
         draws["team"] = np.array([clean_name(str(team)) for team in draws["team"].values], object)
-    return draws
+    return draws.drop_attrs(deep=False)
 
 
 def _require(draws: xr.Dataset, dim_of: Settings, advice: str) -> None:
@@ -85,8 +80,8 @@ def _require(draws: xr.Dataset, dim_of: Settings, advice: str) -> None:
 def _sampler_record(idata: Any, draws: xr.Dataset) -> Settings:
     """The fields of a `Posterior` that describe the run. Under nutpie, `pm.sample` does not measure convergence."""
     shape = draws["rho"].shape
-    found = {NUTPIE_NAMES.get(str(name), name): each.to_numpy() for name, each in group(idata, "sample_stats").items()}
-    statistics = {name: each for name, each in found.items() if name in STATISTICS and each.shape == shape}
+    found = group(idata, "sample_stats")
+    statistics = {name: found[name].values for name in STATISTICS if name in found and found[name].shape == shape}
     convergence = Convergence.measure(by_variable(draws), int(np.sum(statistics.get("diverging", 0))))
     return {"method": IMPORTED, "chains": shape[0], "sample_stats": statistics, "convergence": convergence}
 
@@ -143,11 +138,10 @@ def import_ours(
     if free_names and not unused:
         free = np.vstack([draws_last(draws[name]) for name in free_names])
         if len(free) == design.size and np.allclose(np.vstack(design.parameters(free)), np.vstack(values), atol=1e-4):
-            recipe = Recipe(design.model, design.terms, design.newcomer, free)
+            recipe = Recipe(design, free)
     posterior = replace(posterior, unused=unused, warnings=_warn_of_unused(unused, ignore))
 
     held = FittedData.of(design, data, as_of)
-    import_checks.check_observed(idata, held)
     if not import_checks.confirm_likelihood(idata, posterior, held):
         import_checks.refuse_dispersion(draws, unused, ignore)
     if not (values.rho.any() or recipe) and model.game_state is None:
@@ -197,9 +191,7 @@ def import_users(
     )
     teams = history.teams.tolist()
     if rates is None:
-        draws = _with_standard_names(draws, teams)
-    elif not callable(rates):
-        raise BayesDCError(f"rates must be a function of (posterior, fixtures); got {type(rates).__name__}.")
+        _require_standard_names(draws, teams)
     # The model may list teams that have yet to play, whatever it calls that dimension.
     listed = (
         each.unique() for each in draws.indexes.values() if each.inferred_type == "string" and set(teams) <= set(each)
@@ -224,7 +216,7 @@ def import_users(
         table, history, table, day, fitted, evidence, tuple(posterior.usual), weights_known=weights is not None
     )
 
-    unused, warnings = posterior.unused, import_checks.check_observed(idata, held, weights)
+    unused, warnings = posterior.unused, import_checks.check_observed(idata, held)
     if not import_checks.confirm_likelihood(idata, posterior, held):
         import_checks.refuse_misread_rates(posterior, held)
         import_checks.refuse_dispersion(draws, unused, ignore)
@@ -236,10 +228,8 @@ def import_users(
     return held, replace(posterior, warnings=warnings), None
 
 
-def _with_standard_names(draws: xr.Dataset, teams: list[str]) -> xr.Dataset:
-    """The draws with their ratings along `team`. They are refused if they cannot be read as ours are."""
-    if "attack" in draws and draws["attack"].ndim == 3 and "team" not in draws.dims:
-        draws = _with_clean_names(draws.rename({draws["attack"].dims[-1]: "team"}))  # such as "club"
+def _require_standard_names(draws: xr.Dataset, teams: list[str]) -> None:
+    """Refuse draws that cannot be read as ours are."""
     advice = (
         "Name it and its dimensions so, or pass rates=, a function from the draws and fixtures to their goal rates."
     )
@@ -250,7 +240,6 @@ def _with_standard_names(draws: xr.Dataset, teams: list[str]) -> xr.Dataset:
             f"The ratings must be labelled by the teams' names, each once, and they lack {listing(lacking) or 'none'}. "
             'Give the model coords={"team": teams}, and attack and defence dims="team".'
         )
-    return draws
 
 
 def _with_inputs_found(posterior: ImportedPosterior, matches: pd.DataFrame) -> ImportedPosterior:

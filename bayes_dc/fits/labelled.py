@@ -1,6 +1,7 @@
 """Between our arrays, which have the draws along their last axis, and xarray's, which are by chain and draw."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +20,7 @@ type Datasets = dict[str, "xr.Dataset"]  # the same as they are written, or thos
 
 SAMPLE = ("chain", "draw")
 NUMBERED = (*SAMPLE, "match")
+MOST_EFFECTS = 12  # the largest array that is listed element by element
 
 
 def by_sample(draws: NDArray[Any], chains: int, dim: str | None = None) -> tuple[tuple[str, ...], Any]:
@@ -36,6 +38,17 @@ def by_variable(draws: "xr.Dataset") -> Floats:
     drawn = [each.to_numpy().reshape(*each.shape[:2], -1) for each in draws.values() if each.dtype.kind in "iuf"]
     rows = np.concatenate(drawn, -1, dtype=float).transpose(2, 0, 1)
     return rows[np.isfinite(rows).all(axis=(1, 2))]
+
+
+def small_variables(draws: "xr.Dataset") -> Arrays:
+    """The draws of each single number and of each element of a small array, other than those by team."""
+    found = {}
+    for name, variable in draws.items():
+        if "team" not in variable.dims and variable[0, 0].size <= MOST_EFFECTS:
+            labels = product(*(variable[dim].to_index().astype(str) for dim in variable.dims[2:]))
+            for label, values in zip(labels, draws_last(variable.values.reshape(*variable.shape[:2], -1)), strict=True):
+                found[f"{name}: {', '.join(label)}" if label else str(name)] = values
+    return found
 
 
 def to_dataset(variables: Mapping[str, Any], **labels: Any) -> "xr.Dataset":

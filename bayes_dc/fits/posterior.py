@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Self
 
@@ -27,11 +28,13 @@ from bayes_dc.model.naming import named_effects
 from bayes_dc.model.prior_arrays import draw_newcomers
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.terms import Terms
+from bayes_dc.runtime import single_threaded_blas
 
 if TYPE_CHECKING:
     import xarray as xr
 
 IMPORTED = "imported"  # the method of draws from `from_idata`
+MOST_OPPONENTS = 4  # against which a team's ratings are measured
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,6 +56,7 @@ class Posterior(ABC):
     warnings: Sequence[str] = ()  # to repeat with every forecast
     model: ResolvedModel | None = None
     terms: Terms | None = None
+    as_of: pd.Timestamp | None = None  # the date of a fixture that has none, for a model that may read dates
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -65,10 +69,6 @@ class Posterior(ABC):
     @abstractmethod
     def rates(self, fixtures: pd.DataFrame) -> Rates:
         """The goal rates of some fixtures, `(fixtures, draws)`, and rho."""
-
-    @abstractmethod
-    def ratings(self, teams: list[str]) -> Floats:
-        """Attack and defence, `(2, teams, draws)`."""
 
     @abstractmethod
     def effects(self) -> Arrays:
@@ -92,6 +92,31 @@ class Posterior(ABC):
     def draws_ratings(self) -> bool:
         """Whether attack and defence are among the variables, and need not be worked out from the mean goals."""
         return self.has_standard_rates
+
+    def ratings(self, teams: list[str]) -> Floats:
+        """Attack and defence, `(2, teams, draws)`. By default, those that best give the model's mean goals."""
+        return self._ratings[:, positions(teams, self.teams)]
+
+    @cached_property
+    def _ratings(self) -> Floats:
+        """Least squares for `log rate = attack - opponent's defence + a constant for each side`, at a neutral venue.
+
+        Each team meets the next few in the list. Attack and defence each sum to zero.
+        """
+        size, names = len(self.teams), np.array(self.teams, object)
+        home, step = np.indices((size, min(size - 1, MOST_OPPONENTS))).reshape(2, -1)
+        away = (home + step + 1) % size
+        fixtures = pd.DataFrame(
+            {"home_team": names[home], "away_team": names[away], "neutral": True, "date": self.as_of}
+        )
+        log_rates = np.log(np.concatenate(self.scores(fixtures).rates))
+
+        team, side = np.eye(size), np.eye(2).repeat(len(home), axis=0)
+        columns = np.hstack([team[np.append(home, away)], -team[np.append(away, home)], side])
+        with single_threaded_blas():
+            solved = np.linalg.pinv(columns.T @ columns, 1e-10, hermitian=True) @ (columns.T @ log_rates)
+        ratings = solved[:-2].reshape(2, size, -1)
+        return ratings - ratings.mean(axis=1, keepdims=True)
 
     def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
         """The distribution of these fixtures' scores, if it is not Dixon-Coles. `rates` is then refused."""

@@ -37,7 +37,7 @@ def tree(fit):
 def test_log_likelihood_and_log_prior_add_up_to_the_sampled_density(small, evidence):
     odds = small.odds() if "odds" in evidence else None
     fit = dc.fit(small.matches, dc.Model(evidence=evidence), odds=odds, method="laplace", draws=20, chains=1)
-    tree, density = fit.to_arviz(), Density(fit._recipe.design(fit._data))
+    tree, density = fit.to_arviz(), Density(fit._recipe.design)
     terms = [*tree["log_prior"].data_vars.values(), tree["log_likelihood"]["score"]]
     total = sum(term.to_numpy().reshape(20, -1).sum(axis=1) for term in terms)
     sampled = [density(point)[0] for point in np.ascontiguousarray(fit._recipe.free.T)]
@@ -56,12 +56,10 @@ def test_the_predictive_groups_line_up_with_the_data(fit, tree):
 def test_power_scaling_agrees_with_arviz(fit, tree):
     ours = fit.diagnose()["prior_sensitivity"].table.set_index("prior").loc["rho"]
     rho = tree["posterior"]["rho"].to_numpy()
-    densities = {"prior": tree["log_prior"]["rho"], "likelihood": tree["log_likelihood"]["score"].sum("match")}
+    weights = (np.exp(power * tree["log_prior"]["rho"].to_numpy()) for power in (-0.01, 0.01))
+    assert ours.to_prior == pytest.approx(array_stats.power_scale_sense(rho, *weights, 0.99, 1.01), abs=1e-4)
     summary = az.psense_summary(tree, var_names=["rho"], prior_var_names=["rho"], round_to=6).loc["rho"]
-    for name, density in densities.items():
-        weights = (np.exp(power * density.to_numpy()) for power in (-0.01, 0.01))
-        assert ours[f"to_{name}"] == pytest.approx(array_stats.power_scale_sense(rho, *weights, 0.99, 1.01), abs=1e-4)
-        assert ours[f"to_{name}"] == pytest.approx(summary[name], rel=0.02)  # which smooths the weights' tails
+    assert ours.to_prior == pytest.approx(summary["prior"], rel=0.02)  # which smooths the weights' tails
 
 
 def test_tail_ess_and_bfmi_are_those_of_arviz(fit, tree):
@@ -166,8 +164,7 @@ def test_rating_history_starts_before_the_results_that_the_fit_uses(league):
     fit = dc.fit(league.matches, dc.Model(history_days=200), method="laplace", draws=50)
     assert fit.matches["date"].min() > pd.Timestamp("2025-01-01")
     assert dc.diagnostics.rating_history(fit, "2024-01-01", points=2)["date"].min() == pd.Timestamp("2024-01-01")
-    with pytest.warns(dc.BayesDCWarning, match="first result is from"):
-        dc.diagnostics.rating_history(fit, "1990-01-01", points=2)
+    assert dc.diagnostics.rating_history(fit, "1990-01-01", points=2)["date"].min() > league.matches["date"].min()
     with pytest.raises(dc.BayesDCError, match="after the fit's own day"):
         dc.diagnostics.rating_history(fit, "2090-01-01")
 

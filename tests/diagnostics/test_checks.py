@@ -94,9 +94,9 @@ def test_steps_far_too_long_diverge(league):
 )
 def test_a_prior_that_fights_the_data_is_named(unequal, priors, culprit):
     fit = dc.fit(unequal.matches, dc.Model(priors=dc.Priors(**priors)), method="laplace")
-    check = check_conflict(fit, fit._recipe)
+    check = check_conflict(list(fit._recipe.prior_blocks()))
     assert check.verdict == "alarm"
-    assert f"The worst is {culprit}" in check.finding
+    assert f"that on {culprit}" in check.finding
 
 
 @pytest.mark.parametrize(

@@ -66,15 +66,6 @@ def test_our_model_sampled_by_pymc_has_the_rates_that_pymc_gave_and_its_recipe(e
     pd.testing.assert_frame_equal(fit.refit(DAY, quick_fit.draws).ratings(), quick_fit.ratings())
 
 
-def test_the_statistics_of_nutpie_take_the_names_that_arviz_knows(eight, standard):
-    statistics = xr.Dataset(
-        dict.fromkeys(["logp", "depth", "mean_tree_accept", "index_in_trajectory"], standard["rho"])
-    )
-    idata = xr.DataTree.from_dict({"posterior": standard, "sample_stats": statistics})
-    kept = dc.Fit.from_idata(idata, eight.matches, as_of=DAY).idata.sample_stats
-    assert set(kept.data_vars) == {"lp", "tree_depth", "acceptance_rate"}
-
-
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [({}, "other results"), ({"as_of": DAY, "model": dc.Model(half_life_days=100)}, "other weights")],
@@ -134,6 +125,7 @@ def test_chains_that_disagree_get_a_warning(eight, standard):
     [
         (lambda draws: draws.assign(defence=-draws["defence"]), "sign of defence reversed"),
         (lambda draws: draws.rename(defence="defense"), "need defence, by chain, draw, team"),
+        (lambda draws: draws.rename(team="club"), "need attack, by chain, draw, team"),
         (lambda draws: draws.drop_vars("rho"), "need rho, .*pm.Deterministic"),
         (lambda draws: draws.drop_vars("team"), "labelled by the teams' names"),
         (lambda draws: draws.drop_sel(team="Corvane"), "lack Corvane"),
@@ -218,8 +210,3 @@ def test_any_structure_simulates_compares_and_reports(eight, monthly, tmp_path):
     assert "Left out: prior_conflict, prior_sensitivity" in text
     assert "priced by by_month" in text
     assert "log_likelihood" not in monthly.to_arviz().children
-
-
-def test_the_teams_may_lie_along_a_dimension_of_any_name(eight, standard):
-    fits = [dc.Fit.from_idata(draws, eight.matches, as_of=DAY) for draws in (standard, standard.rename(team="club"))]
-    assert fits[0].ratings().equals(fits[1].ratings())

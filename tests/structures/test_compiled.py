@@ -54,6 +54,6 @@ def test_where_no_normal_is_near_nuts_takes_its_place(results):
 def test_every_check_runs_and_the_report_is_written(normal, tmp_path, monkeypatch):
     monkeypatch.setattr("bayes_dc.reports.sections.DAYS_REFITTED", 2)
     diagnosis = normal.diagnose()
-    assert (diagnosis["laplace_prices"].verdict, diagnosis.left_out) == ("pass", {})
+    assert (diagnosis.trusted, diagnosis.left_out) == (True, {})
     assert set(diagnosis["prior_conflict"].table.prior) == {"spread", "skill"}
     assert "centred" in dc.report(normal, tmp_path / "report.html").read_text("utf-8")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytest
 from scipy import stats
 
@@ -108,3 +109,17 @@ def test_two_stacked_poissons_are_dixon_coles_without_rho(matches):
 def test_what_rests_on_poisson_rates_is_refused(league, settings):
     with pytest.raises(dc.BayesDCError, match="needs the Poisson rates"):
         laplace(league.matches, "negative_binomial", **settings)
+
+
+def test_the_bivariate_poisson_is_sampled_and_its_loo_scores_its_own_likelihood(real, matches):
+    """It takes `real` only so that a plain clone skips it: compiling its gradient takes most of a minute."""
+    with pytensor.config.change_flags(mode="NUMBA"):
+        model = dc.Model(np.inf, structure="bivariate_poisson")
+        fit = dc.fit(matches.assign(weight=1.0 * (matches.index != matches.index[-1])), model, draws=400)
+    assert fit.method == "nuts"
+    assert not fit.convergence.problems()
+    row = int(np.flatnonzero(fit.weights == 0)[0])  # a match with no weight is already left out
+    match = fit.matches.iloc[row]
+    chance = bivariate_poisson_grid(draws_of(fit), match.home_team, match.away_team)[match.home_goals, match.away_goals]
+    assert dc.diagnostics.loo(fit, latest=20).elpd_i.sel(match=row).item() == pytest.approx(np.log(chance), abs=1e-4)
+    assert fit.diagnose()["loo"].verdict == "pass"

@@ -83,7 +83,7 @@ def test_it_is_simulated_adjusted_and_played(fit):
 
 
 def test_its_priors_go_by_their_names(fit):
-    assert {"rain", "home_advantage", "strength"} <= {block.name for block in fit._recipe.prior_blocks(fit._data)}
+    assert {"rain", "home_advantage", "strength"} <= {block.name for block in fit._recipe.prior_blocks()}
     tree = fit.to_arviz()
     assert tree.prior["rain"].std() == pytest.approx(0.5, rel=0.15)
     assert tree.log_prior["rain"].values == pytest.approx(-2 * tree.posterior["rain"].values ** 2 - 0.22579135)
