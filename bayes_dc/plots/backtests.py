@@ -4,16 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bayes_dc import limits
 from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.views import RULE_NAMES
 from bayes_dc.betting.record import BANKROLL_RULES, FIGURES, summarise
 from bayes_dc.betting.settlement import Settlement
-from bayes_dc.betting.staking import check_bankroll
 from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.bands import normal_reach
 from bayes_dc.plots.style import GREY, RED, WIDTH, add_key, as_dates, as_percent, canvas, draw_curve
-from bayes_dc.plots.subjects import expect
 
 FEWEST_IN_BIN = 10
 MOSTLY = 0.95  # of the bets must have a closing price for its line to be drawn
@@ -21,7 +18,6 @@ MOSTLY = 0.95  # of the bets must have a closing price for its line to be drawn
 
 def _one_model(backtest: Backtest, model: str | None) -> tuple[Backtest, str]:
     """The backtest of one model, by default the first, and a prefix that names it if there are several."""
-    expect(backtest, Backtest)
     model = model or backtest.models[0]
     return backtest.select(model=model), f"{model}: " if len(backtest.models) > 1 else ""
 
@@ -31,7 +27,6 @@ def calibration(backtest: Backtest, model: str | None = None, *, bins: int = 10,
 
     A bin of under ten forecasts is left out.
     """
-    limits.check_count("bins", bins, 100)
     backtest, name = _one_model(backtest, model)
     table = backtest.calibration(bins)
     table = table[table["count"] >= min(FEWEST_IN_BIN, table["count"].max())]
@@ -68,16 +63,11 @@ def bankroll(settlement: Settlement, start: float | None = None, *, width: float
 
     A bet that states no promise counts as promising its value at the close, or else nothing.
     """
-    expect(settlement, Settlement)
     bets = settlement._settled().dropna(subset="date")
     if bets.empty:
         raise BayesDCError("No bet with a date is settled yet, so there is nothing to plot.")
-    if start is not None:
-        check_bankroll(start)
-    subtitle = f"{len(bets):,} settled bets"
-    if unstated := bets["promised"].isna().sum():
-        subtitle += f". For {unstated:,} the promise is the value at the close, or 0"
     bets = bets.assign(promised=bets["promised"].fillna(bets["closing_line_value"]).fillna(0))
+    subtitle = f"{len(bets):,} settled bets"
     return _running_profit(bets, settlement.ci_prob, subtitle, "Bankroll" if start else "Profit", width, start or 0)
 
 

@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.display import as_chance, event_name
 from bayes_dc.errors import BayesDCError, check_choice
-from bayes_dc.plots.style import GREY, LIGHT, SHADES, WIDTH, canvas, check_width, short, text_width
-from bayes_dc.plots.subjects import expect, scope
+from bayes_dc.plots.style import GREY, LIGHT, SHADES, WIDTH, canvas, short
+from bayes_dc.plots.subjects import scope
 
 COLUMN, GAP = 1.38, 0.16  # inches: the least for a round, and what its lines take of that
 WHOLE_WIDTH = 10.5  # inches, with room for every round of a World Cup
 LINE, TIE = 0.19, 0.48  # inches: the height of a team, and the least from one tie to the next
-TEXT = 8.0  # points
+TEXT, LETTERS = 8.0, 14  # its size in points, and its letters to an inch
 DARKEST = 0.42  # of the shades, for a team that is sure of its place
 
 
@@ -25,22 +25,19 @@ def bracket(simulation: Simulation, first_round: str | None = None, *, width: fl
 
     It starts from `first_round`, and by default shows as many of the last rounds as there is room for.
     """
-    expect(simulation, Simulation)
-    check_width(width)
     if (table := simulation.bracket()).empty:
         raise BayesDCError(f"{simulation.name} has no knockout round to draw.")
     # Ties between losers, such as the match for third place, are left out.
     table = table[~table["slot"].isin("L" + table["tie"]).groupby(table["tie"]).transform("all")]
-    rounds, most = list(table["round"].unique()), int((width - GAP) / COLUMN)
-    first_round = first_round or rounds[-most:][0]
+    rounds = list(table["round"].unique())
+    first_round = first_round or rounds[-int(width / COLUMN) :][0]
     check_choice("round", first_round, rounds)
     rounds = rounds[rounds.index(first_round) :]
-    if len(rounds) > most:
-        raise BayesDCError(f"There is room for {most} rounds. Raise width to {0.2 + len(rounds) * COLUMN:.1f} inches.")
     places = _likeliest(table[table["round"].isin(rounds)])
     height = max(TIE * places.groupby("round")["tie"].nunique().max(), 1)
     places["y"] = _heights(places, rounds, height)
     step = min(width / len(rounds), 1.6 * COLUMN)
+    letters = int(LETTERS * (step - GAP))
     places["x"] = places["round"].map(rounds.index) * step
 
     subtitle = f"{scope(simulation)}. The likeliest team in each place, and its chance of being there"
@@ -48,8 +45,8 @@ def bracket(simulation: Simulation, first_round: str | None = None, *, width: fl
         ax.set(xlim=(0, width - GAP), ylim=(height, -0.3))
         ax.set_axis_off()
         for at, name in enumerate(rounds):
-            ax.text(at * step, -0.17, _cut(event_name(name), step - GAP), size=TEXT, color=GREY, va="center")
-        _draw_places(ax, places, step - GAP)
+            ax.text(at * step, -0.17, short(event_name(name), letters), size=TEXT, color=GREY, va="center")
+        _draw_places(ax, places, step - GAP, letters)
     return figure
 
 
@@ -76,8 +73,8 @@ def _heights(places: pd.DataFrame, rounds: list[str], height: float) -> pd.Serie
     return heights
 
 
-def _draw_places(ax: Axes, places: pd.DataFrame, box: float) -> None:
-    """A box of this width for each place, with a line from the tie that fills it."""
+def _draw_places(ax: Axes, places: pd.DataFrame, box: float, letters: int) -> None:
+    """A box of this width for each place, which holds so many `letters`, with a line from the tie that fills it."""
     shades = SHADES(DARKEST * places["probability"])
     ax.barh("y", box, LINE, "x", data=places, color=shades, edgecolor=LIGHT, linewidth=0.6, clip_on=False)
     middles = places.groupby("tie")[["x", "y"]].mean()
@@ -87,14 +84,6 @@ def _draw_places(ax: Axes, places: pd.DataFrame, box: float) -> None:
             ax.step([x + box, row.x - GAP / 2, row.x], [y, y, row.y], color=LIGHT, linewidth=0.8, zorder=0)
         # A team that is there in every run needs no figure.
         figure = "" if row.probability == 1 else as_chance(row.probability, decimals=0)
-        room = box - 0.14 - text_width(figure, TEXT) / 72
         text: dict[str, Any] = {"size": TEXT, "va": "center_baseline", "in_layout": False}
-        ax.text(row.x + 0.05, row.y, _cut(short(row.team), room), **text)
+        ax.text(row.x + 0.05, row.y, short(row.team, letters - len(figure)), **text)
         ax.text(row.x + box - 0.04, row.y, figure, ha="right", **text)
-
-
-def _cut(name: str, inches: float) -> str:
-    """A name, shortened if it is wider than its box."""
-    while len(name) > 2 and text_width(name, TEXT) > 72 * inches:
-        name = f"{name.removesuffix('…')[:-1].rstrip()}…"
-    return name

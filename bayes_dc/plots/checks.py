@@ -23,9 +23,9 @@ from bayes_dc.plots.style import (
     rows_canvas,
     short,
 )
-from bayes_dc.plots.subjects import expect
 
 PRIOR_DRAWS, TRACE_DRAWS, DENSITY_BINS = 8000, 250, 128
+SMOOTHING = np.hanning(25)  # the weights of neighbouring bins
 HEADLINES = {"intercept": "Intercept", "home_advantage": "Home advantage", "rho": "Rho"}
 
 
@@ -41,18 +41,14 @@ def _headline(fit: Fit, team: str | None) -> dict[str, Floats]:
 
 
 def _strongest(fit: Fit) -> str:
-    expect(fit, Fit)
     return str(fit.ratings()["team"][0])
 
 
 def _density(draws: Floats) -> pd.DataFrame:
-    """A Gaussian kernel density estimate, as a band from 0 whose peak is 1. It is binned, and corrected at the ends."""
-    draws = draws[np.isfinite(draws)]
-    counts, edges = np.histogram(draws, DENSITY_BINS)
-    x, bandwidth = (edges[:-1] + edges[1:]) / 2, 1.6 * draws.std() * len(draws) ** -0.2  # 1.5 times Scott's rule
-    kernel = np.exp(-0.5 * (np.subtract.outer(x, x) / bandwidth) ** 2)
-    density = kernel @ counts / kernel.sum(axis=1)
-    return pd.DataFrame({"lower": 0, "upper": density / density.max()}, x)
+    """A smoothed histogram, as a band from 0 whose peak is 1."""
+    counts, edges = np.histogram(draws[np.isfinite(draws)], DENSITY_BINS)
+    density = np.convolve(counts, SMOOTHING, "same")
+    return pd.DataFrame({"lower": 0, "upper": density / density.max()}, (edges[:-1] + edges[1:]) / 2)
 
 
 def prior_posterior(fit: Fit, *, width: float = WIDTH) -> Figure:
@@ -93,7 +89,6 @@ def traces(fit: Fit, *, width: float = WIDTH) -> Figure:
 def predictive(fit: Fit | Diagnosis, *, width: float = WIDTH) -> Figure:
     """The real goals, results and low scores against those of matches replayed from the fit."""
     diagnosis = fit.diagnose() if isinstance(fit, Fit) else fit
-    expect(diagnosis, Diagnosis)
     if "goals" not in diagnosis:
         raise BayesDCError("This fit has too few draws for predictive checks. Fit again with more.")
     table = pd.concat([diagnosis[name].table for name in GROUPS], ignore_index=True)

@@ -1,6 +1,7 @@
 """The chances through one match, from kick-off to the whistle."""
 
 from collections.abc import Iterable
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.states import BIN_STARTS, HALF_TIME, Moment, read_moment, split_minutes
 from bayes_dc.plots.matches import assumed, one_fixture, side_colours
-from bayes_dc.plots.style import INK, RED, SMALL, STRIPE, WIDTH, add_key, as_percent, canvas, draw_curve
+from bayes_dc.plots.style import INK, SMALL, STRIPE, WIDTH, add_key, as_percent, canvas, draw_curve
 
 type Minutes = Iterable[float | str] | float | str | None
 
@@ -38,17 +39,12 @@ def _minutes_played(moments: list[Moment]) -> dict[Moment, float]:
     return dict(zip(moments, np.diff(clock, prepend=0).clip(0).cumsum(), strict=True))
 
 
-def _mark_events(ax: Axes, events: pd.DataFrame, width: float) -> None:
-    """A line for each event, under the new score or the side that lost a player."""
-    ends = [-np.inf] * len(events)  # where the last label on each level ends
-    for x, home_goals, away_goals, kind in events.itertuples():
+def _mark_events(ax: Axes, events: pd.DataFrame) -> None:
+    """A line for each event, under the new score or the side that lost a player. Neighbours' labels are staggered."""
+    for (x, home_goals, away_goals, kind), height in zip(events.itertuples(), cycle((1.02, 1.075))):
         text = {HOME_RED: "home red", AWAY_RED: "away red"}.get(kind, f"{home_goals}-{away_goals}")
-        colour = RED if kind >= HOME_RED else INK
-        reach = 0.9 * len(text) * WIDTH / width  # half the label, in minutes
-        level = next(level for level, end in enumerate(ends) if end < x - reach)
-        ends[level] = x + reach
-        ax.axvline(x, color=colour, linewidth=0.7, linestyle=":")
-        ax.text(x, 1.02 + 0.055 * level, text, ha="center", size=SMALL, color=colour)
+        ax.axvline(x, color=INK, linewidth=0.7, linestyle=":")
+        ax.text(x, height, text, ha="center", size=SMALL)
 
 
 def in_play(
@@ -97,7 +93,7 @@ def in_play(
         for start, end in ((45, "HT"), (90, "FT")):
             ax.axvspan(at[start], at[end], color=STRIPE, linewidth=0, zorder=0)
         points = course.fixtures[GOALS].assign(kind=kinds).set_index(x)
-        _mark_events(ax, points[points["kind"] != NO_EVENT], width)
+        _mark_events(ax, points[points["kind"] != NO_EVENT])
         ticks = range(0, 91, 15)
         ax.set_xticks([at[minute] for minute in ticks], map(str, ticks))
         ax.set(xlim=(0, at["FT"]), ylim=(0, 1), xlabel="Minute. Added time is shaded")

@@ -24,16 +24,15 @@ from bayes_dc.plots.style import (
     rows_canvas,
     short,
 )
-from bayes_dc.plots.subjects import expect, first
+from bayes_dc.plots.subjects import first
 
-FEWEST_GOALS, MOST_GOALS, LUMPED = 5, 10, 0.02  # the last row of a grid holds about this much, or less
+MOST_GOALS = 6  # the last row and column of a grid hold this many or more
 SIDE_COLOURS = {1: [BLUE], 2: [BLUE, ORANGE], 3: [BLUE, GREY, ORANGE]}
 MARKS = {"within band": "Market, inside", "disagreement": "Market, outside"}
 
 
 def one_fixture(forecast: Forecast, fixture: int) -> tuple[Forecast, str, str]:
     """The forecast of the fixture at this position alone, and its two teams."""
-    expect(forecast, Forecast)
     match = forecast.take([fixture])
     host, guest = match.fixtures[TEAMS].iloc[0]
     return match, short(host), short(guest)
@@ -44,8 +43,6 @@ def assumed(forecast: Forecast) -> str:
     text = ""
     if forecast.states:
         text += f". In play: {forecast.states[0]}" if len(set(forecast.states)) == 1 else ". In play"
-    if "neutral" in forecast.fixtures and forecast.fixtures["neutral"].all():
-        text += ". Neutral venue"
     if forecast.adjustments:
         text += ". With your adjustments"
     return text
@@ -61,18 +58,15 @@ def side_colours(selections: int) -> list[str]:
 def score_grid(forecast: Forecast, fixture: int = 0, *, width: float = 5.2) -> Figure:
     """The chance of each score, for the fixture at this position. The last row and column hold all above."""
     match, host, guest = one_fixture(forecast, fixture)
-    grid = np.pad(match._scores.grids()[0], (0, MOST_GOALS))
-    for axis in (0, 1):
-        last = np.clip(np.searchsorted(grid.sum(axis=1 - axis).cumsum(), 1 - LUMPED) + 1, FEWEST_GOALS, MOST_GOALS)
-        grid = np.add.reduceat(grid, np.arange(last + 1), axis)
-
+    goals, grid = np.arange(MOST_GOALS + 1), np.pad(match._scores.grids()[0], (0, MOST_GOALS))
+    grid = np.add.reduceat(np.add.reduceat(grid, goals), goals, axis=1)
     subtitle = f"Scores in percent, with draws outlined{assumed(match)}"
     with canvas(f"{host} v {guest}", subtitle, width, min(0.82 * width, 5)) as (figure, (ax,)):
-        draw_cells(ax, grid, 9 if grid.shape[1] < 9 else 7.5, ".1f", 0.0005)
-        draws = np.arange(min(grid.shape) - 1)
+        draw_cells(ax, grid, 9, ".1f", 0.0005)
+        draws = goals[:-1]
         ax.bar(draws, 1, 1, draws - 0.5, fill=False, edgecolor=ORANGE, linewidth=1.5, clip_on=False)
-        for ticks, size in zip((ax.yaxis, ax.xaxis), grid.shape, strict=True):
-            ticks.set_ticks(range(size), [*map(str, range(size - 1)), f"{size - 1}+"])
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_ticks(goals, [*map(str, draws), f"{MOST_GOALS}+"])
         ax.invert_yaxis()
         ax.set(xlabel=f"{guest} goals", ylabel=f"{host} goals")
         ax.xaxis.set_label_position("top")
@@ -84,7 +78,6 @@ def prices(
     forecast: Forecast, market: str = "1x2", *, top: int = 10, ci_prob: float = CI_PROB, width: float = WIDTH
 ) -> Figure:
     """The bands on one market of two or three selections, for the first `top` fixtures."""
-    expect(forecast, Forecast)
     shown = forecast.take(first(range(len(forecast)), top))
     table = shown.prices(market, ci_prob)
     table["row"] = table.index // (len(table) // len(shown))
@@ -107,7 +100,6 @@ def comparison(
     `market` is a value of the comparison's own column, such as "1x2", "total" or "champion". Where a
     fixture has several lines, the first is shown.
     """
-    expect(comparison, Comparison)
     table = comparison.table()
     markets = plottable_markets(table)
     market = market or [*markets, ""][0]

@@ -36,7 +36,7 @@ from bayes_dc.plots.style import (
     short,
     title_panel,
 )
-from bayes_dc.plots.subjects import Named, chosen_teams, expect, first, scope
+from bayes_dc.plots.subjects import Named, chosen_teams, first, scope
 
 LEAST_SHOWN = 0.005
 PANEL = 0.95  # inches: the least for an event
@@ -62,8 +62,6 @@ def _events(simulation: Simulation, events: Named, most: int) -> list[str]:
     named = [events] if isinstance(events, str) else list(events)
     for event in named or [""]:
         check_choice("event", event, simulation.events)
-    if len(named) > most:
-        raise BayesDCError(f"There is room for {most} events. Raise width by {PANEL} inches for each further one.")
     return named
 
 
@@ -89,7 +87,6 @@ def chances(
     width: float = WIDTH,
 ) -> Figure:
     """Each team's chance of some events, with bands. By default a tournament's last rounds, or a league's prizes."""
-    expect(simulation, Simulation)
     table = simulation.table(ci_prob).merge(simulation.status())
     names = chosen_teams(table["team"], teams, top)
     labels = list(map(short, names))
@@ -109,7 +106,6 @@ def positions(
     simulation: Simulation, teams: Named = None, *, stage: str | None = None, top: int | None = 48, width: float = WIDTH
 ) -> Figure:
     """The chance of each final position, in the league or in the team's group."""
-    expect(simulation, Simulation)
     table = simulation.positions(stage=stage)
     names = chosen_teams(table["team"], teams, top)
     grid = table.pivot_table("probability", "team", "position", fill_value=0).loc[names]
@@ -138,7 +134,6 @@ def chances_over_time(
     width: float = WIDTH,
 ) -> Figure:
     """Some teams' chance of an event after each round, with bands. By default the title, and its `top` contenders."""
-    expect(timeline, Timeline)
     event = event or timeline._main_event
     check_choice("event", event, timeline.events)
     names = chosen_teams(timeline.teams, teams, top)
@@ -165,7 +160,6 @@ def importance(
     simulation: Simulation, events: Named = None, teams: Named = None, *, top: int = 10, width: float = WIDTH
 ) -> Figure:
     """How far each side's coming match can move its chances: the `top` largest swings, one for each team."""
-    expect(simulation, Simulation)
     table = simulation.importance(events)
     table = table[table["team"].isin(chosen_teams(simulation.teams, teams))]
     if table.empty:

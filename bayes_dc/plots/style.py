@@ -8,7 +8,6 @@ import math
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Real
 from typing import Any
 
 import matplotlib.style
@@ -31,7 +30,8 @@ INK, GREY, LIGHT, FAINT, STRIPE = "#1F2933", "#66737F", "#B8C1C9", "#E6EAEE", "#
 COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE)
 SHADES = LinearSegmentedColormap.from_list("shades", ["#FFFFFF", "#A9D0E8", BLUE, "#003A5C"])
 
-WIDTH, NARROWEST, WIDEST = 6.4, 4.0, 50.0  # inches
+WIDTH, NARROWEST = 6.4, 4.0  # inches
+DPI = 125
 ROW, TITLES = 0.22, 0.6  # inches for a line of a list, and for a figure's title and subtitle
 MARGIN = 0.012  # of the width, before a title
 NAME, SMALL = 9.0, 8.5  # points
@@ -74,20 +74,15 @@ class Plot(Figure):
         return image.getvalue()
 
 
-def check_width(width: object) -> None:
-    """Refuse a width that leaves no room for labels."""
-    if not isinstance(width, Real) or not NARROWEST <= float(width) <= WIDEST:
-        raise BayesDCError(f"width must be from {NARROWEST:g} to {WIDEST:g} inches; got {width!r}.")
-
-
 @contextmanager
 def canvas(
     title: str, subtitle: str = "", width: float = WIDTH, height: float = 3.2, **grid: Any
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     """Yield a figure and a flat list of its axes, in our style. `grid` goes to `Figure.subplots`."""
-    check_width(width)
+    if width < NARROWEST:
+        raise BayesDCError(f"width must be at least {NARROWEST:g} inches, to leave room for labels; got {width!r}.")
     with matplotlib.style.context(["default", STYLE]):  # type: ignore[list-item, unused-ignore]
-        figure = Plot((width, height + TITLES), dpi=125, layout="constrained")
+        figure = Plot((width, height + TITLES), dpi=DPI, layout="constrained")
         figure.suptitle(textwrap.fill(title, int(9.2 * width)), x=MARGIN, ha="left", size=11, weight="bold")
         body: Any = figure.subfigures()  # which has a title of its own
         body.suptitle(textwrap.fill(subtitle, int(14 * width)), x=MARGIN, ha="left", size=SMALL, color=GREY)
@@ -131,10 +126,10 @@ def panels_canvas(
         add_key(figure)
 
 
-def short(name: object) -> str:
-    """A name on one line, cut only if it would crowd out the plot."""
+def short(name: object, most: int = LONGEST_NAME) -> str:
+    """A name on one line, cut to at `most` so many letters."""
     text = " ".join(str(name).split())
-    return text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def text_width(text: str, size: float) -> float:
@@ -144,7 +139,6 @@ def text_width(text: str, size: float) -> float:
 
 def room_beside(labels: Iterable[str], width: float) -> float:
     """The inches that are left for the plot, once its rows are named."""
-    check_width(width)
     return max(width - 0.25 - max(text_width(label, NAME) for label in labels) / 72, 1)
 
 

@@ -1,19 +1,13 @@
-"""What a plot is of: the kind of result that it takes, the teams that it shows, and the words that say so."""
+"""What a plot is of: the teams that it shows, and the words that say so."""
 
 from collections.abc import Iterable
 
 from bayes_dc import limits
 from bayes_dc.competitions.questions.simulation import Simulation
-from bayes_dc.errors import BayesDCError, UnknownTeamError, did_you_mean
+from bayes_dc.errors import UnknownTeamError, did_you_mean
 from bayes_dc.fits.fit import Fit
 
 type Named = str | Iterable[str] | None
-
-
-def expect(value: object, kind: type) -> None:
-    """Refuse an argument of the wrong kind."""
-    if not isinstance(value, kind):
-        raise BayesDCError(f"Expected a {kind.__name__}; got {type(value).__name__}.")
 
 
 def first[T](items: Iterable[T], top: int | None) -> list[T]:
@@ -28,9 +22,7 @@ def chosen_teams(ranked: Iterable[str], teams: Named, top: int | None = None) ->
     if teams is None:
         return first(ranked, top)
     ranked, named = first(ranked, None), [teams] if isinstance(teams, str) else list(teams)
-    if not named:
-        raise BayesDCError("teams is empty. Name at least one, or leave it out.")
-    for team in named:
+    for team in named or [""]:
         if team not in ranked:
             raise UnknownTeamError(f"{team!r} is not among the teams{did_you_mean(team, ranked)}.")
     return [team for team in ranked if team in named]

@@ -1,37 +1,38 @@
 """Plots of ratings."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from bayes_dc import limits
 from bayes_dc.days import DateLike
 from bayes_dc.diagnostics import rating_history
-from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.bands import CI_PROB
-from bayes_dc.plots.labels import name_points
+from bayes_dc.maths.scores import Floats
 from bayes_dc.plots.style import (
-    BLUE,
+    DPI,
     GREY,
     WIDTH,
     as_dates,
     canvas,
-    check_width,
     draw_bands,
     draw_curve,
     draw_marks,
     panels_canvas,
     rows_canvas,
     short,
+    text_width,
 )
-from bayes_dc.plots.subjects import Named, chosen_teams, expect, scope
+from bayes_dc.plots.subjects import Named, chosen_teams, scope
 
-MOST_NAMES, MOST_PANELS = 40, 24
+MOST_PANELS = 24
+NAME_SIZE, NAME_GAP = 8.0, 4.0  # points: the text beside a mark, and its distance from it
 
 
 def _chosen(fit: Fit, teams: Named, top: int | None, ci_prob: float = CI_PROB) -> pd.DataFrame:
     """The ratings of the named teams, or else of the strongest current ones."""
-    expect(fit, Fit)
     table = fit.ratings(ci_prob)
     if teams is None:
         table = table[table["current"]]
@@ -56,8 +57,6 @@ def ratings(
     with rows_canvas("Team strength", subtitle, table["team"].map(short), width) as (figure, (ax,)):
         draw_bands(ax, table, "strength")
         if truth is not None:
-            if not {"team", "attack", "defence"} <= set(getattr(truth, "columns", ())):
-                raise BayesDCError("truth must be a table with the columns team, attack and defence.")
             strength = truth.groupby("team")[["attack", "defence"]].last().mean(axis=1)
             draw_marks(ax, table["team"].map(strength), "True", filled=False)
         ax.set_xlabel("Log goals above average")
@@ -67,17 +66,29 @@ def ratings(
 def attack_defence(fit: Fit, teams: Named = None, *, top: int | None = None, width: float = WIDTH) -> Figure:
     """Attack against defence. Names go on as many points as there is room for, strongest first."""
     table = _chosen(fit, teams, top)
-    points, size = table[["attack", "defence"]].to_numpy(), 10 if len(table) > MOST_NAMES else 26
-    with canvas("Attack against defence", scope(fit, len(table)), width, min(width + 0.3, 5.6)) as (figure, (ax,)):
-        ax.scatter(table["attack"], table["defence"], size, BLUE, linewidths=0, alpha=0.5)
+    with canvas("Attack against defence", scope(fit, len(table)), width, min(width, 5.6)) as (figure, (ax,)):
+        ax.plot(table["attack"], table["defence"], "o", markersize=4, alpha=0.7)
         ax.margins(0.13, 0.07)
         ax.autoscale_view()
         ax.set(xlabel="Attack: scores more →", ylabel="Defence: concedes fewer →", autoscale_on=False)
-        ax.axline((0, 0), slope=1, color=GREY, linewidth=0.7, linestyle=":", zorder=0.6)
-        named = name_points(figure, ax, points, table["team"].map(short), MOST_NAMES)
-        # Solid points show, in a crowd, which ones the names belong to.
-        ax.scatter(points[named, 0], points[named, 1], size, BLUE)
+        ax.axline((0, 0), slope=1, color=GREY, linewidth=0.7, linestyle=":")
+        _name_points(ax, table["team"].map(short), table[["attack", "defence"]].to_numpy())
     return figure
+
+
+def _name_points(ax: Axes, names: pd.Series, points: Floats) -> None:
+    """Write each name to the right or the left of its point, unless it would cover a point or an earlier name."""
+    scale = 72 / DPI  # to points. Laying out the figure later only enlarges the axes, so names stay apart.
+    centres, frame = scale * ax.transData.transform(points), Bbox(scale * ax.bbox.get_points())
+    taken = [Bbox([centre, centre]) for centre in centres]
+    for name, point, (x, y) in zip(names, points, centres, strict=True):
+        length = text_width(name, NAME_SIZE)
+        for offset in (NAME_GAP, -NAME_GAP - length):
+            box = Bbox.from_bounds(x + offset, y - NAME_SIZE / 2, length, NAME_SIZE).padded(2)
+            if frame.count_contains(box.get_points()) == 2 and not box.count_overlaps(taken):
+                ax.annotate(name, point, (offset, 0), textcoords="offset points", size=NAME_SIZE, va="center")
+                taken.append(box)
+                break
 
 
 def ratings_over_time(
@@ -93,13 +104,9 @@ def ratings_over_time(
     """Strength as it stood on earlier days, a panel for each team. See `dc.diagnostics.rating_history`."""
     names = _chosen(fit, teams, top)["team"]
     limits.check_limit("teams in one plot over time", len(names), MOST_PANELS)
-    check_width(width)
     history = rating_history(fit, start, points, ci_prob).set_index("date")
     columns = min(len(names), int(width // 2))
-    results = "all the results" if fit.posterior.as_it_stood(fit.as_of) else "earlier results alone"
-    subtitle = f"Each day's rating from {results}, with its {ci_prob:.0%} band"
-    if fit.adjustments:
-        subtitle += ", before your adjustments"
+    subtitle = f"Each day's rating before any adjustment, with its {ci_prob:.0%} band"
     titles = names.map(short)
     with panels_canvas("Strength over time", subtitle, titles, width, columns, sharex=True, sharey=True) as (
         figure,

@@ -46,7 +46,7 @@ class Chart:
         The position of each tick, by its label.
     """
 
-    def __init__(self, points: list[Point], x_label: Label, y_label: Label, tick_label: Label | None = None) -> None:
+    def __init__(self, points: list[Point], x_label: Label, y_label: Label) -> None:
         self.names, self.x_label = list(dict.fromkeys(point.name for point in points if point.name)), x_label
         xs = sorted({point.x for point in points})
         if self.names:
@@ -56,7 +56,7 @@ class Chart:
         else:
             self._left, self._width = xs[0] - 0.5, xs[-1] - xs[0] + 1
             ticks = xs[:: (len(xs) - 1) // MOST_BAR_LABELS + 1]
-        self.x_ticks = {(tick_label or x_label)(x): self.across(x) for x in ticks}
+        self.x_ticks = {x_label(x): self.across(x) for x in ticks}
         middles = [self.across(x + (following - x) / 2) for x, following in pairwise(xs)]
         self.strips = dict(zip(xs, pairwise([0, *middles, 100]), strict=True))
         self.points = [point for point in points if point.x in self.strips]
@@ -76,12 +76,12 @@ class Chart:
         return round(100 * (value - self._bottom) / self._height, 1)
 
 
-def chances(history: Rows, banded: bool = False) -> Chart:
+def chances(history: Rows) -> Chart:
     """A line for each team, from one event's rows of `Outlook.history`."""
-    points = []
-    for row in history:
-        text, band = words.chance(row.probability, row.status, row.event), (row.lower, row.upper) if banded else ()
-        points.append(Point(row.as_of, row.probability, text, row.team, band))
+    points = [
+        Point(row.as_of, row.probability, words.chance(row.probability, row.status, row.event), row.team)
+        for row in history
+    ]
     return Chart(points, words.short_date, words.percent)
 
 
@@ -101,7 +101,7 @@ def ratings(days: Rows) -> Chart:
         Point(row.as_of, row.rating, words.signed(row.rating, "+z.1f"), row.team, (row.lower, row.upper))
         for row in days
     ]
-    return Chart(points, words.long_date, partial(words.signed, style="+zg"), "{:%b %Y}".format)
+    return Chart(points, words.short_date, partial(words.signed, style="+zg"))
 
 
 def calibration(bins: Rows) -> Chart:

@@ -21,7 +21,6 @@ HISTORY = ["as_of", "team", "event", "status", "probability", "lower", "upper"]
 WEEK, NEXT_DAYS = pd.Timedelta(days=7), pd.Timedelta(days=8)
 MAIN_EVENTS = ("champion", "promoted", "relegated", "last")
 MOST_THAT_MATTER, LEAST_SWING = 6, 0.03
-LEAST_CONTENDER = 0.05  # the chance that a team must once have had, for a line in a chart
 LONGEST_GROUP = 10  # matches; any more make a season, whose final points are worth showing
 
 
@@ -117,19 +116,16 @@ class Outlook:
         return table[table["date"] >= today], table[table["date"] < today], table[table["date"].isna()][:PAGE_ROWS]
 
     def largest_swings(self) -> list[Any]:
-        """The few `swings` that matter, as in `views.by_side`, with the status that a win and a loss would leave."""
+        """The few `swings` that matter, as in `views.by_side`."""
         if self.swings is None:
             return []
         table = views.by_side(self.swings[self.swings["swing"] >= LEAST_SWING][:MOST_THAT_MATTER])
-        table = table.assign(after_win=views.status_after(table, "Wins"), after_loss=views.status_after(table, "Loses"))
         return list(table.itertuples())
 
     def races(self) -> Iterator[tuple[str, pd.DataFrame, charts.Chart]]:
         """Each main event, the history of the teams that are or once were likeliest, and its chart."""
         for event in self.main_events:
             table = self.history[(self.history["event"] == event) & self.history["team"].isin(self.simulation.teams)]
-            best = table.groupby("team")["probability"].transform("max")
-            table = table[best >= min(LEAST_CONTENDER, best.max())]
             table = pd.DataFrame({"team": views.contenders(table, views.CONTENDERS)}).merge(table)
             if table["as_of"].nunique() > 1:
                 yield event, table, charts.chances(table.itertuples())

@@ -20,8 +20,7 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.files import PathLike, check_replaceable, write_atomically
 from bayes_dc.fits.fit import Fit
 from bayes_dc.forecasting.forecast import Forecast
-from bayes_dc.maths.bands import CI_PROB, tails
-from bayes_dc.plots.subjects import expect
+from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.reports import sections
 from bayes_dc.reports.outlook import Outlook, match_chances
 from bayes_dc.reports.rendering import render
@@ -68,16 +67,11 @@ def report(
     force
         Replace a file at `path` even if it is not an earlier report.
     """
-    tails(ci_prob)
-    expect(fit, Fit)
-    for value, kind in ((forecast, Forecast), (simulation, Simulation), (timeline, Timeline), (backtest, Backtest)):
-        if value is not None:
-            expect(value, kind)
     check_replaceable(path, "report", force)
     if timeline and not simulation:
         simulation = timeline.simulations[-1]
-    if not all(simulation and isinstance(table, pd.DataFrame) and "question" in table for table in questions):
-        raise BayesDCError("questions takes a list of answers from simulation.chance(...), and needs simulation= too.")
+    if len(questions) and not simulation:
+        raise BayesDCError("questions are answers from simulation.chance(...), and need simulation= too.")
     further = [sections.matches(forecast, ci_prob)] if forecast else []
     if isinstance(odds, Comparison):
         further.append(sections.market(odds))
@@ -108,7 +102,6 @@ def analysts_page(
     further: Sequence[sections.Section] = (),
     truth: pd.DataFrame | None = None,
     ci_prob: float = CI_PROB,
-    over_time: bool = True,
     **leading: Any,
 ) -> bytes:
     """The verdict, the ratings, any `further` sections, the checks, and the settings with any `notes`.
@@ -116,7 +109,7 @@ def analysts_page(
     `leading` is what `report.html.jinja` needs to open with the competition.
     """
     teams, notes = (simulation.teams, [*simulation.notes(), *notes]) if simulation else ([], notes)
-    ratings = sections.ratings(fit, teams, truth, ci_prob, over_time)
+    ratings = sections.ratings(fit, teams, truth, ci_prob)
     page = render(
         "reports/report",
         title=title,
@@ -132,7 +125,6 @@ def analysts_page(
 
 def card_report(card: Comparison, path: PathLike = "card.html", *, force: bool = False) -> Path:
     """Write a card as one HTML file that works offline."""
-    expect(card, Comparison)
     check_replaceable(path, "report", force)
     page = render("reports/page", title="The card", sections=[sections.Section("Offers", card._view())])
     return write_atomically(path, page.encode())

@@ -18,7 +18,6 @@ from bayes_dc.betting.comparison import Comparison
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.views import answers
 from bayes_dc.display import PAGE_ROWS, CellTable, View
-from bayes_dc.errors import DataError
 from bayes_dc.fits import views
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.posterior import IMPORTED
@@ -27,8 +26,6 @@ from bayes_dc.plots.brackets import COLUMN, WHOLE_WIDTH
 from bayes_dc.plots.matches import plottable_markets
 
 WIDTH = 4.5  # inches: legible on a phone as it is, and two to a row on a desk
-FEWEST_MATCH_DAYS = 20  # for ratings over time to be worth drawing
-DAYS_REFITTED = 12
 MOST_RATINGS = 36  # teams in the plot of ratings, which takes the strongest
 MOST_POSITIONS = 24  # teams, beyond which the cells are too small to read at this width
 
@@ -38,7 +35,6 @@ CAPTIONS = {
     "average one. Where two bands overlap a lot, the order of the two teams is not settled.",
     "attack_defence": "The best teams are at the top right. Those above the dotted line are better in defence than in "
     "attack, so their matches have fewer goals. A point is named only where there is room.",
-    "ratings_over_time": "How this model rates today's four strongest teams on earlier days.",
     "predictive": "Each diamond is a real figure, weighted as the fit weights its matches, and each band is what the "
     "model produces. One or two just outside their bands is ordinary luck.",
     "prior_posterior": "A posterior much narrower than its prior was learnt from the results. One far out in the "
@@ -110,24 +106,17 @@ def picture(plot: Callable[..., Figure], *subject: Any, caption: str = "", **opt
 # On the fit
 
 
-def ratings(fit: Fit, teams: list[str], truth: pd.DataFrame | None, ci_prob: float, over_time: bool) -> Section:
+def ratings(fit: Fit, teams: list[str], truth: pd.DataFrame | None, ci_prob: float) -> Section:
     """The ratings of those among `teams` that have one or, if none has, of all."""
     table = fit.ratings(ci_prob)
     if (is_chosen := table["team"].isin(teams)).any():
         table = table[is_chosen]
-    names, notes = table["team"], [*fit._notes]
+    names = table["team"]
     pictures = [
         picture(plots.ratings, fit, names[:MOST_RATINGS], truth=truth, ci_prob=ci_prob),
         picture(plots.attack_defence, fit, names),
     ]
-    if fit._recipe is None:
-        notes.append("Strength over time is left out, because imported draws cannot be fitted again.")
-    elif over_time and fit.matches["date"].nunique() >= FEWEST_MATCH_DAYS:
-        try:
-            pictures.append(picture(plots.ratings_over_time, fit, names[:4], points=DAYS_REFITTED, ci_prob=ci_prob))
-        except DataError as error:  # such as team covariates that were not known then
-            notes.append(f"Strength over time is left out. {error}")
-    return Section("Ratings", View("", notes, views.ratings(table, fit.leagues(ci_prob))), pictures)
+    return Section("Ratings", View("", fit._notes, views.ratings(table, fit.leagues(ci_prob))), pictures)
 
 
 def checks(fit: Fit) -> Section:

@@ -185,7 +185,6 @@ def test_a_figure_shows_itself_in_jupyter(usual):
         ("ratings", {"teams": ["Corvain"]}, "did you mean 'Corvane'"),
         ("ratings", {"top": 0}, "top must be"),
         ("ratings", {"width": 1}, "width must be"),
-        ("ratings", {"truth": {"Corvane": 1}}, "truth must be"),
         ("score_grid", {"fixture": 10}, "from 0 to 9"),
         ("prices", {"market": "correct_score"}, "up to three selections"),
         ("comparison", {"market": "btts"}, "Choose from: 1x2, total"),
@@ -197,9 +196,3 @@ def test_a_figure_shows_itself_in_jupyter(usual):
 def test_bad_options_are_explained(usual, name, options, message):
     with pytest.raises(dc.BayesDCError, match=message):
         draw(name, usual, **options)
-
-
-@pytest.mark.parametrize("name", PLOTS)
-def test_the_wrong_kind_of_result_is_explained(usual, name):
-    with pytest.raises(dc.BayesDCError, match="got DataFrame"):
-        getattr(dc.plots, name)(usual.odds)
