@@ -12,7 +12,6 @@ from typing import Any
 
 from bayes_dc.limits import check_count
 
-BAR_WIDTH = 30
 REUSED_BYTES = 2**24
 PYTENSOR_LOCK = threading.RLock()  # PyTensor can neither compile nor run a function on two threads at once
 
@@ -67,7 +66,7 @@ def map_threads[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]
 
 @contextmanager
 def progress_bar(label: str, total: float, show: bool = True) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes the amount done. The bar shows in a terminal or Jupyter, then clears."""
+    """Yield a function that takes the amount done. Its percentage shows in a terminal or Jupyter, then clears."""
     if not (show and sys.stderr and (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel"))):
         yield lambda done: None
         return
@@ -75,14 +74,9 @@ def progress_bar(label: str, total: float, show: bool = True) -> Iterator[Callab
     # A carriage return is the one means of redrawing that terminals and Jupyter share. rich would need ipywidgets.
     @lru_cache(maxsize=1)  # so that a line is not written twice in a row
     def write(line: str) -> None:
-        print(line.ljust(len(label) + BAR_WIDTH + 6), end="\r", file=sys.stderr, flush=True)
+        print(line.ljust(len(label) + 5), end="\r", file=sys.stderr, flush=True)
 
-    def draw(done: float) -> None:
-        share = min(done / max(total, 1), 1)
-        write(f"{label} {'#' * round(BAR_WIDTH * share):.<{BAR_WIDTH}} {share:4.0%}")
-
-    draw(0)
     try:
-        yield draw
+        yield lambda done: write(f"{label} {min(done / max(total, 1), 1):.0%}")
     finally:
         write("")

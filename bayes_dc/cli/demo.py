@@ -10,19 +10,20 @@ from bayes_dc.cli.output import say, show
 from bayes_dc.data.columns import GOALS, MATCH
 
 AS_OF, BACKTEST_FROM = "2026-01-01", "2024-08-01"
-REPLAYED = "2025-12-13"  # an earlier update, so that the record has something to score
+SITE_DAYS = "2025-08-16", "2025-09-13"  # of two updates, so that the record has something to score
 SETTINGS = """\
 title = "An invented league"
+runs = 10_000
 
 [[competition]]
 name = "premier-league"
 title = "The Invented League"
 results = ["results.csv"]
-odds = ["odds.csv"]
-credit = "The clubs, their results and the odds are all invented."
-deductions = [{ team = "Ottersby", points = 4, date = 2025-11-14, reason = "for paying their players late" }]
+credit = "The clubs and their results are all invented."
+deductions = [{ team = "Ottersby", points = 4, date = 2025-09-05, reason = "for paying their players late" }]
 """
 CI_PROB = 0.9  # that of `maths.bands`, which would load NumPy
+RUNS = 20_000
 SHOWN = 6  # rows of a table
 
 
@@ -37,10 +38,6 @@ def _unused(path: Path) -> Path:
 
 def _heading(text: str) -> None:
     say("", text, "=" * len(text))
-
-
-def _show_prices(forecast: "dc.Forecast", *markets: str) -> None:
-    show(price.view(forecast, forecast.prices(markets), CI_PROB))
 
 
 def run(args: Namespace) -> None:
@@ -60,15 +57,10 @@ def run(args: Namespace) -> None:
     _heading("2. Prices (fit.predict)")
     forecast = fit.predict(fit.fixtures.head(10))
     match = forecast.head(1)
-    _show_prices(match, "1x2", "total:2.5", "ah:-0.25", "first_half:1x2")
-    say("\nThe same after an hour, with the home side a goal up and a player short (forecast.in_play):")
-    _show_prices(match.in_play(minute=60, home_goals=1, home_red_cards=1), "1x2")
-    say("\nAnd before it, if an injury were to cost the home side 14% of their goals (fit.adjust):")
-    injured = fit.adjust(attack={match.fixtures["home_team"][0]: -0.15})
-    _show_prices(injured.predict(match.fixtures), "1x2")
+    show(price.view(match, match.prices(["1x2", "total:2.5", "ah:-0.25", "first_half:1x2"]), CI_PROB))
 
     _heading("3. The rest of the season (dc.simulate)")
-    simulation = dc.simulate(fit, "league", events={"top_four": "1..4"}, **seed)
+    simulation = dc.simulate(fit, "league", events={"top_four": "1..4"}, n=RUNS, **seed)
     show(simulation._view().head(SHOWN))
 
     _heading("4. The past, forecast week by week (dc.backtest)")
@@ -103,10 +95,9 @@ def run(args: Namespace) -> None:
     folder = _unused(path.with_name("demo-forecasts"))
     folder.mkdir()
     league.matches[[*MATCH, *GOALS, "competition"]].to_csv(folder / "results.csv", index=False)
-    closing = league.odds().query("market == '1x2' and timing == 'closing' and date >= @REPLAYED")
-    closing.to_csv(folder / "odds.csv", index=False)
     settings = folder / "forecasts.toml"
     settings.write_text(SETTINGS, "utf-8")
-    dc.update(settings, REPLAYED)
-    say(dc.update(settings, AS_OF))
+    for day in SITE_DAYS:
+        done = dc.update(settings, day)
+    say(done)
     say("Open it in a browser. For real competitions, start with: bayes-dc init premier-league")

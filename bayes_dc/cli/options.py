@@ -35,22 +35,12 @@ def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
     return found
 
 
-def one_file(pattern: Path) -> Path:
-    """The file that a name or a pattern stands for, where there can be only one."""
-    from bayes_dc.data.tables.opening import expand
-
-    files = expand(pattern)
-    if len(files) > 1:
-        raise BayesDCError(f"{pattern} matches {len(files)} files. Name one of them.")
-    return Path(files[0])
-
-
 def saved_fit(args: Namespace) -> "dc.Fit":
-    return dc.load(one_file(args.fit), **structure(args))
+    return dc.load(args.fit, **structure(args))
 
 
 def saved_backtest(args: Namespace) -> "dc.Backtest | None":
-    return args.backtest and dc.load_backtest(one_file(args.backtest))
+    return args.backtest and dc.load_backtest(args.backtest)
 
 
 # Reading the user's tables
@@ -71,7 +61,7 @@ def reading(args: Namespace) -> dict[str, Any]:
     """The keywords that every reader takes."""
     from bayes_dc.data.matches import read_aliases
 
-    listed = getattr(stated(args), "aliases", {}) | read_aliases(args.aliases and one_file(args.aliases))
+    listed = getattr(stated(args), "aliases", {}) | read_aliases(args.aliases)
     return given(args, "date_order", "decimal") | {
         "columns": {header: name or None for header, name in pairs("--column", args.column).items()} or None,
         "aliases": read_aliases(listed | pairs("--alias", args.alias)) or None,
@@ -161,7 +151,7 @@ def read_model(path: Path) -> dict[str, Any]:
     """The settings of a `Model` in a TOML file."""
     from bayes_dc.toml_files import read_toml
 
-    return read_toml(one_file(path), path)
+    return read_toml(path, path)
 
 
 def news_covariates(args: Namespace) -> list[str]:

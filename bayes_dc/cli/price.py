@@ -2,7 +2,6 @@
 
 import re
 from argparse import Namespace
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import bayes_dc as dc
@@ -21,12 +20,11 @@ HEADER = (
     "probability,lower,upper,fair_odds,fair_odds_lower,fair_odds_upper(,p_win,p_half_win,p_push,p_half_loss,p_loss)?,"
     "neutral,new_team(,adjusted)?"
 )
-# The options of a match in play that hold numbers, and the arguments of `Forecast.in_play` that those are.
-COUNTS = {
+# The options that hold a number for each side, and the arguments of `Forecast.in_play` that those are.
+PAIRS = {
     "score": GOALS,
     "red_cards": ["home_red_cards", "away_red_cards"],
     "half_time": HALF_TIME_GOALS,
-    "added_minutes": ["added_minutes"],
 }
 
 
@@ -41,7 +39,7 @@ def run(args: Namespace) -> None:
         source = pd.DataFrame([source[::-1], source] if has_two_to_play else [source], columns=TEAMS)
     check_table(args, HEADER)
     forecast = predict(saved_fit(args), read_fixtures(source, args) if args.fixtures else None, args)
-    if given(args, "minute", *COUNTS):
+    if given(args, "minute", "added_minutes", *PAIRS):
         forecast = forecast.in_play(**_state(args))
     prices = _prices(forecast, args)
     if table_format(args) == "table":
@@ -62,19 +60,17 @@ def _state(args: Namespace) -> dict[str, Any]:
     """The arguments of `Forecast.in_play`."""
     if not (args.minute and args.score):
         raise BayesDCError("A price in play needs both --minute and --score, as in --minute 60 --score 1-0.")
-    lists = {"minute": args.minute.split(",")}
-    for option, text in given(args, *COUNTS).items():
-        lists |= zip(COUNTS[option], zip(*_counts(option, text), strict=True), strict=True)
-    return {name: values[0] if len(values) == 1 else values for name, values in lists.items()}
+    state = given(args, "minute", "added_minutes")
+    for option, text in given(args, *PAIRS).items():
+        state.update(zip(PAIRS[option], _pair(option, text), strict=True))
+    return state
 
 
-def _counts(option: str, text: str) -> list[list[int]]:
-    """The numbers in an option's values: "1-0,2-2" gives `[[1, 0], [2, 2]]`."""
-    pattern, example = (r"\d+", "4") if option == "added_minutes" else (r"\d+ ?[-:–] ?\d+", "1-0")
-    values = text.split(",")
-    if not all(re.fullmatch(pattern, value.strip()) for value in values):
-        raise BayesDCError(f"Write --{option.replace('_', '-')} like {example}; got {text!r}.")
-    return [list(map(int, re.findall(r"\d+", value))) for value in values]
+def _pair(option: str, text: str) -> list[int]:
+    """The two numbers in an option such as --score 1-0."""
+    if not (found := re.fullmatch(r"(\d+) ?[-:–] ?(\d+)", text.strip())):
+        raise BayesDCError(f"Write --{option.replace('_', '-')} like 1-0; got {text!r}.")
+    return list(map(int, found.groups()))
 
 
 def _prices(forecast: "dc.Forecast", args: Namespace) -> "pd.DataFrame":
@@ -89,10 +85,9 @@ def _prices(forecast: "dc.Forecast", args: Namespace) -> "pd.DataFrame":
         return forecast.prices(markets, args.ci_prob)
     first_leg = None
     if args.first_leg:
-        scores = _counts("first_leg", args.first_leg)
-        if len(scores) != len(forecast):
-            raise BayesDCError(f"Give --first-leg a score for each of the {len(forecast)} ties, with commas between.")
-        first_leg = dict(zip(forecast.fixtures[TEAMS].stack(), chain(*scores), strict=True))
+        if len(forecast) > 1:
+            raise BayesDCError("--first-leg is the score of one tie, so name its two teams.")
+        first_leg = dict(zip(forecast.fixtures[TEAMS].iloc[0], _pair("first_leg", args.first_leg), strict=True))
     ties = forecast.to_qualify(
         args.legs, first_leg, extra_time=not args.no_extra_time, **given(args, "away_goals", "ci_prob")
     )

@@ -15,7 +15,6 @@ from bayes_dc.reports.page import analysts_page
 from bayes_dc.settings.reading import slugs
 
 LEADERS = 3  # on the index, for each main event
-LEAST_VARIANCE = 0.01  # of an event, on average over the days, for a chart of its chance
 
 
 def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, sources: str) -> tuple[Files, Published]:
@@ -47,9 +46,7 @@ def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, s
 
     links = {team: f"{slug}/teams/{name}.html" for team, name in slugs(simulation.teams).items()}
     published, notes = _summary(forecaster, outlook, links, sources), " ".join(simulation.notes())
-    files[f"{slug}/report.html"] = analysts_page(
-        fit, simulation, f"{published.title}: the analyst's report", over_time=False
-    )
+    files[f"{slug}/report.html"] = analysts_page(fit, simulation, f"{published.title}: the analyst's report")
     shared = {
         "site_title": site_title,
         "credits": published.credits,
@@ -60,11 +57,9 @@ def publish(forecaster: Forecaster, kept: Record, old: Files, site_title: str, s
         "newcomers": sorted(set(simulation.teams) - set(fit.teams)),
         "draws_opponents": "drawn at random" in notes,
         "halves_points": "are halved" in notes,
-        "all_published": not history["seasons"]["late"].any(),
     }
     files |= page("competition", f"{slug}/index.html", title=published.title, csv_folder="", **shared)
     by_team = {
-        "history": _most_in_doubt(outlook.history[outlook.history["event"].isin(outlook.events)]),
         "positions": positions,
         "ratings": ratings,
         "coming": _from_both_sides(outlook.coming),
@@ -81,14 +76,6 @@ def _from_both_sides(matches: pd.DataFrame) -> pd.DataFrame:
     """Each match twice, in the same order, with either `team` in the home side's columns, and its `venue`."""
     sides = pd.concat([matches.assign(venue="at home"), scoring.turned(matches).assign(venue="away")])
     return sides.assign(team=sides["home_team"]).sort_index(kind="stable")
-
-
-def _most_in_doubt(history: pd.DataFrame) -> pd.DataFrame:
-    """Each team's history of the one event whose variance, p(1 - p), has been highest on average, if it has had any."""
-    chance, team = history["probability"], history["team"]
-    variance = (chance * (1 - chance)).groupby([team, history["event"]]).transform("mean")
-    chosen = variance[variance > LEAST_VARIANCE].groupby(team).idxmax()
-    return history.merge(history.loc[chosen, ["team", "event"]])
 
 
 def _summary(forecaster: Forecaster, outlook: Outlook, links: dict[str, str], sources: str) -> Published:

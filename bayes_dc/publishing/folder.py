@@ -23,7 +23,7 @@ class SiteFolder:
             listed = json.loads((path / MANIFEST).read_bytes())
         present = {file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()}
         self.files: Files = {name: (path / name).read_bytes() for name in listed if name in present}
-        self._missing = set(listed) - present
+        self.is_whole = present.issuperset(listed)
         self._others = present - {*self.files, *([MANIFEST] if listed else [])}
 
     def _recover(self) -> None:
@@ -37,23 +37,15 @@ class SiteFolder:
         """Our files whose paths start in one of these ways."""
         return {name: content for name, content in self.files.items() if name.startswith(starts)}
 
-    def is_whole(self, *starts: str) -> bool:
-        """Whether all such files that we wrote are still there."""
-        return not any(name.startswith(starts) for name in self._missing)
-
-    def check_replaceable(self, names: list[str]) -> None:
-        """Refuse to write over files that are not ours."""
-        if taken := sorted(self._others.intersection([*names, MANIFEST])):
+    def replace(self, files: Files) -> None:
+        """Make these our files."""
+        if files == self.files and self.is_whole:
+            return
+        if taken := sorted(self._others.intersection([*files, MANIFEST])):
             raise BayesDCError(
                 f"{self.path} holds {listing(taken, 3)}, which bayes_dc did not write, and will not overwrite. "
                 "Move them away, or name another folder under site."
             )
-
-    def replace(self, files: Files) -> None:
-        """Make these our files."""
-        if files == self.files and not self._missing:
-            return
-        self.check_replaceable(list(files))
         ours = {self.path / name for name in [*self.files, MANIFEST]}
         try:
             if self._others:

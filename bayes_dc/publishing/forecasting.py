@@ -14,7 +14,6 @@ from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, TEAMS, has_90_minute_score
 from bayes_dc.data.matches import clean_name
-from bayes_dc.errors import warn
 from bayes_dc.fits.estimation import fit as fit_model
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.bands import band
@@ -26,7 +25,6 @@ from bayes_dc.settings.reading import CompetitionSettings, Files
 from bayes_dc.settings.schema import Adjustment
 
 DAY = pd.Timedelta(days=1)
-ODDS_AWAITED = 30 * DAY  # after a result
 MISDATED_BY = 14 * DAY  # how early an opening match may have been dated; less than any close season
 
 
@@ -75,9 +73,8 @@ class Forecaster:
     """A competition's settings and data, with its fit and simulation as of a day."""
 
     settings: CompetitionSettings
-    files: Files
     matches: pd.DataFrame
-    odds: pd.DataFrame | None  # if the model takes them
+    odds: pd.DataFrame | None
     fit: Fit
     simulation: Simulation
     coming: pd.DataFrame  # from `match_chances`
@@ -87,10 +84,10 @@ class Forecaster:
     @classmethod
     def of(cls, settings: CompetitionSettings, files: Files, day: pd.Timestamp, runs: int) -> Self:
         """Read, fit and simulate, as `fit` and `simulate` do by default."""
-        keys, matches = settings.keys, settings.matches(files)
-        odds = settings.odds(files) if "odds" in settings.model.evidence else None
+        keys, matches, odds = settings.keys, settings.matches(files), settings.odds(files)
+        evidence = odds if "odds" in settings.model.evidence else None
         fit = fit_model(
-            matches, settings.model, as_of=day, odds=odds, covariates=settings.covariates(files), progress=False
+            matches, settings.model, as_of=day, odds=evidence, covariates=settings.covariates(files), progress=False
         )
         adjustments, new_teams = [], [*keys.new_teams, *fit.fixtures[TEAMS].stack().unique()]
         for each in keys.adjustments:
@@ -107,10 +104,8 @@ class Forecaster:
         simulation = simulate(fit, settings.rules, **options)
         if len(ties := _drawn_ties(matches, fit, simulation)):
             simulation = simulate(fit, settings.rules, fixtures=ties, **options)
-        if any(each.until for each in adjustments) and simulation.fixtures()["date"].hasnans:
-            warn("Some matches have no date, so it is a guess which of them an adjustment's until covers.")
         coming = match_chances(fit, simulation)
-        return cls(settings, files, matches, odds, fit, simulation, coming, options, adjustments)
+        return cls(settings, matches, odds, fit, simulation, coming, options, adjustments)
 
     @cached_property
     def played_days(self) -> pd.Series:
@@ -213,8 +208,5 @@ class Forecaster:
         as_counts = dict.fromkeys(GOALS, int)
         known = known[[*MATCH, *GOALS, "market_rps"]].astype(as_counts).assign(is_known=True)
         results = results.astype(as_counts).merge(known, how="left")
-        awaits_odds = results["market_rps"].isna() & (results["date"] >= self.fit.as_of - ODDS_AWAITED)
-        wanted = results[results["is_known"].isna() | awaits_odds]
-        odds = self.odds if self.odds is not None or wanted.empty else self.settings.odds(self.files)
-        rows = scoring.with_benchmarks(wanted, self.matches, odds)
+        rows = scoring.with_benchmarks(results[results["market_rps"].isna()], self.matches, self.odds)
         return rows[rows["is_known"].isna() | rows["market_rps"].notna()]

@@ -6,14 +6,12 @@ from typing import Any
 import pandas as pd
 
 from bayes_dc.backtesting.scorecard import calibration
-from bayes_dc.maths.bands import CI_PROB, normal_reach
-from bayes_dc.maths.scoring_rules import mean_and_error
+from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.publishing import scoring
 from bayes_dc.publishing.pages import Files, csv_files, page
 from bayes_dc.publishing.record import COLUMNS, Record
 from bayes_dc.reports import charts
 
-FEWEST_MATCHES = 30  # for a verdict
 MANY_MATCHES = 300  # for ten bins in place of five
 FEWEST_IN_BIN = 5
 
@@ -34,8 +32,6 @@ def record_files(kept: Record, titles: Mapping[str, str], **shared: Any) -> File
             "means": means,
             "bins": bins,
             "chart": charts.calibration(drawn.itertuples()) if len(drawn) > 1 else None,
-            "against_baseline": _verdict(own["rps"] - own["baseline_rps"]),
-            "against_market": _verdict(own["rps"] - own["market_rps"]),
         }
     return files | page("record", "record.html", title="Our record", csv_folder="record/", kinds=kinds, **shared)
 
@@ -53,16 +49,3 @@ def _means(scored: pd.DataFrame) -> pd.DataFrame:
         rps_with_odds=("with_odds", "mean"),
         market_rps=("market_rps", "mean"),
     )
-
-
-def _verdict(differences: pd.Series) -> str | None:
-    """Whether our scores are "better", "worse" or "level", by the confidence interval of the mean paired difference.
-
-    None if there are too few matches to say.
-    """
-    if differences.count() < FEWEST_MATCHES:
-        return None
-    mean, error = mean_and_error(differences.dropna())
-    if abs(mean) < normal_reach(CI_PROB) * error:
-        return "level"
-    return "better" if mean < 0 else "worse"

@@ -29,12 +29,10 @@ RECORD_PAGE = "record.html", "record/"  # and its files
 class State(BaseModel):
     """What a site remembers of itself.
 
-    `titles` are those of every competition that it has had, and `record` is a checksum of all that the record's page
-    was made from.
+    `record` is a checksum of all that the record's page was made from.
     """
 
     competitions: dict[str, Published] = {}
-    titles: dict[str, str] = {}
     record: str = ""
 
 
@@ -110,7 +108,6 @@ class _Updater:
 
     def run(self) -> tuple[list[str], dict[str, Exception]]:
         """A note on each competition, and by its title the error of each that failed."""
-        self.folder.check_replaceable(["index.html", "record.html", "about.html", STATE])
         files: Files = {}
         notes, unavailable, failed, competitions, statuses = [], [], {}, {}, {}
         for competition in self.settings.competitions:
@@ -137,15 +134,15 @@ class _Updater:
         files |= page("index", "index.html", title=self.title, statuses=statuses, unavailable=unavailable, **shared)
         files |= page("about", "about.html", title="How it works", **shared)
 
-        titles = self.before.titles | {slug: each.title for slug, each in competitions.items()}
+        titles = {slug: each.title for slug, each in competitions.items()}
         record = checksum(self.title, titles, credits, self.kept.aliases, *map(self.kept.content, COLUMNS))
-        if record == self.before.record and self.folder.is_whole(*RECORD_PAGE):
+        if record == self.before.record and self.folder.is_whole:
             files |= self.folder.under(*RECORD_PAGE)
         else:
             from bayes_dc.publishing.record_page import record_files
 
             files |= record_files(self.kept, titles, **shared)
-        files[STATE] = State(competitions=competitions, titles=titles, record=record).model_dump_json(indent=1).encode()
+        files[STATE] = State(competitions=competitions, record=record).model_dump_json(indent=1).encode()
         self.folder.replace(files)
         return notes, failed
 
@@ -162,7 +159,7 @@ class _Updater:
             and published.sources == sources
             and published.as_of <= self.day.date() <= published.valid_until
             and published.inputs.encode() in self.kept.content("seasons")
-            and self.folder.is_whole(f"{competition.slug}/")
+            and self.folder.is_whole
         ):
             return old, published, f"nothing is new since {published.as_of}."
 

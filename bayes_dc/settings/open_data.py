@@ -4,7 +4,7 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -38,14 +38,13 @@ def _season(name: str, day: pd.Timestamp, back: int = 0) -> str:
 
 @dataclass
 class Downloads:
-    """The files of the open sets, as of a day. Each is fetched at most once, however many competitions use it.
+    """The files of the open sets, as of a day.
 
     With `must_be_current`, a season in play is downloaded again however new its copy is, and a failure is an error.
     """
 
     day: pd.Timestamp
     must_be_current: bool
-    _fetched: dict[str, Path] = field(default_factory=dict)
 
     def files(self, names: list[str], seasons: int) -> list[Path]:
         """The files for some short names, in which * stands for the last few seasons.
@@ -70,11 +69,8 @@ class Downloads:
         copy, saved = None, 0.0
         with suppress(DataError):
             saved = saved_at(copy := locate(name))
-        is_final = season and season < _season(
-            name, min(self.day, pd.Timestamp(saved, unit="s"))
-        )  # saved after its end
-        if name in self._fetched or is_final:
-            return self._fetched.get(name, copy)
+        if season and season < _season(name, min(self.day, pd.Timestamp(saved, unit="s"))):
+            return copy  # which was saved after that season's end
         try:
             path = fetch(data_set, league, season, refresh=self.must_be_current, timeout=TIMEOUT, progress=False)
         except BayesDCError as error:
@@ -89,5 +85,4 @@ class Downloads:
             return copy
         if self.must_be_current:
             path.with_suffix(".renewed").touch()  # this copy came by an update, and not by hand
-        self._fetched[name] = path
         return path

@@ -181,7 +181,6 @@ def last_result(folder):
         "ratings late.nc",
         "price late.nc",
         "price late.nc --format csv",
-        "simulate late.nc league -n 50",
         "simulate late.nc league -n 50 --show positions",
         "compare late.nc odds.csv",
         "compare late.nc winner.csv --competition league -n 50",

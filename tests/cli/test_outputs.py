@@ -40,7 +40,7 @@ RUNS = {
         "compare fit.nc lays.csv --reference Sharp --backtest record.nc",
     ],
     "card": [CARD, f"{CARD} --backtest record.nc"],
-    "backtest": [f"backtest {name}.csv --every YS" for name in ("results", "bare", "rich")],
+    "backtest": [f"backtest {name}.csv --every YS" for name in ("bare", "rich")],
 }
 
 
@@ -102,14 +102,15 @@ def test_each_run_of_a_command_replaces_the_one_before_but_not_a_table_with_some
         "fit results.csv --method laplace --draws 10 -o fit",
         "backtest bare.csv --every YS -o again-record.nc",
         "tune bare.csv --try half_life_days=100 --every YS -o again.toml",
-        "rules premier-league -o again-rules.toml",
-        "rules euro-2024 --fixtures -o again.csv",
         f"compare fit.nc {PRICES} -o again.json",
         "simulate fit.nc league -n 20 --plot again.svg",
     ],
 )
-def test_other_outputs_can_be_written_twice(run, line):
-    assert (run(line), run(line)) == (0, 0)
+def test_other_outputs_can_be_written_twice(run, capsys, line):
+    assert run(line) == 0
+    command, _, *rest = shlex.split(line)
+    assert run(command, "missing", *rest) == 1  # only once the output has been found replaceable
+    assert "missing" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("line", [CARD, "ratings fit.nc", "simulate fit.nc league -n 20 --show fixtures"])
@@ -137,6 +138,7 @@ def test_another_commands_table_is_kept(run, tmp_path):
 
 def test_edited_fixtures_are_kept(run, tmp_path):
     run("rules euro-2024 --fixtures -o", path := tmp_path / "fixtures.csv")
+    assert run("rules euro-2024 --fixtures -o", path) == 0
     path.write_text(path.read_text("utf-8").replace("Germany", "Deutschland"), "utf-8")
     assert run("rules euro-2024 --fixtures -o", path) == 1
     assert "Deutschland" in path.read_text("utf-8")
@@ -160,9 +162,7 @@ def test_not_even_force_replaces_an_input(run, capsys, line):
 @pytest.mark.parametrize(
     "line",
     [
-        "card res*.csv --fixtures comi*.csv --odds od?s.csv --backtest rec*.nc --reference Sharp",
-        "price fi?.nc comi*.csv",
-        "compare fit.nc od?s.csv",
+        "card res*.csv --fixtures comi*.csv --odds od?s.csv --backtest record.nc --reference Sharp",
         "simulate fit.nc league -n 20 --results comi*.csv",
     ],
 )

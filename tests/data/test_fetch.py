@@ -30,8 +30,8 @@ MATCHES = [
 ]
 KEYS = [f"2024-03-0{day},A,B" for day in range(1, len(MATCHES) + 1)]
 FILES = {
-    "/results.csv": "date,home_team,away_team,home_score,away_score,tournament,neutral\n"
-    + "".join(f"{key},{score},Cup,TRUE\n" for key, (score, _) in zip(KEYS, MATCHES, strict=True)),
+    "/results.csv": "date,home_team,away_team,home_score,away_score,tournament,city,country,neutral\n"
+    + "".join(f"{key},{score},Cup,Vale,Vale,TRUE\n" for key, (score, _) in zip(KEYS, MATCHES, strict=True)),
     "/goalscorers.csv": "date,home_team,away_team,team,minute\n"
     + "".join(
         f"{key},{goal[0]},{goal[1:]}\n" for key, (_, goals) in zip(KEYS, MATCHES, strict=True) for goal in goals.split()
@@ -90,7 +90,7 @@ def test_internationals_are_reduced_to_90_minutes_where_the_minutes_allow():
 
 def test_the_cache_is_used_until_a_refresh(server):
     path = dc.fetch("internationals")
-    server.files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,FALSE\n"
+    server.files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,Vale,B,FALSE\n"
     assert (dc.fetch("internationals"), len(server.asked)) == (path, 3)
     assert len(dc.read_matches(dc.fetch("internationals", refresh=True))) == len(MATCHES) + 1
 
@@ -117,10 +117,10 @@ def test_an_old_copy_is_renewed_or_serves_with_its_age(server, cache, name):
     assert "(3 days ago)" in dc.account(dc.read_matches(path))
 
     server.files = files
-    files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,FALSE\n"
+    files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,Vale,B,FALSE\n"
     files["/2023-24/xx.1.json"] = files["/2023-24/xx.1.json"].replace("}]}", '}, {"team1": "B", "team2": "A"}]}')
     table = dc.read_matches(dc.fetch(data_set, league, season))
-    assert (len(table), "(today)" in dc.account(table)) == (before + 1, True)
+    assert (len(table), "(0 days ago)" in dc.account(table)) == (before + 1, True)
 
 
 def test_major_league_soccer(server):
@@ -135,7 +135,7 @@ def test_major_league_soccer(server):
 def test_a_failed_download_leaves_the_old_copy_whole(server, cache, fault, words):
     dc.fetch("internationals")
     before = contents(cache)
-    server.files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,FALSE\n"
+    server.files["/results.csv"] += "2024-04-01,B,A,3,0,Cup,Vale,B,FALSE\n"
     server.faults["/shootouts.csv"] = fault
     with pytest.raises(DataError, match=words):
         dc.fetch("internationals", refresh=True, timeout=0.3 if fault == "stall" else 60)
@@ -175,7 +175,7 @@ def test_openfootball(server):
 
 def test_a_cup_is_fetched_as_text(server):
     server.files["/2023-24/cl.txt"] = "= Vale Cup 2023/24\n  Sat Mar/2\n    21.00  A (VAL) v B (HIL)  2-1 (1-0)\n"
-    path = dc.fetch("openfootball", league="champions-league", season="2023-24")
+    path = dc.fetch("openfootball", league="cl", season="2023-24")
     assert dc.read_matches("openfootball/2023-24/cl").home_goals.tolist() == [2]
     server.faults["/2023-24/cl.txt"] = "page"
     with pytest.raises(DataError, match="web page"):
@@ -188,7 +188,7 @@ def test_the_raw_internationals_use_the_files_beside_them(tmp_path):
     results = tmp_path / "results.csv"
     header, *rows = FILES["/results.csv"].splitlines()
     rows += [rows[1], rows[1].replace(",2,1,", ",0,4,")]  # the real file has repeats, and two matches on a day
-    results.write_text("\n".join([f"{header},city,country", *(f"{row},Vale,Vale" for row in rows)]))
+    results.write_text("\n".join([header, *rows]))
     alone = dc.read_matches(results)
     assert alone.home_goals[0] == 2
     assert "include any extra time" in dc.account(alone)
@@ -209,7 +209,6 @@ def test_the_raw_internationals_use_the_files_beside_them(tmp_path):
         ({"data_set": "openfootball", "league": "xx.1", "season": "23"}, "Give the season"),
         ({"data_set": "internationals", "season": 2024}, "one set"),
         ({"data_set": "internationals", "timeout": 0}, "timeout"),
-        ({"data_set": "internationals", "base_url": "mirror"}, "https"),
     ],
 )
 def test_mistakes_are_caught_before_any_request(server, arguments, words):
@@ -221,7 +220,7 @@ def test_mistakes_are_caught_before_any_request(server, arguments, words):
 def test_the_command_prints_the_path_and_gives_credit(cache, capsys):
     assert main(["fetch", "internationals"]) == 0
     out, err = capsys.readouterr()
-    assert out.strip() == str(cache / "internationals.csv")
+    assert out.strip() == str(cache / "internationals" / "results.csv")
     assert "Mart Jürisoo" in err
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import bayes_dc as dc
 from bayes_dc.cli import demo, main
-from bayes_dc.publishing import forecasting, history
+from bayes_dc.publishing import forecasting
 from bayes_dc.reports import sections
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
@@ -55,7 +55,8 @@ def full(awkward, tmp_path_factory):
 
 def test_what_is_given_adds_its_section(full):
     assert full.sections == IN_FULL
-    assert full.source.count("<figure") == full.source.count("<svg") >= 14
+    assert full.source.count("<figure") == full.source.count("<svg") >= 13
+    assert len(full.source) < 3_000_000
 
 
 def test_a_tournament_leads_its_page_and_its_ratings_are_its_own(usual, tmp_path):
@@ -117,7 +118,8 @@ def test_names_stay_literal_in_the_terminal_and_in_jupyter(awkward, awkward_name
         assert "b" not in page.texts
 
 
-def test_a_sound_fit_gets_a_quiet_and_small_report(nuts_fit, tmp_path, capsys):
+@pytest.mark.usefixtures("without_plots")
+def test_a_sound_fit_gets_a_quiet_report(nuts_fit, tmp_path, capsys):
     path = tmp_path / "report.html"
     assert main(["report", str(nuts_fit.save(tmp_path / "fit.nc")), "-o", str(path)]) == 0
     page = Page(path)
@@ -125,7 +127,6 @@ def test_a_sound_fit_gets_a_quiet_and_small_report(nuts_fit, tmp_path, capsys):
     assert page.verdict in capsys.readouterr().out
     assert page.sections == ALWAYS
     assert not {"alarm", "note"} & set(page.texts["span"])
-    assert path.stat().st_size < 3_000_000
 
 
 @pytest.mark.parametrize(
@@ -158,10 +159,6 @@ def test_the_command_adds_outright_odds_to_a_simulation(awkward, awkward_names, 
 
 def test_bad_input_is_explained_and_nothing_is_written(usual, tmp_path):
     path = tmp_path / "report.html"
-    with pytest.raises(dc.BayesDCError, match="Expected a Fit"):
-        dc.report(usual.forecast, path)
-    with pytest.raises(dc.BayesDCError, match="Expected a Simulation"):
-        dc.report(usual.fit, path, simulation="premier-league")
     with pytest.raises(dc.BayesDCError, match="needs a simulation"):
         dc.report(usual.fit, path, odds=pd.DataFrame({"team": usual.fit.teams, "odds": 18.0}))
     assert not path.exists()
@@ -176,12 +173,10 @@ def test_the_command_will_not_write_over_its_fit(usual, tmp_path, capsys):
 @pytest.mark.usefixtures("without_plots")
 def test_the_demo_shows_everything_and_spares_an_existing_file(tmp_path, monkeypatch, capsys):
     # The same steps, with fewer runs and refits. `.ci/run` runs the demo whole.
-    monkeypatch.setattr(demo, "SETTINGS", f"runs = 500\n{demo.SETTINGS}")
-    monkeypatch.setattr(demo, "BACKTEST_FROM", "2025-08-01")
-    monkeypatch.setattr(dc, "simulate", partial(dc.simulate, n=500))
+    monkeypatch.setattr(demo, "BACKTEST_FROM", "2025-11-01")
+    monkeypatch.setattr(demo, "RUNS", 500)
     monkeypatch.setattr(forecasting, "fit_model", partial(dc.fit, method="laplace", draws=50))
-    monkeypatch.setattr(history, "earlier_rounds", lambda _: [])
-    monkeypatch.setattr(history, "MONTHS_BEFORE", 1)
+    monkeypatch.setattr(demo, "SITE_DAYS", ["2025-08-17"])
     monkeypatch.chdir(tmp_path)
     (tmp_path / "demo-report.html").write_text("mine")
     assert main(["demo"]) == 0

@@ -22,7 +22,7 @@ from tests.publishing.season import FRIDAYS, write_week
 # It is killed while it writes the new site, by when the record has the week's rows.
 KILLED = """
 import os, signal, sys, pandas, pathlib, pytest, bayes_dc
-from bayes_dc.publishing import forecasting, history
+from bayes_dc.publishing import forecasting
 from tests.publishing.conftest import hurry
 
 def write_bytes(path, content, write=pathlib.Path.write_bytes):
@@ -32,7 +32,6 @@ def write_bytes(path, content, write=pathlib.Path.write_bytes):
 
 pathlib.Path.write_bytes, forecasting.now = write_bytes, lambda: pandas.Timestamp(sys.argv[2])
 hurry(pytest.MonkeyPatch())
-history.MONTHS_BEFORE = 2
 bayes_dc.update(*sys.argv[1:])
 """
 
@@ -70,7 +69,6 @@ def replay(tmp_path_factory):
         patch.setenv("BAYES_DC_BASE_URL", f"http://127.0.0.1:{server.server_port}")
         patch.setenv("BAYES_DC_CACHE", str(folder / "cache"))
         patch.setenv("no_proxy", "127.0.0.1")
-        patch.setattr(history, "MONTHS_BEFORE", 2)
         patch.setattr(competition_pages, "analysts_page", docked_report)
         earlier, refitted = history.simulate_earlier, []
         patch.setattr(history, "simulate_earlier", lambda *given: refitted.extend(given[2]) or earlier(*given))
@@ -80,6 +78,8 @@ def replay(tmp_path_factory):
             with pytest.MonkeyPatch.context() as weekly:
                 if day != FRIDAYS[-1]:  # only the last week is held against the API, and has a report read
                     hurry(weekly)
+                if day in (FRIDAYS[1], FRIDAYS[5], FRIDAYS[6]):  # no test reads these weeks' pages
+                    weekly.setattr(competition_pages, "page", lambda *_, **__: {})
                 code = main(["update", str(folder / "forecasts.toml"), "--as-of", f"{day:%Y-%m-%d}"])
             return SimpleNamespace(
                 code=code, site=contents(folder / "site"), record=contents(folder / "record"), refitted=list(refitted)

@@ -11,15 +11,16 @@ from filelock import FileLock
 
 import bayes_dc as dc
 from bayes_dc.cli import main
-from bayes_dc.publishing import competition_pages, forecasting, scoring
+from bayes_dc.publishing import forecasting, history, scoring
 from bayes_dc.publishing.folder import SiteFolder
 from bayes_dc.publishing.record import Record
 from bayes_dc.settings import open_data
 from bayes_dc.settings.reading import read_settings, slugs
 from tests.data.test_fetch import server  # noqa: F401
-from tests.publishing.conftest import contents
+from tests.publishing.conftest import contents, hurry
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
+DIAGNOSE = dc.Fit.diagnose
 PLAIN = 'runs = 200\n[[competition]]\nname = "league"\ntitle = "Vale"\nresults = ["results.csv"]\n'
 
 
@@ -27,7 +28,7 @@ PLAIN = 'runs = 200\n[[competition]]\nname = "league"\ntitle = "Vale"\nresults =
 def settings(tmp_path, monkeypatch):
     """Writes a file of settings, with further lines, beside a small league."""
     monkeypatch.setenv("BAYES_DC_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(competition_pages, "analysts_page", lambda *_, **__: b"")
+    hurry(monkeypatch)
     dc.example_league(teams=4, seasons=3).matches.to_csv(tmp_path / "results.csv", index=False)
 
     def write(further="", text=PLAIN):
@@ -151,12 +152,12 @@ def test_a_replay_through_a_lost_site_corrections_and_a_competition_that_has_gon
         withdrawn = pd.read_csv(record / "results.csv").query("home_goals.isna()")
         assert sorted(withdrawn.date) == ["2025-08-15"] * 2 + ["2025-08-22"] * 2
 
-    with subtests.test("a site is written with nothing to forecast, and its record keeps the old name"):
+    with subtests.test("a site is written with nothing to forecast, and its record keeps the old competition"):
         with pytest.raises(dc.BayesDCError, match="La Liga could not be updated") as failure:
             dc.update(settings(text=PLAIN.replace('"league"\ntitle = "Vale"', '"la-liga"')), "2025-08-29")
         assert "(--" not in str(failure.value)
         assert "There is no forecast yet" in (site / "index.html").read_text("utf-8")
-        assert list(scores().index) == ["Vale"]
+        assert list(scores().index) == ["vale"]
 
 
 def test_a_forecast_with_no_date_is_live_only_if_it_came_before_the_real_kick_off():
@@ -181,6 +182,8 @@ def test_a_local_kick_off_is_recorded_in_utc_and_a_failed_check_shows_on_the_rea
     path = settings('time_zone = "Asia/Tokyo"\nmodel = {priors = {home_advantage = [-1.5, 0.1]}}')
     matches = pd.read_csv(path.parent / "results.csv").assign(time="14:00")
     matches.to_csv(path.parent / "results.csv", index=False)
+    monkeypatch.setattr(dc.Fit, "diagnose", DIAGNOSE)
+    monkeypatch.setattr(forecasting, "fit_model", dc.fit)
     monkeypatch.setattr(forecasting, "now", lambda: pd.Timestamp("2025-08-16 06:00"))
     site = dc.update(path, "2025-08-16").site
     for name in ("index.html", "vale/index.html", "vale/teams/corvane.html"):
@@ -192,7 +195,8 @@ def test_a_local_kick_off_is_recorded_in_utc_and_a_failed_check_shows_on_the_rea
     }
 
 
-def test_a_season_that_is_over_shows_its_final_standings(settings):
+def test_a_season_that_is_over_shows_its_final_standings(settings, monkeypatch):
+    monkeypatch.setattr(history, "earlier_rounds", lambda _: [])
     site = dc.update(settings(), "2025-10-20").site
     page = (site / "vale" / "index.html").read_text("utf-8")
     assert "The final standings." in page and "&gt;99%" not in page

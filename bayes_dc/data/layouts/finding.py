@@ -95,8 +95,9 @@ def read_sheets(sources: Iterable[Source], shapes: list[Shape], reading: Reading
         if isinstance(source, pd.DataFrame):
             sheets += sheets_in("DataFrame", source, shapes, reading)
             continue
-        sheets += sheets_in(str(source), read_bytes(source), shapes, reading)
-        if (path := locate(source)).is_relative_to(cache_folder()):
+        path = locate(source)
+        sheets += sheets_in(str(path), read_bytes(path), shapes, reading)
+        if path.is_relative_to(cache_folder()):
             sheets[-1].notes.append(f"{source} was downloaded on {age_of(path)}. Only `fetch` brings it up to date.")
     if not sheets:
         raise BayesDCError("There is nothing to read. Give at least one file or DataFrame.")

@@ -5,11 +5,9 @@ import re
 import time
 from pathlib import Path
 
-import pandas as pd
-
 from bayes_dc import __version__, limits
-from bayes_dc.data.layouts.finding import MATCHES, Shape, read_sheets, sheets_in
-from bayes_dc.data.layouts.known import INTERNATIONALS, OPENFOOTBALL
+from bayes_dc.data.layouts.finding import MATCHES, Shape, sheets_in
+from bayes_dc.data.layouts.known import INTERNATIONALS, OPENFOOTBALL, layout_of
 from bayes_dc.data.matches import internationals
 from bayes_dc.data.tables.dates import SECONDS_A_DAY
 from bayes_dc.data.tables.opening import age_of, cache_folder
@@ -20,7 +18,7 @@ from bayes_dc.runtime import progress_bar
 
 CREDITS = {"internationals": INTERNATIONALS.credit, "openfootball": OPENFOOTBALL.credit}
 ADDRESS = "https://raw.githubusercontent.com/{}/master"
-CUPS = {"champions-league": "cl", "europa-league": "el", "conference-league": "conf"}
+CUPS = "cl", "el", "conf"
 
 
 class NotFoundError(DataError):
@@ -28,7 +26,7 @@ class NotFoundError(DataError):
 
 
 def _locate(data_set: str, league: str | None, season: str | int | None) -> tuple[str, dict[str, Shape]]:
-    """The repository that holds a data set, and the shape of each file to take from it."""
+    """The repository that holds a data set, and the shape of each file to take from it, the matches first."""
     check_choice("data set", data_set, CREDITS)
     if data_set == "internationals":
         if league or season:
@@ -37,8 +35,8 @@ def _locate(data_set: str, league: str | None, season: str | int | None) -> tupl
     if not (years := re.fullmatch(r"(\d{4})(?:[-/](?:\d\d)?(\d\d))?", str(season), re.ASCII)):
         raise BayesDCError("Give the season as season='2025-26' (--season 2025-26), or as one year such as 2025.")
     folder, league = "-".join(filter(None, years.groups())), str(league).lower()
-    if league in CUPS or league in CUPS.values():  # UEFA's club cups are kept apart from the leagues, and as text
-        return "openfootball/champions-league", {f"{folder}/{CUPS.get(league, league)}.txt": MATCHES}
+    if league in CUPS:  # UEFA's club cups are kept apart from the leagues, and as text
+        return "openfootball/champions-league", {f"{folder}/{league}.txt": MATCHES}
     if not re.fullmatch(r"mls|[a-z]{2,8}(\.[a-z0-9]{1,8}){1,2}", league):
         raise BayesDCError(
             "Give the league as openfootball does, by country and tier: league='en.1' (--league en.1). "
@@ -79,12 +77,9 @@ def fetch(
     """
     repository, files = _locate(data_set, league, season)
     check_switches(refresh=refresh)
-    if not (isinstance(timeout, int | float) and 0 < timeout <= SECONDS_A_DAY):
-        raise BayesDCError(f"timeout must be from above 0 to {SECONDS_A_DAY:,} seconds; got {timeout!r}.")
+    if not timeout > 0:
+        raise BayesDCError(f"timeout must be above 0 seconds; got {timeout!r}.")
     base = (base_url or os.environ.get("BAYES_DC_BASE_URL") or ADDRESS.format(repository)).rstrip("/")
-    if not base.startswith(("http://", "https://")):
-        raise BayesDCError(f"base_url must start with https:// or http://; got {base!r}.")
-
     folder = cache_folder() / data_set
     oldest = min((folder / file for file in files), key=saved_at)
     if refresh or time.time() - saved_at(oldest) > SECONDS_A_DAY:
@@ -97,13 +92,10 @@ def fetch(
                 raise type(error)(f"{error} Any earlier copy is unchanged. To do it by hand, save{by_hand}") from None
             warn(f"{error} The copy that was downloaded on {age_of(oldest)} is used instead.")
         else:
-            try:
-                oldest.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise BayesDCError(f"Could not make {oldest.parent}: {error.strerror}. Set BAYES_DC_CACHE.") from None
+            oldest.parent.mkdir(parents=True, exist_ok=True)
             for file, content in contents.items():
                 write_atomically(folder / file, content)
-    return _joined(folder, files) if data_set == "internationals" else oldest
+    return folder / next(iter(files))
 
 
 def saved_at(path: Path) -> float:
@@ -141,19 +133,7 @@ def _download(url: str, shape: Shape, timeout: float, progress: bool) -> bytes:
             cause = cause.__context__
         raise DataError(f"Could not download {url}: {cause}.") from None
     sheet = sheets_in(url, bytes(content), [shape], Reading())[0]
-    if shape is MATCHES and (not len(sheet) or (url.endswith(".csv") and "away_goals" not in sheet)):
-        raise DataError(f"{url} is not the table expected, as it lists no results.")
+    # In any other layout, the internationals would be read with their extra time left in.
+    if shape is MATCHES and (not len(sheet) or (url.endswith(".csv") and layout_of(sheet) is not INTERNATIONALS)):
+        raise DataError(f"{url} is not the table expected: it lists no match, or has other columns.")
     return bytes(content)
-
-
-def _joined(folder: Path, files: dict[str, Shape]) -> Path:
-    """A file of the international results with what the other two files add, so that reading needs only that one."""
-    joined, newest = folder.with_suffix(".csv"), max(saved_at(folder / file) for file in files)
-    if abs(saved_at(joined) - newest) > 1e-3:
-        sheets = {file: read_sheets([folder / file], [shape], Reading()) for file, shape in files.items()}
-        results = sheets.pop("results.csv")[0]
-        internationals.add_columns(results, sheets)
-        table = pd.DataFrame(results.texts[results.codes], columns=results.header)
-        write_atomically(joined, table.to_csv(index=False, lineterminator="\n").encode())
-        os.utime(joined, (newest, newest))  # it is only as new as what it was made from
-    return joined

@@ -14,12 +14,12 @@ import pandas as pd
 from platformdirs import user_cache_path
 
 from bayes_dc import limits
-from bayes_dc.errors import BayesDCError, DataError
+from bayes_dc.errors import BayesDCError, DataError, count
 from bayes_dc.files import PathLike
 
 type Source = PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame]
 
-SMALL_FILE_BYTES = 20_000_000  # unpacked without being measured first
+DOWNLOAD_ENDINGS = "/results.csv", ".json", ".txt"  # after the short name of a data set
 
 
 def expand(source: PathLike) -> Sequence[PathLike]:
@@ -56,15 +56,13 @@ def cache_folder() -> Path:
 def age_of(download: Path) -> str:
     """When a file was downloaded, as in "2026-03-02 (9 days ago)"."""
     day = date.fromtimestamp(download.stat().st_mtime)
-    days = (date.today() - day).days
-    ago = {0: "today", 1: "yesterday"}.get(days, f"{days:,} days ago")
-    return f"{day} ({ago})"
+    return f"{day} ({count((date.today() - day).days, 'day')} ago)"
 
 
 def locate(source: PathLike) -> Path:
     """The file at this path or, if there is none, the download with this short name. Nothing is downloaded."""
     path = Path(source).expanduser()
-    downloads = [] if path.is_absolute() else [cache_folder() / f"{path}.{kind}" for kind in ("csv", "json", "txt")]
+    downloads = [] if path.is_absolute() else [cache_folder() / f"{path}{end}" for end in DOWNLOAD_ENDINGS]
     for place in (path, *downloads):
         if place.exists() and not place.is_dir():
             return place
@@ -82,11 +80,9 @@ def read_bytes(source: PathLike) -> bytes:
         with path.open("rb") as file:
             raw = file.read(limits.FILE_BYTES + 1)  # a pipe has no size to check beforehand
         if raw.startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=io.BytesIO(raw))
-            start = stream.read(SMALL_FILE_BYTES)
-            # Seeking unpacks the rest without keeping it, so a file past the limit never fills the memory.
-            check_unpacked(source, stream.seek(limits.FILE_BYTES, io.SEEK_CUR))
-            raw = start if len(start) < SMALL_FILE_BYTES else gzip.decompress(raw)
+            # Seeking unpacks without keeping anything, so a file past the limit never fills the memory.
+            check_unpacked(source, gzip.GzipFile(fileobj=io.BytesIO(raw)).seek(limits.FILE_BYTES + 1))
+            raw = gzip.decompress(raw)
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"Could not read {source}: {getattr(error, 'strerror', None) or error}.") from None
     check_unpacked(source, len(raw))
