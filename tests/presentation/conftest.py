@@ -36,7 +36,7 @@ def everything(matches, odds, as_of, start):
             forecast=forecast,
             odds=odds,
             backtest=backtest,
-            settlement=dc.settle(backtest.bets().query("promised < 1").assign(stake=10), matches, odds),
+            settlement=dc.settle(backtest.bets().assign(stake=10), matches, odds),
             comparison=dc.compare(forecast, odds),
             simulation=dc.simulate(fit, "league", n=5000),
             timeline=dc.chances_over_time(fit, "league", dates=["2025-08-10", "2025-09-01"], n=500),

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.layouts.known import layout_of
 from bayes_dc.data.layouts.price_headers import names_a_bet
 from bayes_dc.data.layouts.qualifiers import split_qualifiers
 from bayes_dc.data.layouts.words import translate
@@ -21,6 +20,7 @@ STAMP_HEADER = re.compile(
     r"created|inserted|download|logged|saved|modified|changed|publish|(odds?|price|quoted?)(time|date|at$)).*|"
     r"(parent)?timestamp(utc)?|(date)?time|ts)"
 )
+_PRICE = re.compile(r"[1-9]\d?[.,/]\d*[1-9]\d*|[-+]?\d{3}")  # a decimal or fraction above 1, or American odds
 _WHOLE_MATCH = re.compile(r"|0|90|match|game|full|all|whole|regular|main|goals|spiel|partido")
 
 
@@ -55,8 +55,6 @@ def read_taken_at(sheet: Sheet, rows: pd.DataFrame) -> None:
         f"When each price was taken is read from {listing([sheet.header[at] for at in stamps])}. If that is only when "
         "the table was made, leave it out, by giving it None in columns= (--column)."
     )
-    if "kick_off" not in rows and rows["home_team"].count():
-        sheet.notes.append(f"{sheet.grid.name} gives no kick-off, so only the fixtures can show a price to be in play.")
 
 
 def ask_about_events(sheet: Sheet, assumed: str) -> None:
@@ -106,35 +104,30 @@ def qualify(sheet: Sheet, prices: pd.DataFrame) -> None:
     from different moments, so they are refused.
     """
     unread = [at for at in sheet.spare_columns() if not apply_qualifiers(sheet, prices, at)]
-    backwards = prices[::-1]  # so that the later row is the one that is named
-    if not unread or not (changed := repeats(backwards) & ~repeats(backwards, "odds")).any():
+    if not unread or not (changed := repeats(prices) & ~repeats(prices, "odds")).any():
         return
     for at in unread:
-        if (differs := changed & ~repeats(backwards, sheet.column(at)[backwards.index])).any():
+        if len(rows := prices.index[changed & ~repeats(prices, sheet.column(at)[prices.index])]):
             title = sheet.header[at]
-            why = (
-                f"this bet has another price above, under another {title}; keep one kind of row, or say what the "
-                f'column is, as in columns={{"{title}": "bookmaker"}} (--column), or "taken_at", or "timing", or '
-                "None to keep the last"
+            raise DataError(
+                f"{sheet.places([rows[0]])}: this bet has another price below, under another {title}. Keep one kind of "
+                f'row, or say what the column is, as in columns={{"{title}": "bookmaker"}} (--column), or "taken_at", '
+                'or "timing", or None to keep the last.'
             )
-            sheet.refuse(np.bincount(backwards.index[differs]) > 0, [at], why)
-            return
 
 
 def name_left_out(sheet: Sheet) -> None:
-    """Name the columns whose figures may be prices. Those that are headed like a bet are worth a warning."""
-    titles = []
-    for at in sheet.spare_columns():
-        # Decimals or fractions above 1, or under such a header American odds.
-        prices = r"[1-9]\d?[.,/]\d*[1-9]\d*" + (r"|[-+]?\d{3}" if names_a_bet(sheet.header[at]) else "")
-        is_known = "xg" in sheet.keys[at] or sheet.keys[at] in layout_of(sheet).unused.split()
-        if not is_known and cells.mostly(re.compile(prices).fullmatch, sheet.values(at)):
-            titles.append(sheet.header[at])
+    """Warn of the columns that are headed like a bet and hold prices, but were not read."""
+    titles = [
+        sheet.header[at]
+        for at in sheet.spare_columns()
+        if names_a_bet(sheet.header[at]) and cells.mostly(_PRICE.fullmatch, sheet.values(at))
+    ]
     if titles:
-        sheet.notes.append(f"Left out, as no market that can be priced: {listing(titles, 50)}.")
-    if bets := list(filter(names_a_bet, titles)):
-        warn(
-            f"These columns of {sheet.grid.name} are left out, as no market that can be priced: {listing(bets, 50)}. "
-            f'If one is on goals, rename it, as in columns={{"{bets[0]}": "Vale Bet goals over 2.5"}} (--column). '
+        note = (
+            f"These columns of {sheet.grid.name} are left out, as no market that can be priced: {listing(titles, 50)}. "
+            f'If one is on goals, rename it, as in columns={{"{titles[0]}": "Vale Bet goals over 2.5"}} (--column). '
             "None in place of the name leaves it out quietly."
         )
+        sheet.notes.append(note)
+        warn(note)
