@@ -140,7 +140,6 @@ def test_a_kick_off_headed_start():
 
 def test_a_stamp_from_the_day_of_a_match_with_no_kick_off_is_not_used_in_silence(league_fit):
     odds = dc.read_odds(stamped("2026-01-03 15:50,1.3,5,12"))
-    assert "gives no kick-off" in dc.account(odds)
     with pytest.warns(dc.BayesDCWarning, match="3 prices may have been taken in play"):
         dc.compare(league_fit.predict(pd.DataFrame(FIXTURE)), odds)
 

@@ -209,7 +209,7 @@ def test_only_a_fresh_fit_of_the_same_model_and_league_is_staked(long_league, ma
         with pytest.raises(dc.BayesDCError, match=message):
             dc.compare(fit.predict(matches.tail(10)), odds, **{"backtest": record} | settings)
 
-    refused("half_life_days chosen from the data, and the forecast's has half_life_days = 30", model=dc.Model(30))
+    refused("half_life_days=None, and the forecast's has half_life_days=30", model=dc.Model(30))
     refused("priors.rho", model=dc.Model(priors=dc.Priors(rho=0)))
     refused("by the power method", margin_method="shin")
     refused("over 180 days before", as_of="2024-09-01")
