@@ -74,8 +74,9 @@ class Comparison(Summarised):
             table = anchoring.anchor(_with_past_disagreements(table, past, backtest.ci_prob), past, ci_prob)
             bets = table.assign(promised=table["edge"].where(table["edge"] >= LEAST_EDGE), date=as_of)  # all placed now
             table = add_lay_amounts(table.assign(stake=bank.stakes(bets, settings.staking)))
-            total = f"The backtest supports stakes of {table['stake'].sum():{bank.style}} in all."
-            on_stakes = [total, STAKES, record.UNSEEN, *notes.on_record(table, listed, past, backtest.settings)]
+            total = f"stakes of {table['stake'].sum():{bank.style}} in all" if table["stake"].any() else "no stake"
+            on_stakes = [f"The backtest supports {total}. {STAKES}", record.UNSEEN]
+            on_stakes += notes.on_record(table, listed, past, backtest.settings)
         else:
             table = anchoring.anchor(table, None, ci_prob)
             on_stakes = [NO_RECORD if "date" in table else "Outright bets cannot be backtested, so they get no stake."]

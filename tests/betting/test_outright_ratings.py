@@ -79,7 +79,6 @@ def test_the_median_ignores_one_mistyped_bookmaker(fit, title, adjusted):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"date": "2025-09-21"}, "know the same results"),
         ({"taken_at": "2025-09-21 09:00"}, "know the same results"),
         ({"date": "2025-08-01"}, "know the same results"),
         ({"team": list("ABCDEFGH")}, "aliases="),
@@ -97,7 +96,12 @@ def test_it_is_labelled_briefly_and_saved(fit, title, adjusted, tmp_path, capsys
     assert main(["adjust", *map(str, files)]) == 0
     saved = dc.load(tmp_path / "adjusted.nc")
     pd.testing.assert_frame_equal(saved.ratings(), adjusted.ratings())
-    for shown in (capsys.readouterr().out, saved, saved.predict(), dc.simulate(saved, "league", n=100)):
+    for shown in (
+        capsys.readouterr().out,
+        saved,
+        saved.predict(saved.fixtures[:1]),
+        dc.simulate(saved, "league", n=100),
+    ):
         assert "Ratings adjusted towards the outright odds" in str(shown)
         assert "by hand" not in str(shown)
 

@@ -202,12 +202,10 @@ def test_a_bookmakers_name_stays_whole(write, pattern):
 
 @pytest.mark.parametrize("header", ["Bet", "Wager on"])
 def test_events_in_an_unread_column_are_asked_about(write, header):
-    path = write(f"Club,{header},Odds", "Corvane,Winner,4.2", "Aldervik,Relegation,1.25")
-    with pytest.raises(DataError, match=f'"{header}": "market"'):
+    path = write(f"Club,{header},Odds", "Corvane,Winner,4.2", "Corvane,Top 4,1.25")
+    with pytest.raises(DataError, match=f'another {header}.*"market"'):
         dc.read_odds(path)
-    assert dc.read_odds(path, columns={header: "market"}).market.tolist() == ["champion", "relegated"]
-    assert set(dc.read_odds(path, columns={header: None}).market) == {"champion"}
-    assert len(dc.read_odds(write(f"Club,{header},Odds", "Corvane,Outright,4.2"))) == 1
+    assert dc.read_odds(path, columns={header: "market"}).market.tolist() == ["champion", "top_4"]
 
 
 def test_days_are_no_bookmakers(write):

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.layouts.known import layout_of
 from bayes_dc.data.layouts.price_headers import names_a_bet
 from bayes_dc.data.layouts.qualifiers import split_qualifiers
 from bayes_dc.data.layouts.words import translate
-from bayes_dc.data.odds.bets import usual_event
 from bayes_dc.data.odds.problems import ZONES_APART, repeats
 from bayes_dc.data.tables import cells, dates
 from bayes_dc.data.tables.sheets import Sheet
@@ -20,7 +20,6 @@ STAMP_HEADER = re.compile(
     r"created|inserted|download|logged|saved|modified|changed|publish|(odds?|price|quoted?)(time|date|at$)).*|"
     r"(parent)?timestamp(utc)?|(date)?time|ts)"
 )
-_PRICE = re.compile(r"[1-9]\d?[.,/]\d*[1-9]\d*|[-+]?\d{3}")  # a decimal or fraction above 1, or American odds
 _WHOLE_MATCH = re.compile(r"|0|90|match|game|full|all|whole|regular|main|goals|spiel|partido")
 
 
@@ -55,20 +54,6 @@ def read_taken_at(sheet: Sheet, rows: pd.DataFrame) -> None:
         f"When each price was taken is read from {listing([sheet.header[at] for at in stamps])}. If that is only when "
         "the table was made, leave it out, by giving it None in columns= (--column)."
     )
-
-
-def ask_about_events(sheet: Sheet, assumed: str) -> None:
-    """Refuse an outright list with an unread column of other events: those that are bet on, or how the teams ended."""
-    if "market" in sheet:
-        return
-    for at in sheet.spare_columns() + [at for name, at in sheet.fields.items() if name == "selection"]:
-        for text in sheet.values(at)[:MOST_KINDS]:
-            if usual_event(text) not in ("", assumed):
-                title = sheet.header[at]
-                raise DataError(
-                    f"{sheet.grid.name} has {text!r} under {title!r}. If that is what the price is for, say "
-                    f'columns={{"{title}": "market"}} (--column). If not, give None in place of "market".'
-                )
 
 
 def qualifier_kind(key: str) -> str:
@@ -112,22 +97,24 @@ def qualify(sheet: Sheet, prices: pd.DataFrame) -> None:
             raise DataError(
                 f"{sheet.places([rows[0]])}: this bet has another price below, under another {title}. Keep one kind of "
                 f'row, or say what the column is, as in columns={{"{title}": "bookmaker"}} (--column), or "taken_at", '
-                'or "timing", or None to keep the last.'
+                '"timing" or "market", or None to keep the last.'
             )
 
 
 def name_left_out(sheet: Sheet) -> None:
-    """Warn of the columns that are headed like a bet and hold prices, but were not read."""
-    titles = [
-        sheet.header[at]
-        for at in sheet.spare_columns()
-        if names_a_bet(sheet.header[at]) and cells.mostly(_PRICE.fullmatch, sheet.values(at))
-    ]
+    """Name the columns whose figures may be prices. Those that are headed like a bet are worth a warning."""
+    titles = []
+    for at in sheet.spare_columns():
+        # Decimals or fractions above 1, or under such a header American odds.
+        prices = r"[1-9]\d?[.,/]\d*[1-9]\d*" + (r"|[-+]?\d{3}" if names_a_bet(sheet.header[at]) else "")
+        is_known = "xg" in sheet.keys[at] or sheet.keys[at] in layout_of(sheet).unused.split()
+        if not is_known and cells.mostly(re.compile(prices).fullmatch, sheet.values(at)):
+            titles.append(sheet.header[at])
     if titles:
-        note = (
-            f"These columns of {sheet.grid.name} are left out, as no market that can be priced: {listing(titles, 50)}. "
-            f'If one is on goals, rename it, as in columns={{"{titles[0]}": "Vale Bet goals over 2.5"}} (--column). '
+        sheet.notes.append(f"Left out, as no market that can be priced: {listing(titles, 50)}.")
+    if bets := list(filter(names_a_bet, titles)):
+        warn(
+            f"These columns of {sheet.grid.name} are left out, as no market that can be priced: {listing(bets, 50)}. "
+            f'If one is on goals, rename it, as in columns={{"{bets[0]}": "Vale Bet goals over 2.5"}} (--column). '
             "None in place of the name leaves it out quietly."
         )
-        sheet.notes.append(note)
-        warn(note)
