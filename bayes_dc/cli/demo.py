@@ -10,7 +10,7 @@ from bayes_dc.cli.output import say, show
 from bayes_dc.data.columns import GOALS, MATCH
 
 AS_OF, BACKTEST_FROM = "2026-01-01", "2024-08-01"
-SITE_DAYS = "2025-08-16", "2025-09-13"  # of two updates, so that the record has something to score
+SITE_DAY = "2025-09-20"  # early in the season, as a first update works out every round so far
 SETTINGS = """\
 title = "An invented league"
 runs = 10_000
@@ -97,7 +97,5 @@ def run(args: Namespace) -> None:
     league.matches[[*MATCH, *GOALS, "competition"]].to_csv(folder / "results.csv", index=False)
     settings = folder / "forecasts.toml"
     settings.write_text(SETTINGS, "utf-8")
-    for day in SITE_DAYS:
-        done = dc.update(settings, day)
-    say(done)
+    say(dc.update(settings, SITE_DAY))
     say("Open it in a browser. For real competitions, start with: bayes-dc init premier-league")

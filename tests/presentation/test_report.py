@@ -176,7 +176,7 @@ def test_the_demo_shows_everything_and_spares_an_existing_file(tmp_path, monkeyp
     monkeypatch.setattr(demo, "BACKTEST_FROM", "2025-11-01")
     monkeypatch.setattr(demo, "RUNS", 500)
     monkeypatch.setattr(forecasting, "fit_model", partial(dc.fit, method="laplace", draws=50))
-    monkeypatch.setattr(demo, "SITE_DAYS", ["2025-08-17"])
+    monkeypatch.setattr(demo, "SITE_DAY", "2025-08-17")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "demo-report.html").write_text("mine")
     assert main(["demo"]) == 0
