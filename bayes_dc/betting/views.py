@@ -32,12 +32,16 @@ def prices(table: pd.DataFrame) -> CellTable:
         "Market": figures(table["market_probability"], ".1%"),
         "Model": banded(table, "probability", prefix=""),
         "Return": banded(table, "expected_return", "+.0%"),
-        "Verdict": table["verdict"].replace("within band", ""),
     }
     caption = (
         "The return is by the model alone. A disagreement is not value: the market usually knows more than the model, "
         "and such bets have lost."
     )
+    if "past_realised" in table:
+        paid = banded(table, "past_realised", "+.0%", prefix="past_")
+        columns["Paid"] = [cell if cell.detail else "" for cell in paid]
+        caption += " Beside the return is what such bets paid in the backtest, where there were enough to say."
+    columns["Verdict"] = table["verdict"].replace("within band", "")
     return CellTable.of("Every price", caption, columns, groups=match_headings(table) if "home_team" in table else ())
 
 
