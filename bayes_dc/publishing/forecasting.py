@@ -11,9 +11,11 @@ import pandas as pd
 
 from bayes_dc import __version__
 from bayes_dc.competitions.questions.simulation import Simulation
+from bayes_dc.competitions.season.finding import LONGEST_BREAK
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, TEAMS, has_90_minute_score
 from bayes_dc.data.matches import clean_name
+from bayes_dc.errors import warn
 from bayes_dc.fits.estimation import fit as fit_model
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.bands import band
@@ -105,7 +107,11 @@ class Forecaster:
         if len(ties := _drawn_ties(matches, fit, simulation)):
             simulation = simulate(fit, settings.rules, fixtures=ties, **options)
         coming = match_chances(fit, simulation)
-        return cls(settings, matches, odds, fit, simulation, coming, options, adjustments)
+        forecaster = cls(settings, matches, odds, fit, simulation, coming, options, adjustments)
+        for taken in keys.deductions:
+            if pd.Timestamp(taken.date) <= forecaster.first_day - LONGEST_BREAK:  # as when its year is mistyped
+                warn(f"The deduction for {taken.team} on {taken.date} is of an earlier season, and does not count.")
+        return forecaster
 
     @cached_property
     def played_days(self) -> pd.Series:

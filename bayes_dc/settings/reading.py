@@ -47,7 +47,9 @@ class Files(NamedTuple):
     """A competition's files, by the key that names them."""
 
     results: list[Path]
+    fixtures: list[Path]
     odds: list[Path]
+    starters: list[Path]
     covariates: list[Path]
 
 
@@ -75,7 +77,7 @@ class CompetitionSettings:
     @property
     def time_zone(self) -> str:
         """That of the kick-offs, once they are read. Only the open sets give local times."""
-        is_open = all(map(OPEN_SET.fullmatch, self.keys.results))
+        is_open = all(map(OPEN_SET.fullmatch, self.keys.results + self.keys.fixtures))
         return self.keys.time_zone or (self.rules.time_zone if is_open else "UTC")
 
     @property
@@ -101,16 +103,20 @@ class CompetitionSettings:
         keys = self.keys
         if not self._results:
             raise DataError(f'There is no open data for {keys.name}, so name its files, as in results = ["*.csv"].')
-        return Files(*map(find, [self._results, keys.odds, keys.covariates]))
+        return Files(*map(find, [self._results, keys.fixtures, keys.odds, keys.starters, keys.covariates]))
 
     @property
     def _reading(self) -> dict[str, Any]:
         return {"aliases": self.aliases, "date_order": self.keys.date_order, "decimal": self.keys.decimal}
 
     def matches(self, files: Files) -> pd.DataFrame:
-        """The results and fixtures, with motivation if the model takes it."""
+        """The results and fixtures, with any line-ups or motivation that the model takes."""
         own = self.keys.model_dump(include={"columns", "statuses", "hosts"})
-        table = read_matches(*files.results, **own, **self._reading)
+        table = read_matches(*files.results, *files.fixtures, **own, **self._reading)
+        if files.starters:
+            from bayes_dc.model.lineups import with_lineups
+
+            table = with_lineups(table, files.starters, **self._reading)
         if "motivation" in self.model.match_covariates and "home_motivation" not in table:
             from bayes_dc.competitions.motivation import with_motivation
 
@@ -215,6 +221,8 @@ def read_settings(path: PathLike) -> Settings:
     competitions = []
     for each, name in zip(keys.competition, names, strict=True):
         model_keys = keys.model | each.model
+        if each.starters:
+            model_keys["match_covariates"] = [*Model.from_dict(model_keys).match_covariates, "lineup"]
         merged = aliases(keys.aliases) | aliases(each.aliases)
         if any(name.startswith("openfootball/") for name in each.results) or not each.results:
             merged = with_open_names(merged)

@@ -58,7 +58,9 @@ class CompetitionKeys(Section):
     title: str | None = None
     # Its data
     results: Texts = []
+    fixtures: Texts = []
     odds: Texts = []
+    starters: Texts = []
     covariates: Texts = []
     seasons: int = Field(5, ge=1, le=50)
     credit: str | None = None

@@ -195,6 +195,21 @@ def test_a_local_kick_off_is_recorded_in_utc_and_a_failed_check_shows_on_the_rea
     }
 
 
+def test_a_deduction_with_last_year_s_date_is_pointed_out(settings):
+    with pytest.warns(dc.BayesDCWarning, match="deduction for Corvane on 2024-08-20 is of an earlier season"):
+        dc.update(settings('deductions = [{team = "Corvane", points = 3, date = 2024-08-20}]'), "2025-08-17")
+
+
+def test_starters_put_line_ups_in_the_model(settings):
+    path = settings('starters = "starters.csv"')
+    sides = pd.read_csv(path.parent / "results.csv").melt("date", ["home_team", "away_team"], value_name="team")
+    starters = sides[["date", "team"]].merge(pd.DataFrame({"player": range(1, 12)}), how="cross")
+    starters.to_csv(path.parent / "starters.csv", index=False)
+    tables = read_settings(path).tables()
+    assert tables.model.match_covariates == ("lineup",)
+    assert tables.matches["home_lineup"].notna().any()
+
+
 def test_a_season_that_is_over_shows_its_final_standings(settings, monkeypatch):
     monkeypatch.setattr(history, "earlier_rounds", lambda _: [])
     site = dc.update(settings(), "2025-10-20").site
