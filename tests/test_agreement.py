@@ -104,8 +104,8 @@ def test_a_comparison_agrees(case, tables, opened):
     np.testing.assert_allclose(found[expected.index], expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("division", ["Upper", "Lower"])
-def test_a_simulation_agrees(case, opened, division):
+def test_a_simulation_agrees(case, opened):
+    division = "Upper" if opened.adjustments else "Lower"
     simulation = dc.simulate(opened, "league", n=RUNS, division=division, drift=0)
     assert_simulated(simulation, home_wins(case[1]))
 

@@ -7,7 +7,7 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.recipe import Recipe
 
-NO_PRIOR = "These draws are of a model that you wrote or changed, so its priors are not known. ArviZ can check them."
+NO_PRIOR = "These draws are of a model that you sampled yourself, so its priors are not known. ArviZ can check them."
 
 
 def recipe_of(fit: Fit) -> Recipe:

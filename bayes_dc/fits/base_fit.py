@@ -36,7 +36,7 @@ class BaseFit(Summarised):
 
     _data: FittedData
     posterior: Posterior
-    _recipe: Recipe | None  # how to fit it again; None for draws of a model that we cannot sample
+    _recipe: Recipe | None  # how to fit it again; None for imported draws
     _shifts: Adjustments = NO_ADJUSTMENTS
 
     @property

@@ -223,7 +223,7 @@ class Fit(BaseFit):
     def _model_to_refit(self) -> Model:
         if self._recipe is None:
             raise BayesDCError(
-                "A model that you wrote or changed cannot be fitted again from its draws. Sample it for each day, "
+                "A model that you sampled yourself cannot be fitted again from its draws. Sample it for each day, "
                 "or where there is a fitter= give a function that does so."
             )
         return self._recipe.requested
@@ -284,7 +284,7 @@ class Fit(BaseFit):
             *short_history(data.history),
         ]
         if self.model and not self._recipe:
-            sentences.append("Those are the settings that it started from. The draws are of a model changed in PyMC.")
+            sentences.append("Those are the settings that it started from. It may have been changed in PyMC.")
         return [*sentences, *posterior.describe_run(), *data.overdue(), *self.adjustments]
 
     def _view(self) -> View:

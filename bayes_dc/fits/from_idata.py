@@ -21,7 +21,7 @@ from bayes_dc.fits.import_checks import USE_STRUCTURE, group
 from bayes_dc.fits.imported_posterior import ImportedPosterior, RatesFunction
 from bayes_dc.fits.labelled import SAMPLE, Settings, by_variable, draws_last
 from bayes_dc.fits.posterior import IMPORTED, StandardPosterior
-from bayes_dc.fits.recipe import Parts, Recipe
+from bayes_dc.fits.recipe import Parts
 from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import Setting, read_setting
 from bayes_dc.maths.scores import Floats, Ints
@@ -106,7 +106,7 @@ def _warn_of_unused(unused: Sequence[Hashable], ignore: list[str]) -> list[str]:
 def import_ours(
     idata: Any, draws: xr.Dataset, data: TrainingData, model: Model, as_of: int, ignore: list[str]
 ) -> Parts:
-    """The parts of a fit, which has a recipe unless the model was changed."""
+    """The parts of a fit. It has no recipe, as the model may have been changed before it was sampled."""
     if model.structure:
         raise BayesDCError("from_idata takes no model with a structure. Give that model to dc.fit, which samples it.")
     design = data.design(model, as_of)
@@ -132,21 +132,15 @@ def import_ours(
         **_sampler_record(idata, draws[list(named)]),
     )
 
-    free_names = [name for name in formulas.BY_MATCH_FREE_VARIABLES if name in draws]
-    unused = list(draws.drop_vars([*posterior.variables(), *free_names], errors="ignore"))
-    recipe = None
-    if free_names and not unused:
-        free = np.vstack([draws_last(draws[name]) for name in free_names])
-        if len(free) == design.size and np.allclose(np.vstack(design.parameters(free)), np.vstack(values), atol=1e-4):
-            recipe = Recipe(design, free)
+    unused = list(draws.drop_vars([*posterior.variables(), *formulas.BY_MATCH_FREE_VARIABLES], errors="ignore"))
     posterior = replace(posterior, unused=unused, warnings=_warn_of_unused(unused, ignore))
 
     held = FittedData.of(design, data, as_of)
     if not import_checks.confirm_likelihood(idata, posterior, held):
         import_checks.refuse_dispersion(draws, unused, ignore)
-    if not (values.rho.any() or recipe) and model.game_state is None:
+    if not values.rho.any() and model.game_state is None:
         posterior = replace(posterior, game_state=False)
-    return held, posterior, recipe
+    return held, posterior, None
 
 
 def _check_same_design(idata: Any, draws: xr.Dataset, design: Design) -> None:

@@ -57,9 +57,3 @@ def to_dataset(variables: Mapping[str, Any], **labels: Any) -> "xr.Dataset":
 
     dataset = xr.Dataset(variables, labels)
     return dataset.assign_coords({dim: dataset[dim] for dim in NUMBERED if dim in dataset.dims})
-
-
-def labelled(named: Mapping[str, Any], chains: int, labels: dict[str, list[str]]) -> "xr.Dataset":
-    """Variables, each given as its draws and its dimension or None, with the labels along those dimensions."""
-    variables = {name: by_sample(draws, chains, dim) for name, (draws, dim) in named.items()}
-    return to_dataset(variables, **{dim: np.array(names, object) for dim, names in labels.items()})

@@ -1,18 +1,20 @@
 """Posterior draws with the way from them to the scores of any fixture: what every model has, and the default's."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, product
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
+from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import listing
-from bayes_dc.fits.labelled import SAMPLE, Datasets, labelled, to_dataset
+from bayes_dc.fits.labelled import SAMPLE, Datasets, by_sample, to_dataset
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
@@ -28,7 +30,6 @@ from bayes_dc.model.naming import named_effects
 from bayes_dc.model.prior_arrays import draw_newcomers
 from bayes_dc.model.resolved import ResolvedModel
 from bayes_dc.model.terms import Terms
-from bayes_dc.runtime import single_threaded_blas
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -99,23 +100,15 @@ class Posterior(ABC):
 
     @cached_property
     def _ratings(self) -> Floats:
-        """Least squares for `log rate = attack - opponent's defence + a constant for each side`, at a neutral venue.
+        """Each team's mean log rate, for and against, at a neutral venue against the same few opponents.
 
-        Each team meets the next few in the list. Attack and defence each sum to zero.
+        That is exact wherever `log rate = attack - opponent's defence + a constant`. Each rating sums to zero.
         """
-        size, names = len(self.teams), np.array(self.teams, object)
-        home, step = np.indices((size, min(size - 1, MOST_OPPONENTS))).reshape(2, -1)
-        away = (home + step + 1) % size
-        fixtures = pd.DataFrame(
-            {"home_team": names[home], "away_team": names[away], "neutral": True, "date": self.as_of}
-        )
-        log_rates = np.log(np.concatenate(self.scores(fixtures).rates))
-
-        team, side = np.eye(size), np.eye(2).repeat(len(home), axis=0)
-        columns = np.hstack([team[np.append(home, away)], -team[np.append(away, home)], side])
-        with single_threaded_blas():
-            solved = np.linalg.pinv(columns.T @ columns, 1e-10, hermitian=True) @ (columns.T @ log_rates)
-        ratings = solved[:-2].reshape(2, size, -1)
+        opponents = self.teams[:: math.ceil(len(self.teams) / MOST_OPPONENTS)]
+        fixtures = pd.DataFrame(product(self.teams, opponents), columns=TEAMS).assign(neutral=True, date=self.as_of)
+        log_rates = np.log(self.scores(fixtures).rates)
+        scored, conceded = log_rates.reshape(2, len(self.teams), len(opponents), -1).mean(axis=2)
+        ratings = np.array([scored, -conceded])
         return ratings - ratings.mean(axis=1, keepdims=True)
 
     def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
@@ -224,8 +217,9 @@ class StandardPosterior(Posterior):
         own, labels = named_effects(
             self.terms, np.vstack([values.match_effect, values.attack_effect, values.defence_effect])
         )
-        strength = (values.attack + values.defence) / 2
-        return labelled({"strength": (strength, "team")} | formulas.named(values) | own, self.chains, labels)
+        named = {"strength": ((values.attack + values.defence) / 2, "team")} | formulas.named(values) | own
+        variables = {name: by_sample(draws, self.chains, dim) for name, (draws, dim) in named.items()}
+        return to_dataset(variables, **{dim: np.array(names, object) for dim, names in labels.items()})
 
     def take(self, draws: slice) -> Self:
         kept = self.positions_of(draws)

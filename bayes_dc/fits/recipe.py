@@ -14,7 +14,7 @@ from bayes_dc.maths.scores import Floats
 from bayes_dc.model.design import Design
 from bayes_dc.model.spec import Model
 
-NO_MODE = "Draws from from_idata have no mode. Use dc.fit, or pm.find_MAP."
+NO_MODE = "No mode is kept for imported draws, or for a posterior that is far from normal, as where a scale is learnt."
 MISSED_MODE = "The search did not reach the posterior mode, so the prices may be off."
 FIXED = 1e-12  # a parameter whose draws span less than this is fixed by its prior
 
@@ -30,9 +30,7 @@ class PriorBlock(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """The model that gave a fit's draws, and those draws as the sampler saw them. Only imported draws may lack it."""
-
-    why_no_mode = NO_MODE
+    """The model that gave a fit's draws, and those draws as the sampler saw them. Imported draws lack it."""
 
     design: Design
     free: Floats  # the free variables, `(size, draws)`
@@ -57,7 +55,7 @@ class Recipe:
     def at_mode(self, like: Posterior) -> tuple[Posterior, Self]:
         """The mode as a posterior of one draw, and its recipe."""
         if self.mode is None:
-            raise BayesDCError(self.why_no_mode)
+            raise BayesDCError(NO_MODE)
         return replace(self._like(like, self.mode), method="mode"), replace(self, free=self.free[:, :0])
 
     def add_to_file(self, settings: Settings, groups: Datasets, like: Posterior) -> None:

@@ -26,8 +26,6 @@ ONE_SD = 0.1587, 0.5, 0.8413  # the quantiles of a normal's mean, and of a stand
 class StructureRecipe(Recipe):
     """`free` and `mode` are points, as `OnDraws` has them."""
 
-    why_no_mode = "This posterior is far from normal, as where a scale is learnt, so its mode says little."
-
     graph: OnDraws
 
     def posterior(self, values: Any, **run: Any) -> StructurePosterior:

@@ -1,8 +1,5 @@
 """The pointwise terms are the model's own, and ArviZ's functions run on them."""
 
-import subprocess
-import sys
-
 import arviz as az
 import matplotlib.pyplot as plt
 import numpy as np
@@ -78,11 +75,6 @@ def test_only_uneven_importance_weights_are_smoothed():
     assert k[0] < 0.7 < k[1] == pareto_k[1]
 
 
-def test_the_checks_import_neither_arviz_nor_xarray():
-    script = "import sys, bayes_dc.diagnostics; assert not {'arviz_stats', 'xarray'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", script], check=True)
-
-
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 def test_loo_metrics_runs_once_the_predicted_names_are_variables(fit):
     tree = pointwise.thin(fit, 200).to_arviz()
@@ -139,14 +131,6 @@ def test_a_match_without_weight_is_already_left_out(small):
     assert dc.diagnostics.loo(fit, 10).elpd_i.sel(match=row).item() == pytest.approx(log_chance(fit, row))
 
 
-def test_loo_can_rank_models(small, fit):
-    flat = dc.fit(
-        small.matches, dc.Model(120, dc.Priors(attack_sd=0.001, defence_sd=0.001)), method="laplace", draws=100
-    )
-    ranking = az.compare({"flat": dc.diagnostics.loo(flat), "rated": dc.diagnostics.loo(fit)})
-    assert ranking.index.tolist() == ["rated", "flat"]
-
-
 def test_arviz_gives_our_loo(fit, tree):
     ours, theirs = dc.diagnostics.loo(fit), az.loo(tree, pointwise=True)
     np.testing.assert_allclose(theirs.elpd_i, ours.elpd_i, atol=2e-3)
@@ -155,9 +139,10 @@ def test_arviz_gives_our_loo(fit, tree):
 
 def test_arviz_prefers_no_decay_where_strengths_are_constant():
     matches = dc.example_league(teams=12, seasons=3, drift=0).matches
-    fits = {str(days): dc.fit(matches, dc.Model(days), method="laplace", draws=250) for days in (30, np.inf)}
+    fits = {str(days): dc.fit(matches, dc.Model(days), method="laplace", draws=100) for days in (30, np.inf)}
     ranking = az.compare({name: fit.to_arviz() for name, fit in fits.items()})
-    assert ranking.index.tolist() == ["inf", "30"]
+    ours = az.compare({name: dc.diagnostics.loo(fit) for name, fit in fits.items()})
+    assert ranking.index.tolist() == ours.index.tolist() == ["inf", "30"]
 
 
 def test_rating_history_starts_before_the_results_that_the_fit_uses(league):

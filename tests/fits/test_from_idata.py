@@ -56,14 +56,12 @@ def monthly(eight, standard):
     return dc.Fit.from_idata(draws, eight.matches, as_of=DAY, rates=by_month)
 
 
-def test_our_model_sampled_by_pymc_has_the_rates_that_pymc_gave_and_its_recipe(eight, sampled, quick_fit):
+def test_our_model_sampled_by_pymc_has_the_rates_that_pymc_gave(eight, sampled, quick_fit):
     idata, rates = sampled
     fit = dc.Fit.from_idata(idata, eight.matches, as_of=DAY)
     np.testing.assert_allclose(fit.rates(fit.matches).home.T, rates.values.reshape(fit.draws, -1))
     assert fit.model == quick_fit.model
     assert {"lp", "tree_depth", "diverging"} <= set(fit.idata.sample_stats.data_vars)
-    assert "log_prior" in fit.to_arviz().children
-    pd.testing.assert_frame_equal(fit.refit(DAY, quick_fit.draws).ratings(), quick_fit.ratings())
 
 
 @pytest.mark.parametrize(
@@ -88,15 +86,17 @@ def test_a_variable_that_pm_do_fixed_is_priced_at_that_value(eight, sampled):
     assert fit.predict("Corvane", "Eskholt").model is None  # so no record of the plain model vouches for it
 
 
-def test_the_standard_names_price_and_rate_as_our_model_does(league, league_fit, tmp_path):
-    standard = league_fit.idata.posterior.to_dataset()[STANDARD]
-    shuffled = standard.isel(team=np.random.default_rng(0).permutation(20)).transpose("team", "draw", "chain")
-    fit = dc.Fit.from_idata(shuffled, league.matches, as_of=league_fit.as_of, weights=league_fit.weights)
+def test_the_standard_names_price_and_rate_as_our_model_does(eight, tmp_path):
+    # Imported draws are taken to have seen the scores alone, so their LOO is ours only without a win bonus.
+    ours = dc.fit(eight.matches, dc.Model(win_bonus=0), as_of=DAY, method="laplace", draws=200)
+    standard = ours.idata.posterior.to_dataset()[STANDARD]
+    shuffled = standard.isel(team=np.random.default_rng(0).permutation(8)).transpose("team", "draw", "chain")
+    fit = dc.Fit.from_idata(shuffled, eight.matches, as_of=ours.as_of, weights=ours.weights)
     fit = dc.load(fit.save(tmp_path / "fit.nc"))
-    fixtures = league_fit.fixtures[:4].assign(neutral=[True, False] * 2)
-    pd.testing.assert_frame_equal(fit.predict(fixtures).prices("all"), league_fit.predict(fixtures).prices("all"))
-    pd.testing.assert_frame_equal(fit.ratings(), league_fit.ratings())
-    assert dc.diagnostics.loo(fit, 50).elpd == pytest.approx(dc.diagnostics.loo(league_fit, 50).elpd)
+    fixtures = ours.fixtures[:4].assign(neutral=[True, False] * 2)
+    pd.testing.assert_frame_equal(fit.predict(fixtures).prices("all"), ours.predict(fixtures).prices("all"))
+    pd.testing.assert_frame_equal(fit.ratings(), ours.ratings())
+    assert dc.diagnostics.loo(fit, 50).elpd == pytest.approx(dc.diagnostics.loo(ours, 50).elpd)
 
 
 def test_with_weights_only_the_checks_of_the_sampler_and_priors_are_left_out(eight, quick_fit, standard):

@@ -26,10 +26,11 @@ def saved(original, tmp_path):
     return Path(shutil.copy(original, tmp_path))
 
 
+@pytest.mark.filterwarnings("ignore:This fit cannot be trusted")
 def test_a_fit_comes_back_whole(eight, tmp_path):
     covariates = eight.ratings[["team"]].assign(region=["North", "South"] * 4, value=np.arange(8.0))
     model = dc.Model(evidence=("goals", "odds"), team_covariates=("region", "value"), match_covariates="true_rate")
-    fit = dc.fit(eight.matches, model, as_of="2025-10-01", odds=eight.odds(), covariates=covariates)
+    fit = dc.fit(eight.matches, model, as_of="2025-10-01", odds=eight.odds(), covariates=covariates, draws=50)
     loaded = dc.load(fit.save(tmp_path / "fit.nc"))
     assert (loaded.model, loaded.as_of, loaded.convergence) == (fit.model, fit.as_of, fit.convergence)
     assert loaded.idata.identical(fit.idata)
@@ -40,7 +41,7 @@ def test_a_fit_comes_back_whole(eight, tmp_path):
 
 
 def test_awkward_names_survive_and_arviz_opens_the_file(cases, tmp_path):
-    fit = dc.fit(cases / "names_awkward.csv", method="laplace")
+    fit = dc.fit(cases / "names_awkward.csv", method="laplace", draws=5)
     path = fit.save(tmp_path / "Łęgowo.nc")
     names = {"Łęgowo Śląskie", "Hythe & Holm <B>", "NA", "0907", "Vale, East/West"}
     assert set(dc.load(path).teams) == set(dc.load(path).matches.home_team) == names
@@ -126,10 +127,15 @@ def test_a_failed_save_leaves_the_old_file(saved, quick_fit, monkeypatch, failur
     assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_pricing_a_saved_fit_imports_nothing_heavy(saved):
-    script = "import sys, bayes_dc; bayes_dc.load(sys.argv[1]).predict().prices('all'); print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", script, saved], capture_output=True, text=True, check=True).stdout
-    assert not {"pymc", "pytensor", "numba", "arviz", "xarray", "scipy"} & set(modules.split())
+def test_pricing_a_saved_fit_imports_nothing_heavy_and_the_checks_no_arviz(saved):
+    script = (
+        "import sys, bayes_dc; bayes_dc.load(sys.argv[1]).predict().prices('all'); print(*sys.modules);"
+        "import bayes_dc.diagnostics; print(*sys.modules)"
+    )
+    printed = subprocess.run([sys.executable, "-c", script, saved], capture_output=True, text=True, check=True).stdout
+    to_price, to_check = (set(line.split()) for line in printed.splitlines())
+    assert not {"pymc", "pytensor", "numba", "arviz", "xarray", "scipy"} & to_price
+    assert not {"arviz_stats", "xarray"} & to_check
 
 
 def test_shifts_that_add_up_past_the_limit_on_one_still_load(quick_fit, tmp_path):

@@ -115,7 +115,7 @@ def test_the_bivariate_poisson_is_sampled_and_its_loo_scores_its_own_likelihood(
     """It takes `real` only so that a plain clone skips it: compiling its gradient takes most of a minute."""
     with pytensor.config.change_flags(mode="NUMBA"):
         model = dc.Model(np.inf, structure="bivariate_poisson")
-        fit = dc.fit(matches.assign(weight=1.0 * (matches.index != matches.index[-1])), model, draws=400)
+        fit = dc.fit(matches.assign(weight=1.0 * (matches.index != matches.index[-1])), model)
     assert fit.method == "nuts"
     assert not fit.convergence.problems()
     row = int(np.flatnonzero(fit.weights == 0)[0])  # a match with no weight is already left out
