@@ -36,13 +36,15 @@ def check_conflict(blocks: list[PriorBlock]) -> Check:
     worst = table.loc[table["surprise"].idxmax()]
     # With hundreds of teams, a prior that is only slightly too narrow is already surprising.
     fought = table[(table["surprise"] > SURPRISE_NOTE) & (table["pull"] > 1.5)]
+    finding = (
+        "The data fight the prior on" if len(fought) else "No prior is at odds with the data. The most stretched is"
+    )
     return Check(
         "prior_conflict",
         "Priors against the data",
         grade(alarm=(fought["surprise"] > SURPRISE_ALARM).any(), note=len(fought)),
         worst["surprise"],
-        f"The prior that the data pull hardest is that on {worst['prior']}, by {worst['surprise']:.1f} standard "
-        "deviations.",
+        f"{finding} {worst['prior']}, at {worst['surprise']:.1f} standard deviations.",
         "Widen or move that prior, in your structure or in dc.Priors (attack_sd and defence_sd set strength; "
         "correlation sets style), or leave it at its default.",
         table,

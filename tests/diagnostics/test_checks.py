@@ -95,7 +95,7 @@ def test_a_prior_that_fights_the_data_is_named(unequal, priors, culprit):
     fit = dc.fit(unequal.matches, dc.Model(priors=dc.Priors(**priors)), method="laplace")
     check = check_conflict(list(fit._recipe.prior_blocks()))
     assert check.verdict == "alarm"
-    assert f"that on {culprit}" in check.finding
+    assert f"fight the prior on {culprit}" in check.finding
 
 
 @pytest.mark.parametrize(
