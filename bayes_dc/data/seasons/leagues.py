@@ -67,9 +67,11 @@ def find_leagues(matches: Pairings, day: Ints) -> tuple[list[str], Ints, Bools]:
 def _is_one_league(matches: Pairings, day: Ints) -> bool:
     """A quick test for the usual case: nearly all of the last year's matches are among one club and its opponents."""
     sides = matches.sides[day >= day[-1] - YEAR]
-    busiest = np.bincount(sides[:, 0]).argmax()
-    met = np.isin(sides, sides[(sides == busiest).any(axis=1)])
-    return bool(met.all(axis=1).mean() > ONE_LEAGUE)
+    home, away = sides.T
+    busiest = np.bincount(home).argmax()
+    has_met = np.zeros(len(matches.teams), bool)
+    has_met[sides[(home == busiest) | (away == busiest)]] = True
+    return bool(np.mean(has_met[home] & has_met[away]) > ONE_LEAGUE)
 
 
 def _stand_in_labels(matches: Pairings, day: Ints) -> Ints:
@@ -234,8 +236,8 @@ def sign_of_lower_division(sides: Ints, day: Ints) -> str:
     """
     gap = np.diff(day, prepend=day[0])
     spell = np.cumsum(gap > BREAK)
-    played = np.zeros((spell[-1] + 1, sides.max() + 1))
-    np.add.at(played, (spell[:, None], sides), 1)
+    size = sides.max() + 1
+    played = np.bincount((size * spell[:, None] + sides).ravel(), minlength=size * (spell[-1] + 1)).reshape(-1, size)
     # A misspelt name, or a visitor in a play-off, has far fewer matches than the mean.
     is_member = played >= played.sum(axis=1, keepdims=True) / np.count_nonzero(played, axis=1, keepdims=True) / 2
     clubs = is_member.sum(axis=1)

@@ -9,7 +9,7 @@ from bayes_dc.data.columns import TEAMS
 
 def teams_in(matches: pd.DataFrame) -> list[str]:
     """The teams of these matches, in order of name."""
-    return sorted(appearances(matches).index)
+    return sorted({*matches["home_team"].unique(), *matches["away_team"].unique()})
 
 
 def appearances(matches: pd.DataFrame) -> pd.Series:
