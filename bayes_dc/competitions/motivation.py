@@ -9,7 +9,6 @@ which is 0 while much is at stake or before the run-in, and -1 in a last match t
 """
 
 import math
-import re
 import warnings
 from collections.abc import Iterator
 from itertools import chain
@@ -17,7 +16,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from bayes_dc.competitions.deductions import Deductions, of_season, read_deductions
+from bayes_dc.competitions.deductions import Deductions, deduct, of_season, read_deductions
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.runs import Runs
 from bayes_dc.competitions.rules.schema import Rules, read_rules
@@ -42,6 +41,7 @@ LEADING_PLACES = 6
 WEIGHT_OF_A_PLACE = 0.15
 RUNS = 2000
 SEED = 1  # with one seed, the same table always gives the same values
+OPTIONS = "Of any options that are named below, motivation takes only meetings= and deductions=."
 
 
 def with_motivation(
@@ -89,21 +89,14 @@ def with_motivation(
                 _fill(values, season, of_season(penalties, first_day, so_far["date"]))
         except BayesDCError as error:
             if rules.groups or appearances(rows).median() >= SETTLED:
-                faults += f"\n{name}: {_for_motivation(error)}"
+                faults += f"\n{name}: {error}"
             else:  # too early to tell who takes part, and too early to matter
                 values[rows["row"]] = 0
     if np.isnan(values).all():
-        raise BayesDCError(f"None of the matches fits the rules of {rules.name}.{faults}")
+        raise BayesDCError(f"None of the matches fits the rules of {rules.name}. {OPTIONS}{faults}")
     if faults:
-        warn(f"Some matches have no motivation, and will count as usual ones.{faults}")
+        warn(f"Some matches have no motivation, and will count as usual ones. {OPTIONS}{faults}")
     return table.assign(home_motivation=values[:, 0], away_motivation=values[:, 1])
-
-
-def _for_motivation(error: BayesDCError) -> str:
-    """A message without its advice to use the options that only `simulate` has."""
-    message = re.sub(r", or [^,]*\(--fixtures\)", "", str(error))
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", message)
-    return " ".join(sentence for sentence in sentences if not re.search(r"\(--(start|team|fixtures)\)", sentence))
 
 
 def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
@@ -112,14 +105,11 @@ def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[
     is_named = known["competition"].isin([name for name in known["competition"].unique() if is_known(rules, name)])
     found = labels["league"].unique()
     leagues = labels["league"][is_named if is_named.any() else labels["is_league"] | (len(found) == 1)].unique()
-    if not len(leagues):
+    if not len(leagues) or (len(leagues) > 1 and not (every_league or is_named.any())):
         raise BayesDCError(
-            f"Motivation needs a league table, and the matches have none: {listing(found) or 'no rows'}."
-        )
-    if len(leagues) > 1 and not (every_league or is_named.any()):
-        raise BayesDCError(
-            f"The matches have several leagues, and none is known as {rules.name}: {listing(leagues)}. "
-            "Keep the rows of one, put its label in known_as in the rules, or use 'league' for them all."
+            f"Motivation needs a league table, and of the matches' competitions none is known as {rules.name}: "
+            f"{listing(found)}. Keep one league's rows, put its label in known_as in the rules, or use 'league' for "
+            "every league."
         )
     for league in leagues:
         own = known[labels["league"] == league]
@@ -176,9 +166,7 @@ def _as_it_stood(season: Season, day: pd.Timestamp, deductions: pd.DataFrame) ->
     """The competition with the results and deductions from before a day, and no later row that its rules imply."""
     edition = Competition(season.rules, season.groups, {})
     first = edition.tables[0]
-    first.deducted[:] = (
-        deductions[deductions["date"] < day].groupby("team")["points"].sum().reindex(edition.teams, fill_value=0)
-    )
+    deduct(edition, deductions[(deductions["date"] < day) & deductions["team"].isin(edition.teams)])
     played = season.matches["played"] & (season.matches["date"] < day)
     needs_fixtures = bool(first.rules.as_listed or first.rules.matches_each)
     edition.place(season.matches.assign(played=played)[played | needs_fixtures], SEED)

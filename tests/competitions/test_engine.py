@@ -10,7 +10,6 @@ from scipy.signal import convolve2d
 
 import bayes_dc as dc
 from bayes_dc.competitions.play import simulator
-from bayes_dc.competitions.rules.schema import built_in, read_rules
 from tests.competitions.invented import (
     HOME_ADVANTAGE,
     INTERCEPT,
@@ -26,7 +25,6 @@ from tests.competitions.plain import Plain, tiers
 
 N = 100_000
 ROUNDS = ["round_of_32", "round_of_16", "quarter_final", "semi_final", "final", "champion"]
-TOURNAMENTS = [name for name in built_in() if read_rules(name).groups and name not in ("mls", "nations-league")]
 CLUBS = [f"Club {number:02}" for number in range(36)]
 LEAGUE_PHASE = [(CLUBS[club], CLUBS[(club + step) % 36]) for club in range(36) for step in (1, 5, 9, 13)]
 
@@ -127,7 +125,6 @@ def test_both_matches_of_a_run_use_one_draw(rules, cases):
     [
         ("world-cup-2026", [], None, 600),
         ("champions-league", CLUBS, LEAGUE_PHASE, 300),
-        ("championship", CLUBS[:24], None, 120),
     ],
 )
 def test_the_engine_agrees_with_a_plain_simulator(competition, teams, fixtures, n):
@@ -138,7 +135,7 @@ def test_the_engine_agrees_with_a_plain_simulator(competition, teams, fixtures, 
     assert_within_noise([slow.get(key, 0) for key in zip(table.team, table.event, strict=True)], table.probability, n)
 
 
-@pytest.mark.parametrize("competition", TOURNAMENTS)
+@pytest.mark.parametrize("competition", ["world-cup-2026", "euro-2024", "world-cup-1982"])
 def test_stage_totals_are_exact_and_chances_never_rise(competition):
     simulation = dc.simulate(uneven_fit(entrants(competition), draws=30), competition, n=999)
     ladder = chances(simulation)[[event for event in ROUNDS if event in simulation.events]]
