@@ -50,7 +50,7 @@ class Card(Comparison):
         return table.assign(reference=table["bookmaker"], reference_odds=table["odds"], odds_taken=np.nan)
 
     def _view(self, top: int = PAGE_ROWS) -> View:
-        return View("The card", self.describe(), [views.offers(self.offers(), top, self._stake_style)])
+        return View("The card", self.describe(), [views.offers(self.offers(), top, self._bank)])
 
 
 def card(
@@ -182,8 +182,11 @@ def _coming(
 
     day = ours["date"].min() if as_of is None else to_date(to_day(as_of))
     coming = ours[(ours["date"] - day).dt.days.between(0, days - 1)].reset_index(drop=True)
+    span = f"the {days} days from {day.date()}"
     if coming.empty:
-        raise DataError(f"No fixture lies in the {days} days from {day.date()}.")
+        raise DataError(f"No fixture lies in {span}.")
+    if outside := len(ours) - len(coming):
+        notes.append(f"{outside} fixtures lie outside {span}, and are left out.")
     return coming, day, notes
 
 

@@ -28,7 +28,6 @@ NO_RECORD = (
     "dc.backtest on these leagues' earlier results and odds (bayes-dc backtest RESULTS --by competition -o record.nc), "
     "and pass it as backtest= (--backtest)."
 )
-STAKES = f"A stake needs an edge of {LEAST_EDGE:.1%}. One in percent is a share of your bankroll."
 NO_BANK = Bank()  # stakes are shares, and no bet is open
 FLAGGED = [*MATCH, "bookmaker", "timing", "market", "selection", "line", "side", "odds", "problem"]
 _LAST = [*anchoring.COLUMNS, "minimum_odds", "commission", "stake", "liability", "backers_stake", "problem"]
@@ -52,7 +51,7 @@ class Comparison(Summarised):
     flagged: pd.DataFrame
     ci_prob: float
     _notes: list[str]
-    _stake_style: str
+    _bank: Bank
 
     @classmethod
     def _of(
@@ -74,9 +73,7 @@ class Comparison(Summarised):
             table = anchoring.anchor(_with_past_disagreements(table, past, backtest.ci_prob), past, ci_prob)
             bets = table.assign(promised=table["edge"].where(table["edge"] >= LEAST_EDGE), date=as_of)  # all placed now
             table = add_lay_amounts(table.assign(stake=bank.stakes(bets, settings.staking)))
-            total = f"stakes of {table['stake'].sum():{bank.style}} in all" if table["stake"].any() else "no stake"
-            on_stakes = [f"The backtest supports {total}. {STAKES}", record.UNSEEN]
-            on_stakes += notes.on_record(table, listed, past, backtest.settings)
+            on_stakes = notes.on_stakes(table, bank) + notes.on_record(table, listed, past, backtest.settings)
         else:
             table = anchoring.anchor(table, None, ci_prob)
             on_stakes = [NO_RECORD if "date" in table else "Outright bets cannot be backtested, so they get no stake."]
@@ -85,10 +82,10 @@ class Comparison(Summarised):
         )
 
         flagged = listed[listed["doubtful"] & listed["timing"].isin(table["timing"])][FLAGGED].reset_index(drop=True)
-        sentences = [*quotes.notes, *on_stakes, *notes.on_offers(table, flagged)]
+        sentences = [quotes.reference, *on_stakes, *notes.on_offers(table, flagged), *quotes.notes]
         table = table.drop(columns=_WORKING, errors="ignore")
         table = table.filter([*table.columns.difference(_LAST, sort=False), *_LAST])
-        return cls(table, quotes.unmatched, flagged, ci_prob, sentences, bank.style)
+        return cls(table, quotes.unmatched, flagged, ci_prob, sentences, bank)
 
     def table(self) -> pd.DataFrame:
         """A row for each price of the reference, and a `derived` one for each other bet that is on offer.
@@ -114,7 +111,7 @@ class Comparison(Summarised):
         return list(self._notes)
 
     def _view(self, top: int = PAGE_ROWS) -> View:
-        tables = [views.prices(self._table), views.offers(self.offers(), top, self._stake_style)]
+        tables = [views.prices(self._table), views.offers(self.offers(), top, self._bank)]
         return View("Our bands against the market", self.describe(), tables)
 
 
@@ -183,8 +180,10 @@ def compare(
     if backtest:
         stale = support.is_stale(forecast, table["date"]) | table["date"].isna()
         table["model"] = pd.Series(backtest.models[0], table.index).mask(stale)
-        if stale.any():
-            quotes.notes.append(f"A fixture with no date, or {support.STALE_DAYS} days after the fit, gets no stake.")
+        if late := table["fixture"][stale].nunique():
+            quotes.notes.append(
+                f"{late} fixtures have no date, or one over {support.STALE_DAYS} days after the fit, and get no stake."
+            )
     return Comparison._of(quotes, settings, ci_prob, backtest, forecast.as_of)
 
 

@@ -21,16 +21,21 @@ STANDS = (
 )
 
 
+def own_results(bets: pd.DataFrame) -> pd.Series:
+    """What the user's own columns say became of each bet, in lower case."""
+    said = pd.Series("", bets.index, "str")
+    for name in filter(OWN_RESULT.fullmatch, bets):
+        said += " " + bets[name].astype("str").fillna("").str.lower()
+    return said.str.strip()
+
+
 def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
     """The bets with their `fixture` among the matches, and for one that has no score its `status` and `problem`.
 
     A bet is written the way round that its match is. It is open until one of its teams has a later result. From then
     on a match with no score was called off, and one that is listed for a much later day was put off. Either is void.
     """
-    said = pd.Series("", bets.index, "str")  # what the user's own columns say became of each bet
-    for name in filter(OWN_RESULT.fullmatch, bets):
-        said += " " + bets[name].astype("str").fillna("").str.lower()
-    said, bets = said.str.strip(), bets[COLUMNS]
+    said, bets = own_results(bets), bets[COLUMNS]
     found = books.join(matches, bets.reset_index(names="row"), one_listing=False).odds.set_index("row")
     bets = found.reindex(bets.index).fillna(bets)
     is_listed, its_match = bets["fixture"].notna(), matches.reindex(bets["fixture"])
@@ -46,12 +51,14 @@ def find_matches(bets: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
     lacked = stranger.map(lambda team: "" if team in teams else f"{team!r}{did_you_mean(team, teams)}").astype("str")
 
     has_score = its_match["home_goals"].notna().to_numpy()
-    is_unclear = said.str.replace(rf"\b({STANDS})\b", "", regex=True).str.contains("[^-–:/.0-9 ]")
+    is_unclear = said.str.replace(rf"\b({STANDS})\b", "", regex=True).map(lambda rest: any(map(str.isalpha, rest)))
     unclear = "its own row says '" + said + "'; write won, lost or void, or head that column notes"
+
     cases = [  # the first that holds decides
         (said.str.contains(VOID), "void", "its own row says so"),
+        (said.str.contains("cash"), "unsettled", "it was cashed out"),
         (marked(its_match, "awarded"), "void", "the result was awarded"),
-        (has_score & is_unclear, "unsettled", unclear),
+        (has_score & is_unclear.to_numpy(bool), "unsettled", unclear),
         (has_score, None, None),
         (is_listed & (marked(its_match, "cancelled") | played_since), "void", "the match was called off"),
         (is_listed, "open", None),

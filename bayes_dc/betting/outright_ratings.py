@@ -16,7 +16,7 @@ from bayes_dc.competitions.rules.schema import Rules
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.matches import Source, read_aliases
 from bayes_dc.data.odds import as_odds
-from bayes_dc.errors import BayesDCWarning, DataError, warn
+from bayes_dc.errors import BayesDCWarning, DataError, listing, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.margins import remove_margin
@@ -49,8 +49,8 @@ def adjust_to_outrights(
     Parameters
     ----------
     outright_odds
-        Prices on the title, relegation or other events, for all teams or some. Dated prices must be of the
-        fit's day, or since the last result. A team that has no price, or no hope, is not moved.
+        Prices on the title, relegation or other events, for all teams or some. Of dated prices, the last up to the
+        fit's day are used. A team that has no price, or no hope, is not moved.
     event
         What a plain list is for, as in `compare`. By default the title.
     n
@@ -64,8 +64,7 @@ def adjust_to_outrights(
     odds = as_odds(outright_odds)
     odds = odds.assign(selection=odds["selection"].replace(read_aliases(options.get("aliases"))))
     simulation = simulate(fit, competition, **options)
-    odds = find_events(simulation, odds, event)
-    _check_days(odds, simulation)
+    odds, _ = find_events(simulation, _known_then(odds, simulation), event)
     market = _market_chances(odds, simulation)
     if market.empty:
         warn("None of these prices is on a place at the top or bottom that is still in doubt, so no rating is moved.")
@@ -87,15 +86,21 @@ def adjust_to_outrights(
     return shifted(share * _without_long_shot_bias(strength, start))
 
 
-def _check_days(odds: pd.DataFrame, simulation: Simulation) -> None:
-    """Refuse prices that may know later results than the fit does, or that have not seen its last ones."""
+def _known_then(odds: pd.DataFrame, simulation: Simulation) -> pd.DataFrame:
+    """Each bookmaker's last outright prices up to the fit's day, unless results have come in since."""
+    odds = odds[odds["home_team"].isna()]
     day = odds.get("taken_at", odds["date"]).fillna(odds["date"]).dt.normalize()
     last_played = simulation.matches().dropna(subset="home_goals")["date"].max()
-    if len(wrong := day[(day > simulation.as_of) | (day < last_played)]):
+    is_later = day > simulation.as_of
+    is_unusable = is_later | (day < last_played)
+    if len(odds) and is_unusable.all():
+        why = "they may know results that it does not" if is_later.all() else "matches have been played since"
         raise DataError(
-            f"Some prices are from {wrong.max():%Y-%m-%d} and the fit is as of {simulation.as_of:%Y-%m-%d}, so they "
-            "may not know the same results. Keep the prices of the fit's day, or fit as of theirs (as_of=, --as-of)."
+            f"These prices are from {day.max():%Y-%m-%d} and the fit is as of {simulation.as_of:%Y-%m-%d}, so {why}. "
+            "Give the prices of the fit's day, or fit as of theirs (as_of=, --as-of)."
         )
+    odds = odds.assign(day=day.fillna(simulation.as_of))[~is_unusable]
+    return odds[odds["day"] == odds.groupby(["bookmaker", "market"])["day"].transform("max")]
 
 
 def _chances(simulation: Simulation) -> pd.Series:
@@ -112,7 +117,10 @@ def _market_chances(odds: pd.DataFrame, simulation: Simulation) -> pd.DataFrame:
     for event, prices in odds.groupby("market"):
         ours = chances[event]
         winners = field_of(event, ours, prices).winners
-        implied = median_implied(prices).reindex(ours.index).where(status[event] == "open")
+        implied = median_implied(prices).reindex(ours.index)
+        if out := listing(ours.index[(status[event] == "out") & (implied > LONG_SHOT)]):
+            warn(f"The list for {event} may be old, as it has teams that are out: {out}. Those are set aside.")
+        implied = implied.where(status[event] == "open")
         # Our own chances complete a list of only some teams, so that its margin can be removed.
         book = implied.fillna(ours).clip(1e-9, 1 - 1e-9)
         fair = pd.Series(remove_margin(1 / book, winners=winners), ours.index)

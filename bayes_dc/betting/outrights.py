@@ -29,7 +29,9 @@ def on_outrights(
     ci_prob: float,
 ) -> Quotes:
     """The prices on a simulation's events, with our figures. `event` says what a plain list is for."""
-    odds = find_events(simulation, odds, event)
+    odds, notes = find_events(simulation, odds, event)
+    if odds["date"].nunique() > 1:
+        raise DataError("The outright prices are from several dates. Keep those of the day of the forecast.")
     if (dated := odds["date"].max()) < simulation.as_of:
         warn(f"These prices are from {dated:%Y-%m-%d}, but the simulation is as of {simulation.as_of:%Y-%m-%d}.")
     chances = simulation.table(ci_prob).set_index(["event", "team"])[["probability", "lower", "upper"]]
@@ -44,33 +46,33 @@ def on_outrights(
     chance = table["probability"]
     quotes.table = table.assign(won=chance, lost=1 - chance, expected_return=chance * table["odds"] - 1)
 
-    missing = chances.index.unique("team").difference(table["selection"])
+    contenders = chances.loc[list(fields)].query("probability > 0").index.unique("team")
+    missing = contenders.difference(table["selection"])
     quotes.unmatched = pd.DataFrame({"team": missing})
     if names := listing(missing):
         quotes.warn(f"No price was found for {names}.")
-    quotes.notes += simulation.notes()
+    quotes.notes += notes + simulation.notes()
     return quotes
 
 
-def find_events(simulation: Simulation, odds: pd.DataFrame, event: str | None) -> pd.DataFrame:
-    """The outright prices under the simulation's names for their events.
+def find_events(simulation: Simulation, odds: pd.DataFrame, event: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """The outright prices under the simulation's names for their events, and a note on any that it has no event for.
 
-    Events and teams that are not in the simulation get a warning.
+    Teams that are not in the simulation get a warning.
     """
     odds = current_prices(odds[odds["home_team"].isna()])
     if odds.empty:
         raise DataError("The odds hold no outright prices.")
-    if odds["date"].nunique() > 1:
-        raise DataError("The outright prices are from several dates. Keep those of the day of the forecast.")
     if event is not None:
         if odds["market"].nunique() > 1:
             raise DataError("event is for a plain list, and this one names its own events. Leave event out.")
         odds = odds.assign(market=str(event))
     known = _other_names(simulation)
     events = odds["market"].map(lambda name: name if name in simulation.events else known.get(read_event(name)))
+    notes = []
     if others := listing(odds["market"][events.isna()].unique(), 20):
-        note = f"The simulation has no event for {others}. Its events are: {', '.join(simulation.events)}."
-        _warn_or_refuse(note, events.isna().all())
+        notes.append(f"The simulation has no event for {others}. Its events are: {', '.join(simulation.events)}.")
+        _warn_or_refuse(notes[0], events.isna().all())
     # Two of a list's names, such as "Top 4" and "Champions League", may be one event.
     odds = drop_repeats(odds.assign(market=events)[events.notna()])
     if odds["odds"].isna().all() or (odds["problem"] == BARE_FRACTIONS).any():
@@ -80,7 +82,7 @@ def find_events(simulation: Simulation, odds: pd.DataFrame, event: str | None) -
     if hints := listing([f"{team!r}{did_you_mean(team, sorted(teams - priced))}" for team in sorted(priced - teams)]):
         note = f"These priced teams are not in {simulation.name}: {hints}. Map their names with aliases= (--alias)."
         _warn_or_refuse(note, priced.isdisjoint(teams))
-    return odds
+    return odds, notes
 
 
 def _other_names(simulation: Simulation) -> dict[str, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers, add_derived, choose_reference
+from bayes_dc.betting.offers import BEST_OFFERS, add_best_offers, add_derived, choose_reference, on_offer
 from bayes_dc.betting.record import tally
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.support import BettingHistory
@@ -44,7 +44,8 @@ class Quotes:
 
     table: pd.DataFrame  # a row for each price of the reference, with the best offers on it
     listed: pd.DataFrame  # every bookmaker's screened prices
-    notes: list[str]  # the first says whose prices are taken as fair, and why
+    reference: str  # a sentence on whose prices are taken as fair, and why
+    notes: list[str]
     unmatched: pd.DataFrame = None  # the fixtures or teams that found no price
 
     def warn(self, note: str) -> None:
@@ -65,13 +66,17 @@ def choose_quotes(
         )
     reference, screened = add_derived(reference, screened, settings)
     reference = books.first_timing(reference.sort_values(["slot", "derived"], kind="stable"), "early")
+    offers, notes = on_offer(screened, settings), []
+    if unanchored := (offers["timing"].isin(reference["timing"]) & ~offers["bet"].isin(reference["bet"])).sum():
+        notes.append(f"{unanchored} offers are left out, as the reference has no 1X2 book of their match and timing.")
+
     sources = tally(reference["bookmaker"] + " " + reference["timing"])
     chosen_by = "chosen by recent record" if len(record) else "chosen by the smallest margin"
     sentence = (
         f"Reference: {sources}, {'as named' if settings.reference else chosen_by}, with the margin removed by the "
         f"{settings.margin_method} method."
     )
-    return Quotes(add_best_offers(reference, screened, settings), screened, [sentence])
+    return Quotes(add_best_offers(reference, screened, settings), screened, sentence, notes)
 
 
 def on_matches(
@@ -87,29 +92,26 @@ def on_matches(
     joined, left_over = books.join(fixtures, odds, as_of)
     unlisted = fixtures.drop(joined["fixture"])
     likely = pd.Series([books.likely_listing(row, left_over) for _, row in unlisted.iterrows()], unlisted.index, "str")
+    names = listing(match_names(unlisted) + likely.where(likely == "", " (listed as " + likely + "?)"))
     if joined.empty:
-        names = _named(unlisted.assign(likely=likely))
         raise DataError(f"No price was found for {names}. Check the dates, or map the names with aliases= (--alias).")
+
     if backtest and not settings.reference:
         at_hand = joined["bookmaker"].unique()
         settings = replace(settings, reference=tuple(name for name in backtest.settings.reference if name in at_hand))
     record = _recent_record(odds, as_of, settings, backtest)
     quotes = choose_quotes(books.screen(joined, settings.choice()), settings, timing, record)
     table = quotes.table.reset_index(drop=True)
-    unmatched = fixtures[MATCH].assign(likely=likely).drop(table["fixture"]).fillna({"likely": ""})
-    if len(unmatched):
-        quotes.warn(f"No price was found at the reference for {_named(unmatched)}.")
-    quotes.unmatched = unmatched.reset_index(drop=True)
+    unmatched = fixtures[MATCH].assign(likely=likely).drop(table["fixture"])
+    if names:
+        quotes.warn(f"No price was found for {names}.")
+    if skipped := listing(match_names(unmatched.drop(unlisted.index))):
+        quotes.warn(f"The reference has no price on {skipped}, which are left out.")
+    quotes.unmatched = unmatched.fillna({"likely": ""}).reset_index(drop=True)
     quotes.table = table[["fixture", *MATCH, *KEPT]]
     if (kick_off := table["fixture"].map(kick_offs(fixtures)).fillna(kick_offs(table))).notna().any():
         quotes.table.insert(2, "kick_off", kick_off)
     return quotes
-
-
-def _named(fixtures: pd.DataFrame) -> str:
-    """Some fixtures' names, each with any listing that it is `likely` to be under."""
-    likely = fixtures["likely"]
-    return listing(match_names(fixtures) + likely.where(likely == "", " (listed as " + likely + "?)"))
 
 
 def _recent_record(

@@ -1,6 +1,7 @@
 """The betting record of a backtest: what its bets promised, and what they paid."""
 
 from collections.abc import Collection
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from bayes_dc.betting import anchoring, pooling
 from bayes_dc.betting.outcomes import settle_at
 from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.staking import LEAST_EDGE, add_lay_amounts
-from bayes_dc.errors import check_choice, listing
+from bayes_dc.errors import BayesDCError, check_choice, listing
 from bayes_dc.maths.bands import normal_reach
 
 BETTING_RULES = ("disagreement", "outside_band", "pooled", "anchored")
@@ -48,6 +49,8 @@ def place_bets(
 ) -> pd.DataFrame:
     """The quotes that a rule backs, with the `stake` on each and the return that it `promised`."""
     check_choice("betting rule", rule, BETTING_RULES)
+    if not isinstance(least_return, Real):
+        raise BayesDCError(f"least_return must be a number, such as 0.02 for 2%; got {least_return!r}.")
     quotes = settings.bettable(quotes)
     timings = quotes["timing"]
     if timing is not None:

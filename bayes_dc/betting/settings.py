@@ -90,10 +90,14 @@ class BettingSettings:
         return cls(**saved["terms"] | names, staking=Staking(**saved["staking"]), models=saved["models"])
 
 
+def is_at_exchange(bets: pd.DataFrame, column: str) -> pd.Series:
+    """Which bets seem to be at an exchange. `column` says who takes each."""
+    return bets[column].str.contains(_EXCHANGE) | (bets["side"] == "lay")
+
+
 def uncharged_exchanges(bets: pd.DataFrame, column: str) -> list[str]:
     """A note on the exchanges among some bets that have no `commission`. `column` says who takes each bet."""
-    is_exchange = bets[column].str.contains(_EXCHANGE) | (bets["side"] == "lay")
-    if not (names := list(bets[column][is_exchange & bets["commission"].isna()].dropna().unique())):
+    if not (names := list(bets[column][is_at_exchange(bets, column) & bets["commission"].isna()].dropna().unique())):
         return []
     return [
         f"No commission is taken off the prices of {listing(names)}. "

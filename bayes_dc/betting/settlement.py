@@ -9,10 +9,11 @@ import pandas as pd
 
 from bayes_dc.betting import outcomes, record, views
 from bayes_dc.betting.offers import choose_reference, net_odds
-from bayes_dc.betting.open_bets import find_matches, name_problems
-from bayes_dc.betting.settings import BettingSettings, Commission, uncharged_exchanges
+from bayes_dc.betting.open_bets import find_matches, name_problems, own_results
+from bayes_dc.betting.settings import BettingSettings, Commission, is_at_exchange, uncharged_exchanges
 from bayes_dc.bookmakers import books, sharpness
 from bayes_dc.bookmakers.books import Names
+from bayes_dc.bookmakers.fair_prices import first_problem
 from bayes_dc.data.columns import GOALS, HALF_TIME_GOALS, has_90_minute_score
 from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.odds import as_odds
@@ -27,7 +28,6 @@ OUTCOMES = {1.0: "won", 0.5: "half won", 0.0: "push", -0.5: "half lost", -1.0: "
 GROUPINGS = ("market", "bookmaker", "side")
 LAYS = "A lay's stake is taken to be its liability, which is what it can lose, and not the backer's stake."
 NO_SCORE = "the results lack its 90-minute score, its half-time score or the minutes of its goals"
-REPEATED = "it is listed more than once, and each counts"
 NO_MARKET = "it is not on a market and selection that we know"
 
 
@@ -44,7 +44,7 @@ class Settlement(Summarised):
         """The bets in their own order, with their `status`, `profit` and `closing_line_value`.
 
         The status is won, half won, push, half lost, lost, void, open, unsettled or unmatched, and `problem` explains
-        one that is void, unsettled, unmatched or listed twice. `profit` is in the stake's units, after commission.
+        one that is void, unsettled, unmatched or in doubt. `profit` is in the stake's units, after commission.
         `promised` and `closing_line_value` are returns on a stake of 1.
         """
         return self._table.copy()
@@ -66,6 +66,8 @@ class Settlement(Summarised):
         style = views.money_style(table)
         bets = count(int(total["bets"]), "settled bet")
         lines = [f"{bets} staked {total['staked']:{style}}, and made {total['profit']:+z{style}}."]
+        if 0 < self._bets["fixture"].nunique() < record.FEWEST_MATCHES:
+            lines.append(f"That is mostly luck: it takes bets on {record.FEWEST_MATCHES} matches to give an interval.")
         if len(still_open := table[table["status"] == "open"]):
             lines.append(f"{still_open['stake'].sum():{style}} is at risk on {count(len(still_open), 'open bet')}.")
         return [*lines, *name_problems(table), *record.derived_closes(self._bets), *self._notes]
@@ -76,7 +78,8 @@ class Settlement(Summarised):
         tables += [
             views.totals(self.totals(by or ()).query("bets > 0"), by, style) for by in ("", "market", "bookmaker")
         ]
-        return View(f"The bets, up to the last {rows}", self.describe(), tables)
+        shown = f"The last {rows} of {len(self._table):,} bets" if len(self._table) > rows else "The bets"
+        return View(shown, self.describe(), tables)
 
 
 def settle(
@@ -135,12 +138,17 @@ def settle(
     table["status"] = status.fillna("unsettled").astype("str")
     table["profit"] = (settled["profit"] * table["stake"]).mask(status == "void", 0)
     table["closing_line_value"] = settled["closing_line_value"]
-    is_repeated = table.duplicated(COLUMNS) & table["date"].notna()
-    table["problem"] = problem.mask(problem.isna() & is_repeated, REPEATED).astype("str")
+    table["problem"] = problem.astype("str").fillna(_doubts(table, own_results(own)))
     for note in name_problems(table):
         warn(note)
 
     notes = uncharged_exchanges(table, "bookmaker")
+    if charged := listing(
+        table["bookmaker"][~is_at_exchange(table, "bookmaker") & (table["commission"] > 0)].dropna().unique()
+    ):
+        notes.append(
+            f"Commission is taken off bets at {charged}. If you moved one there from an exchange, empty its cell."
+        )
     if (table["side"] == "lay").any():
         notes.append(LAYS)
     if unread := [name for name in own if not OWN_RESULT.fullmatch(name) and name not in GOALS + HALF_TIME_GOALS]:
@@ -148,7 +156,8 @@ def settle(
             f"These columns are kept, and play no part: {listing(unread)}. To use one, name it in columns= (--column)."
         )
     if unvalued := settled["closing_line_value"].isna().sum():
-        notes.append(f"Closing-line value needs the reference's closing odds, which {unvalued} settled bets lack.")
+        why = "no odds were given" if prices is None else "the odds lack the reference's closing prices for them"
+        notes.append(f"There is no closing-line value for {count(unvalued, 'settled bet')}, as {why}.")
     return Settlement(table.join(own.drop(columns=table.columns, errors="ignore")), settled, ci_prob, notes)
 
 
@@ -161,6 +170,18 @@ def _settle_played(
     bets = bets[has_90_minute_score(matches)[bets["fixture"]]].dropna(subset="result")
     bets = bets.join(_closing_prices(bets, matches, odds, settings))
     return outcomes.settle_at(bets, net_odds(bets["odds"], bets["side"], bets["commission"]), bets["side"] == "lay")
+
+
+def _doubts(table: pd.DataFrame, said: pd.Series) -> pd.Series:
+    """A `problem` for each settled bet that looks wrongly written. `said` is the user's own word on each."""
+    initial = said.str.extract(r"^(?:half )?(w|l|p)(?:on|in|ost|ose|oss|ush)?$")[0]
+    theirs = initial.map({"w": 1, "l": -1, "p": 0}).astype(float)
+    doubts = {
+        "its own row gives another result": abs(theirs - np.sign(table["profit"])) > 0,
+        "its price is over twice the closing one, so it may be mistyped": table["closing_line_value"] > 1,
+        "it is listed more than once, and each counts": table.duplicated(COLUMNS) & table["date"].notna(),
+    }
+    return first_problem(doubts, table.index)
 
 
 def _closing_prices(

@@ -122,7 +122,9 @@ def _other_model(tested: PlainModel, model: Model | None) -> str | None:
     for name, value in _settings(tested).items():
         # Where a fit does not say which settings it chose for itself, any of them may have been.
         if value != ours.get(name) and (requested or value is not None):
-            return f"Its model has {name}={value}, and the forecast's has {name}={ours.get(name)}."
+            return (
+                f"Its model has {name} {_in_words(value)}, and the forecast's has {name} {_in_words(ours.get(name))}."
+            )
     return None
 
 
@@ -130,6 +132,10 @@ def _settings(model: Any) -> dict[str, Any]:
     """A plain model's settings but its evidence, with each prior as one. An older record names no structure."""
     priors = {f"priors.{name}": value for name, value in model.get("priors", {}).items()}
     return priors | {"structure": None} | model | {"evidence": None, "priors": None}
+
+
+def _in_words(value: object) -> str:
+    return "chosen from the data" if value is None else f"= {value}"
 
 
 def teams_in(matches: pd.DataFrame) -> set[str]:

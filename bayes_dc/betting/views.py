@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bayes_dc.betting.staking import Bank
 from bayes_dc.display import (
     Cell,
     CellTable,
@@ -45,20 +46,22 @@ def prices(table: pd.DataFrame) -> CellTable:
     return CellTable.of("Every price", caption, columns, groups=match_headings(table) if "home_team" in table else ())
 
 
-def offers(table: pd.DataFrame, top: int, stake_style: str) -> CellTable:
+def offers(table: pd.DataFrame, top: int, bank: Bank) -> CellTable:
     """From `Comparison.offers`: the `top` offers that have an edge, and any others that have a stake."""
     table = table[((table.index < top) & (table["edge"] > 0)) | (table.get("stake", 0) > 0)]
     caption = (
         "Fair odds are the reference's, moved towards the model. The edge is the return after commission. The limit is "
-        "the least price that is worth taking, or for a lay the most. Any kick-off is in UTC, if its file gave a zone."
+        "the least price that is worth taking, or for a lay the most."
     )
     # What a table lacks of these is blank, and a blank column is not shown.
-    optional = table.reindex(columns=["competition", "kick_off", "stake", "backers_stake"]).replace(0, np.nan)
+    optional = table.reindex(columns=["competition", "kick_off", "stake", "backers_stake"])
     columns: Columns = {}
     if "date" in table:
         days = figures(optional["kick_off"], "%a %d %b %H:%M").replace("", np.nan)
         days = figures(optional["competition"]) + " " + days.fillna(figures(table["date"], "%a %d %b"))
         columns["Match"] = map(Cell, match_names(table), days.str.strip())
+    if "kick_off" in table:
+        caption += " Kick-offs are in UTC, unless their file gave no zone."
     hundredths = (100 * table["minimum_odds"]).round(6)
     columns |= {
         "Bet": _sided_bets(table),
@@ -66,9 +69,13 @@ def offers(table: pd.DataFrame, top: int, stake_style: str) -> CellTable:
         "Limit": figures(np.ceil(hundredths).mask(table["side"] == "lay", np.floor(hundredths)) / 100, ".2f"),
         "Fair": map(Cell, figures(1 / table["pooled_probability"], ".2f"), np.where(table["derived"], "derived", "")),
         "Edge": figures(table["edge"], "+.1%"),
-        "At risk": figures(optional["stake"], stake_style),
-        "Lay for": figures(optional["backers_stake"], stake_style),
     }
+    if "stake" in table:
+        columns["Raw edge"] = figures(table["raw_edge"], "+.1%")
+        columns["At risk"] = figures(optional["stake"].replace(0, np.nan), bank.style)
+        columns["Lay for"] = figures(optional["backers_stake"].replace(0, np.nan), bank.style)
+        caption += " An edge is shrunk by what earlier ones were worth."
+        caption += "" if bank.bankroll else " What is at risk is a share of a bankroll."
     return CellTable.of("Best offers", caption, columns, prominent=True)
 
 

@@ -64,10 +64,10 @@ def test_a_card_stakes_only_the_leagues_that_its_record_covers(results, listed, 
 
 def test_the_command_gives_a_table_a_csv_and_a_page(results, listed, record, card, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for league, rows in results.query("date >= '2025-08-01'").groupby("competition"):
-        rows[["date", *TEAMS, "home_goals", "away_goals", "competition"]].to_csv(f"{league[0]}.csv", index=False)
+    for league, rows in results.groupby("competition"):
+        rows.to_csv(f"{league[0]}.csv", index=False)
     listed.to_csv("fixtures.csv", index=False)
-    record.select("date >= '2025-08-01'").save("record.nc")
+    record.save("record.nc")
     line = "card I.csv O.csv --fixtures fixtures.csv --backtest record.nc --offered Soft --max-total 0.03"
     assert main([*line.split(), "-o", "card.csv", "--report", "card.html"]) == 0
     table, page = pd.read_csv("card.csv"), (tmp_path / "card.html").read_text()

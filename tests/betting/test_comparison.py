@@ -7,7 +7,7 @@ import bayes_dc as dc
 
 @pytest.fixture(scope="module")
 def weekend(league_fit):
-    return league_fit.predict(league_fit.fixtures.head(10)).thin(100)
+    return league_fit.predict(league_fit.fixtures.head(10))
 
 
 def test_figures_of_a_quarter_line_by_hand():
@@ -84,7 +84,7 @@ def outrights(simulation, event, margin=1.05):
 
 
 def test_a_simulation_against_outright_odds(league):
-    fit = dc.fit(league.matches, as_of="2025-09-01", method="laplace", chains=1, draws=200)
+    fit = dc.fit(league.matches, as_of="2025-09-01", method="laplace")
     simulation = dc.simulate(fit, "premier-league", n=20_000)
     prices = {event: outrights(simulation, event) for event in ("champion", "relegated")}
     odds = pd.concat([dc.read_odds(table, event=event) for event, table in prices.items()])

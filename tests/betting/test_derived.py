@@ -91,7 +91,7 @@ def test_the_grid_is_matched_to_all_that_the_reference_prices(forecast, other_li
     assert found["double_chance", "home_or_draw"] == pytest.approx(1 - found["1x2", "away"], abs=1e-3)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_tilt_meets_any_prices_that_can_be_met(seed):
     rng = np.random.default_rng(seed)
     start, truth = rng.dirichlet(np.full(30, 0.7), 2)

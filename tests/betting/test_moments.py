@@ -74,7 +74,7 @@ def test_a_score_with_a_colon(case):
     assert dict(zip(odds.selection, odds.odds, strict=True)) == {"2-0": 7, "1-0": 8}
 
 
-@pytest.mark.parametrize("header", ["Last Update", "fetched_utc", "odds_time", "timestamp"])
+@pytest.mark.parametrize("header", ["Last Update", "fetched_utc", "odds_time", "timestamp", "captured"])
 def test_where_only_the_day_is_known_a_later_day_is_too_late(header):
     odds = dc.read_odds(stamped("2026-01-04,1.0,9,30", "2026-01-02 18:00,2.3,3.3,3.1", header=header))
     assert usable(odds) == [2.3, 3.3, 3.1]
@@ -140,6 +140,7 @@ def test_a_kick_off_headed_start():
 
 def test_a_stamp_from_the_day_of_a_match_with_no_kick_off_is_not_used_in_silence(league_fit):
     odds = dc.read_odds(stamped("2026-01-03 15:50,1.3,5,12"))
+    assert "gives no kick-off" in dc.account(odds)
     with pytest.warns(dc.BayesDCWarning, match="3 prices may have been taken in play"):
         dc.compare(league_fit.predict(pd.DataFrame(FIXTURE)), odds)
 
@@ -170,7 +171,7 @@ def test_the_odds_api_stamps_each_market(cases, tmp_path):
 @pytest.fixture(scope="module")
 def small():
     """Results that alone know the kick-off, odds from before it, and those odds with later ones from in play."""
-    league = dc.example_league(teams=6, seasons=2, rounds=10)
+    league = dc.example_league(teams=8, seasons=2, rounds=14)
     matches = league.matches.assign(kick_off=league.matches.date + 15 * HOUR)
     before = league.odds().assign(taken_at=lambda odds: odds.date - 6 * HOUR)
     in_play = league.odds(home_bias=0.5, seed=5)

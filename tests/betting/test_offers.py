@@ -92,7 +92,7 @@ def test_mistyped_books_are_never_the_reference_the_best_price_or_evidence(cases
         assert named[["market_probability", "offered_odds", "edge"]].isna().all(axis=None)
 
 
-@pytest.mark.parametrize("others", [0, 1, 5])
+@pytest.mark.parametrize("others", [0, 1, 2, 5])
 @pytest.mark.parametrize("slip", [10, 0.1])
 def test_a_slipped_point_is_caught_however_few_books_stand_beside_it(others, slip):
     rng = np.random.default_rng(others)
@@ -131,14 +131,14 @@ def test_a_mistyped_lay_price_is_no_offer():
 
 
 def test_the_reference_goes_by_its_recent_record_and_not_by_its_name(long_league, market, spring):
-    odds = market.query("date > '2025-03-01'").replace({"bookmaker": {"Sharp": "Pinnacle"}})
+    odds = market.replace({"bookmaker": {"Sharp": "Pinnacle"}})
     stale = (odds.bookmaker == "Pinnacle") & (odds.date >= "2025-12-01")
     noisy = long_league.odds(home_bias=-0.1, seed=9).query("timing == 'early' and date >= '2025-12-01'")
     odds.loc[stale, "odds"] = np.tile((noisy.odds**1.025).round(2), 2)
     chosen = books.choose_books(odds)
     assert set(chosen.query("'2025-08-01' < date < '2025-12-01'").bookmaker) == {"Pinnacle"}
     assert set(chosen.query("date > '2026-02-01' and market == '1x2'").bookmaker) == {"Plain"}
-    assert "Reference: Plain early (50), chosen by recent record" in dc.compare(spring, odds).describe()[0]
+    assert "Reference: Plain early (50), chosen by recent record" in repr(dc.compare(spring, odds))
 
     thin = (odds.bookmaker == "Pinnacle") & (odds.date == "2025-11-01")
     widened = books.choose_books(odds.assign(odds=odds.odds.mask(thin, odds.odds**0.9)))
@@ -146,8 +146,8 @@ def test_the_reference_goes_by_its_recent_record_and_not_by_its_name(long_league
 
     # A list of the weekend alone has no history, but a backtest remembers.
     weekend = odds.query("timing == 'early' and date >= '2026-04-01'")
-    assert re.search("Reference: Pinnacle early.*smallest margin", dc.compare(spring, weekend).describe()[0])
-    backtest = dc.backtest(long_league.matches, odds=odds, start="2026-03-01", end="2026-03-31", every="YS")
+    assert re.search("Reference: Pinnacle early.*chosen by the smallest margin", repr(dc.compare(spring, weekend)))
+    backtest = dc.backtest(long_league.matches, odds=odds, start="2026-01-01", end="2026-03-31", every="YS")
     assert set(dc.compare(spring, weekend, backtest=backtest).table().bookmaker) == {"Plain"}
 
 

@@ -69,18 +69,20 @@ def test_a_short_list_moves_its_own_teams_alone(fit, order, title):
     assert not found.drop(order[1]).any()
 
 
-def test_the_median_ignores_one_mistyped_bookmaker(fit, title, adjusted):
+def test_the_median_ignores_one_mistyped_bookmaker_and_later_prices_are_set_aside(fit, title, adjusted):
     wrong = title.assign(odds=title["odds"].to_numpy()[::-1])
     books = [title.assign(bookmaker="A"), title.assign(bookmaker="B"), wrong.assign(bookmaker="C")]
-    again = dc.adjust_to_outrights(fit, pd.concat(books).assign(date=DAY), "league")
+    days = [pd.concat(books).assign(date=DAY), *(wrong.assign(bookmaker=name, date="2025-09-21") for name in "ABC")]
+    again = dc.adjust_to_outrights(fit, pd.concat(days), "league")
     pd.testing.assert_frame_equal(again.ratings(), adjusted.ratings())
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"taken_at": "2025-09-21 09:00"}, "know the same results"),
-        ({"date": "2025-08-01"}, "know the same results"),
+        ({"date": "2025-09-21"}, "may know results"),
+        ({"taken_at": "2025-09-21 09:00"}, "may know results"),
+        ({"date": "2025-08-01"}, "have been played since"),
         ({"team": list("ABCDEFGH")}, "aliases="),
         ({"odds": 1.5}, "cannot be for champion"),
     ],
@@ -96,12 +98,7 @@ def test_it_is_labelled_briefly_and_saved(fit, title, adjusted, tmp_path, capsys
     assert main(["adjust", *map(str, files)]) == 0
     saved = dc.load(tmp_path / "adjusted.nc")
     pd.testing.assert_frame_equal(saved.ratings(), adjusted.ratings())
-    for shown in (
-        capsys.readouterr().out,
-        saved,
-        saved.predict(saved.fixtures[:1]),
-        dc.simulate(saved, "league", n=100),
-    ):
+    for shown in (capsys.readouterr().out, saved, saved.predict(), dc.simulate(saved, "league", n=100)):
         assert "Ratings adjusted towards the outright odds" in str(shown)
         assert "by hand" not in str(shown)
 
@@ -113,7 +110,8 @@ def test_a_team_that_is_out_is_not_moved_whatever_its_price():
     favourite = fit.ratings().query("team != @out")["team"].iloc[0]
     odds = prices(stronger(fit, {favourite: 0.1}), "world-cup-2022", "champion", results=played)
     odds.loc[odds["team"] == out, "odds"] = 26
-    found = moved(dc.adjust_to_outrights(fit, odds, "world-cup-2022", results=played), fit)
+    with pytest.warns(dc.BayesDCWarning, match=f"may be old, .* {out}"):
+        found = moved(dc.adjust_to_outrights(fit, odds, "world-cup-2022", results=played), fit)
     assert found[out] == 0
     assert found.idxmax() == favourite
 

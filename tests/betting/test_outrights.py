@@ -35,7 +35,7 @@ def test_the_usual_names_find_their_events(simulation, cases):
 def test_other_names(simulation, written, event):
     prices = pd.DataFrame({"team": ["Corvane"], "odds": 5.5})
     for odds, named in ((prices.assign(market=written), None), (prices, written)):
-        assert list(find_events(simulation, dc.read_odds(odds), named).market) == [event]
+        assert list(find_events(simulation, dc.read_odds(odds), named)[0].market) == [event]
 
 
 def test_a_priced_team_that_is_not_in_the_simulation_is_named_with_the_nearest(simulation):
@@ -64,7 +64,7 @@ def test_an_event_that_the_simulation_lacks_is_listed(simulation):
     title = plain_list(simulation, "champion")
     prices = pd.concat([title.assign(market=name) for name in ("Winner", "Top 6", "Top London club")])
     with pytest.warns(dc.BayesDCWarning, match="no event for top_6, top_london_club"):
-        assert set(dc.compare(simulation, prices).table().market) == {"champion"}
+        assert "no event for top_6" in " ".join(dc.compare(simulation, prices).describe())
     with pytest.raises(dc.DataError, match="names its own events"):
         dc.compare(simulation, prices, event="relegated")
 

@@ -87,19 +87,23 @@ def test_only_a_void_or_a_cash_out_is_taken_from_the_files_own_word(settle):
         table = settle(*rows, header=f"{HEADER},result").table()
     assert list(table.status) == ["void", "unsettled", "won", "won"]
     assert table.result[0] == "Void"
-    assert table.problem[3] == "it is listed more than once, and each counts"
+    assert list(table.problem[2:]) == [
+        "its own row gives another result",
+        "it is listed more than once, and each counts",
+    ]
 
 
 @pytest.mark.parametrize(
     ("headers", "cells", "profit"),
     [
+        ("stake,Type", "70,Lay", 10),
         ("stake,Type", "70,Lay bet", 10),
         ("stake,B/L", "70,L", 10),
         ("stake,status", "10,Rejected", 0),
         ("stake,result", "10,2-1", -10),
         ("stake,lay", "70,yes", 10),
         ("stake,side,liability", "10,lay,70", 10),
-        ("liability,side,Comm", "70,lay,5%", 9.5),
+        ("liability,Comm", "70,5%", 9.5),
         ("stake,W/L", "10,Void", 0),
         ("stake,Event date,Notes", "10,2026-01-03,a lay of the land", -10),
     ],
@@ -123,6 +127,16 @@ def test_a_status_that_is_not_understood_settles_nothing_and_leaves_an_open_bet_
     with pytest.warns(dc.BayesDCWarning, match="says 'storniert'"):
         assert list(settle(*rows, header=f"{HEADER},status").table().status) == ["unsettled", "open"]
     assert list(settle(*rows, header=f"{HEADER},notes").table().status) == ["won", "open"]
+
+
+def test_a_backtests_promise_of_over_100_percent_is_no_percentage(long_league, record):
+    bets = record.bets().head(3).assign(promised=1.5)
+    assert list(dc.settle(bets, long_league.matches).table().promised) == [1.5] * 3
+
+
+def test_commission_that_is_left_beside_a_bookmaker_is_pointed_out(long_league, record):
+    bets = record.bets().head(3).assign(bookmaker="Bet365", commission=0.02)
+    assert "Commission is taken off bets at Bet365" in " ".join(dc.settle(bets, long_league.matches).describe())
 
 
 def test_no_bets_yet_is_no_error(settle):
@@ -173,11 +187,6 @@ def test_a_backtests_own_bets_settle_as_it_settled_them(long_league, mixed_marke
     assert settlement.table().closing_line_value.to_numpy() == pytest.approx(bets.closing_line_value, abs=1e-9)
     own = mixed_record.betting(rule="anchored", by="market").drop(columns=["model", "rule"])
     pd.testing.assert_frame_equal(settlement.totals("market"), own, atol=1e-9)
-
-
-def test_a_backtests_promise_of_over_100_percent_is_no_percentage(long_league, record):
-    bets = record.bets().head(3).assign(promised=1.5)
-    assert list(dc.settle(bets, long_league.matches).table().promised) == [1.5] * 3
 
 
 def test_a_backtests_bets_name_the_reference_that_values_them(long_league, weekend_odds, record):
@@ -232,7 +241,7 @@ def test_five_weekends_through_the_command_line(long_league, market, record, tmp
     matches.to_csv("results.csv", index=False)
     names = " ".join(sorted(path.name for path in written))
     last = f"settle {names} results.csv --odds odds.csv -o settled.csv"
-    assert main([*last.split(), "--bankroll", "1000", "--plot", "bankroll.png"]) == 0
+    assert main(last.split()) == main([*last.split(), "--bankroll", "1000", "--plot", "bankroll.png"]) == 0
     assert written == {path: path.read_bytes() for path in written}
 
     settled = pd.read_csv("settled.csv", parse_dates=["date"]).merge(matches)
@@ -256,7 +265,7 @@ def test_a_card_settles_as_it_stands_and_needs_a_bankroll_beside_money(long_leag
         staked[["offered_odds", "stake", "edge"]].to_numpy()
     )
     typed = staked[:3].astype({"odds": object}).assign(odds_taken=["9/1", None, None])
-    typed.iloc[1, typed.columns.get_loc("odds")] = 3.5
+    typed.iloc[1, typed.columns.get_loc("odds")] = "5/2"
     prices = dc.settle(typed, long_league.matches, odds_format="fractional").table().odds
     assert list(prices) == [10, 3.5, typed.offered_odds.iloc[2]]
     placed_early = table.assign(date="2026-04-01")
@@ -269,7 +278,7 @@ def test_a_card_settles_as_it_stands_and_needs_a_bankroll_beside_money(long_leag
 
 
 def test_a_record_says_what_it_rests_on(long_league, market):
-    gone = market[~market.bookmaker.isin(["Soft", "Sharp"]) | (market.date < "2025-11-01")].query("market == '1x2'")
+    gone = market[~market.bookmaker.isin(["Soft", "Sharp"]) | (market.date < "2025-11-01")]
     backtest = dc.backtest(long_league.matches, odds=gone, reference=["Sharp", "Plain"], every="YS")
     lines, bets = backtest.describe(), backtest.bets("anchored")
     assert lines[0].startswith(f"The anchored rule placed {len(bets)} bets") and lines[1].startswith("In the last year")
@@ -281,5 +290,5 @@ def test_a_record_says_what_it_rests_on(long_league, market):
 def test_a_missing_reference_is_named_and_no_longer_backtest_is_asked_for(weekend_odds, record, spring):
     found = dc.compare(spring, weekend_odds[weekend_odds.bookmaker != "Sharp"], backtest=record)
     said = " ".join(found.describe())
-    assert "The record's main reference, Sharp, has no price on 10 of these fixtures" in said
+    assert "The record's reference, Sharp, has no price on 10 of these 10 fixtures" in said
     assert "more seasons" not in said and not found.table().stake.any()

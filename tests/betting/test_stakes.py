@@ -40,7 +40,7 @@ def test_a_planted_bias_is_found_and_its_promise_kept(record):
 
 
 def test_edges_against_a_noisy_reference_are_shrunk_to_what_they_were_worth(long_league, market):
-    backtest = rerun(long_league, market.query("bookmaker != 'Soft'"), reference="Plain", offered="Sharp", every="YS")
+    backtest = rerun(long_league, market, reference="Plain", offered="Sharp", every="YS")
     quotes = backtest.quotes.query("timing == 'early' and raw_edge > 0")
     assert quotes.raw_edge.mean() > 0.01
     assert backtest.bets("anchored").empty  # Sharp is right, so they were worth nothing
@@ -188,11 +188,11 @@ def test_bets_on_a_half_are_settled_by_the_half_time_score(long_league):
     assert draws.probability.mean() > 0.35
 
 
-def test_a_record_keeps_its_settings_in_a_file(record, weekend_odds, spring, staked_weekend, tmp_path):
+def test_a_record_keeps_its_settings_in_a_file(record, market, spring, staked_weekend, tmp_path):
     loaded = dc.load_backtest(record.save(tmp_path / "record.nc"))
     assert loaded.settings == record.settings
     pd.testing.assert_frame_equal(loaded.bets("anchored"), record.bets("anchored"))
-    pd.testing.assert_frame_equal(dc.compare(spring, weekend_odds, backtest=loaded).table(), staked_weekend.table())
+    pd.testing.assert_frame_equal(dc.compare(spring, market, backtest=loaded).table(), staked_weekend.table())
 
 
 def test_a_format_1_record_gains_the_anchored_rule_and_says_what_it_lacks(tmp_path):
@@ -203,13 +203,13 @@ def test_a_format_1_record_gains_the_anchored_rule_and_says_what_it_lacks(tmp_pa
     pd.testing.assert_frame_equal(dc.load_backtest(old.save(tmp_path / "again.nc")).betting(), totals)
 
 
-def test_only_a_fresh_fit_of_the_same_model_and_league_is_staked(long_league, weekend_odds, record, spring_fit, spring):
-    def refused(message, matches=long_league.matches, model=None, as_of="2026-04-01", odds=weekend_odds, **settings):
+def test_only_a_fresh_fit_of_the_same_model_and_league_is_staked(long_league, market, record, spring_fit, spring):
+    def refused(message, matches=long_league.matches, model=None, as_of="2026-04-01", odds=market, **settings):
         fit = dc.fit(matches, model, as_of=as_of, method="laplace", chains=1, draws=25)
         with pytest.raises(dc.BayesDCError, match=message):
             dc.compare(fit.predict(matches.tail(10)), odds, **{"backtest": record} | settings)
 
-    refused("half_life_days=None, and the forecast's has half_life_days=30", model=dc.Model(30))
+    refused("half_life_days chosen from the data, and the forecast's has half_life_days = 30", model=dc.Model(30))
     refused("priors.rho", model=dc.Model(priors=dc.Priors(rho=0)))
     refused("by the power method", margin_method="shin")
     refused("over 180 days before", as_of="2024-09-01")
@@ -226,7 +226,7 @@ def test_only_a_fresh_fit_of_the_same_model_and_league_is_staked(long_league, we
     other = dc.fit(long_league.matches, dc.Model(30), as_of="2026-04-01", method="laplace", chains=1)
     only_evidence = replace(record.settings, models={"model": {"evidence": ["goals"]}})
     assert replace(record, settings=only_evidence)._objection(other.predict()) is None
-    untested = dc.compare(spring, weekend_odds, reference="Plain", backtest=record)
+    untested = dc.compare(spring, market, reference="Plain", backtest=record)
     assert not untested.table().stake.any()
     assert "under 100 matches with an edge in 1x2 against Plain" in repr(untested)
 

@@ -92,7 +92,7 @@ def test_what_is_not_understood_is_never_a_price_on_goals(write, headers, cells)
 
 def test_an_unread_column_that_tells_two_prices_apart(write):
     path = write(f"{MATCH},source,selection,odds", f"{ROW},Vale Bet,home,2", f"{ROW},Harbour,home,2.1")
-    with pytest.raises(DataError, match=r"line 2: .* another source.*columns="):
+    with pytest.raises(DataError, match=r"line 3: source 'Harbour'.*columns="):
         dc.read_odds(path)
     assert dc.read_odds(path, columns={"source": "bookmaker"}).odds.tolist() == [2, 2.1]
 
@@ -192,20 +192,24 @@ def test_other_markets_in_headers(write, headers, market):
 
 
 @pytest.mark.parametrize("pattern", ["{name} {bet}", "{bet}_{name}", "{name} odds {bet}"])
-def test_a_bookmakers_name_stays_whole(write, pattern):
-    names = ["ValeBet", "William Hill", "Bet at Home", "Asian Connect", "Sporting Odds", "Total Bet", "Bet 1"]
-    selections = ("home", "draw", "away", "over 2.5", "under 2.5")
-    headers = [pattern.format(name=name, bet=bet) for name in names for bet in selections]
-    table = dc.read_odds(write(",".join([MATCH, *headers]), ROW + ",3.1,3.3,2.3,1.9,1.9" * len(names)))
-    assert table.groupby("bookmaker").market.agg(list).to_dict() == dict.fromkeys(names, ["1x2"] * 3 + ["total"] * 2)
+@pytest.mark.parametrize(
+    "name",
+    ["Vale Bet", "ValeBet", "William Hill", "Bet at Home", "Asian Connect", "Sporting Odds", "Total Bet", "Bet 1"],
+)
+def test_a_bookmakers_name_stays_whole(write, pattern, name):
+    headers = [pattern.format(name=name, bet=bet) for bet in ("home", "draw", "away", "over 2.5", "under 2.5")]
+    table = dc.read_odds(write(",".join([MATCH, *headers]), f"{ROW},3.1,3.3,2.3,1.9,1.9"))
+    assert (set(table.bookmaker), table.market.tolist()) == ({name}, ["1x2"] * 3 + ["total"] * 2)
 
 
 @pytest.mark.parametrize("header", ["Bet", "Wager on"])
 def test_events_in_an_unread_column_are_asked_about(write, header):
-    path = write(f"Club,{header},Odds", "Corvane,Winner,4.2", "Corvane,Top 4,1.25")
-    with pytest.raises(DataError, match=f'another {header}.*"market"'):
+    path = write(f"Club,{header},Odds", "Corvane,Winner,4.2", "Aldervik,Relegation,1.25")
+    with pytest.raises(DataError, match=f'"{header}": "market"'):
         dc.read_odds(path)
-    assert dc.read_odds(path, columns={header: "market"}).market.tolist() == ["champion", "top_4"]
+    assert dc.read_odds(path, columns={header: "market"}).market.tolist() == ["champion", "relegated"]
+    assert set(dc.read_odds(path, columns={header: None}).market) == {"champion"}
+    assert len(dc.read_odds(write(f"Club,{header},Odds", "Corvane,Outright,4.2"))) == 1
 
 
 def test_days_are_no_bookmakers(write):
@@ -264,7 +268,7 @@ def test_the_account_of_odds(cases, league):
         dc.account("odds.csv")
 
 
-@pytest.mark.parametrize("option", [{"bookmaker": ["Pinnacle"]}, {"bookmaker": None}])
+@pytest.mark.parametrize("option", [{"bookmaker": ["Pinnacle"]}, {"bookmaker": None}, {"event": 3}])
 def test_a_bookmaker_is_one_name(cases, option):
     with pytest.raises(dc.BayesDCError, match="must be one name"):
         dc.read_odds(cases / "odds_margin.csv", **option)

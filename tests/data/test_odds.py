@@ -221,8 +221,8 @@ def test_a_tidy_table_is_still_checked(league):
 @pytest.mark.parametrize(
     ("written", "line"),
     [
-        *[("+3/4", 0.75), ("-1 1/4", -1.25), ("-1½", -1.5), ("3/2", 1.5)],
-        *[("-0/0.5", -0.25), ("0/-0.5", -0.25), ("-1/1.5", -1.25), ("0.5/2", None), ("1/3", None)],
+        *[("-1/2", -0.5), ("+3/4", 0.75), ("-1 1/4", -1.25), ("-1½", -1.5), ("3/2", 1.5)],
+        *[("0/0.5", 0.25), ("-0/0.5", -0.25), ("0/-0.5", -0.25), ("-1/1.5", -1.25), ("0.5/2", None), ("1/3", None)],
     ],
 )
 def test_lines_as_fractions_and_as_two_halves(write, written, line):
@@ -249,10 +249,11 @@ def ledger(write, header, *cells):
     return read_bets(write(f"{MATCH},selection,odds,{header}", *(f"{ROW},home,{each}" for each in cells)))
 
 
-def test_only_a_lay_has_a_liability(write):
-    with pytest.raises(DataError, match=r"line 2: liability '20'.*write lay under side"):
-        ledger(write, "stake,liability", "3,10,20")
-    assert ledger(write, "stake,liability,side", "3,10,,back", "3,10,20,lay").stake.tolist() == [10, 20]
+def test_a_liability_that_equals_the_stake_at_evens_needs_a_side(write):
+    assert ledger(write, "stake,liability", "3,10,10", "3,10,20").side.tolist() == ["back", "lay"]
+    with pytest.raises(DataError, match=r"line 2: stake '10', liability '10'.*a back or a lay"):
+        ledger(write, "stake,liability", "2,10,10")
+    assert ledger(write, "stake,liability,side", "2,10,10,back", "2,10,10,lay").side.tolist() == ["back", "lay"]
 
 
 def test_a_promise_that_may_be_a_percentage_needs_its_sign(write):

@@ -9,8 +9,8 @@ import pandas as pd
 from bayes_dc.data.tables import cells
 
 ODDS_FORMATS = ("decimal", "fractional", "american")
-FRACTIONAL = 'not decimal: looks fractional, so say odds_format="fractional" (--odds-format)'
-AMERICAN = 'not decimal: looks American, so say odds_format="american" (--odds-format)'
+FRACTIONAL = 'not decimal: looks fractional, so make it decimal or, if all are fractions, say odds_format="fractional"'
+AMERICAN = 'not decimal: looks American, so say odds_format="american"'
 BARE_FRACTIONS = (
     'looks fractional, with 33 for 33/1, so say odds_format="fractional", or "decimal" if it is that (--odds-format)'
 )

@@ -9,6 +9,7 @@ from bayes_dc.data.layouts.known import layout_of
 from bayes_dc.data.layouts.price_headers import names_a_bet
 from bayes_dc.data.layouts.qualifiers import split_qualifiers
 from bayes_dc.data.layouts.words import translate
+from bayes_dc.data.odds.bets import usual_event
 from bayes_dc.data.odds.problems import ZONES_APART, repeats
 from bayes_dc.data.tables import cells, dates
 from bayes_dc.data.tables.sheets import Sheet
@@ -54,6 +55,22 @@ def read_taken_at(sheet: Sheet, rows: pd.DataFrame) -> None:
         f"When each price was taken is read from {listing([sheet.header[at] for at in stamps])}. If that is only when "
         "the table was made, leave it out, by giving it None in columns= (--column)."
     )
+    if "kick_off" not in rows and rows["home_team"].count():
+        sheet.notes.append(f"{sheet.grid.name} gives no kick-off, so only the fixtures can show a price to be in play.")
+
+
+def ask_about_events(sheet: Sheet, assumed: str) -> None:
+    """Refuse an outright list with an unread column of other events: those that are bet on, or how the teams ended."""
+    if "market" in sheet:
+        return
+    for at in sheet.spare_columns() + [at for name, at in sheet.fields.items() if name == "selection"]:
+        for text in sheet.values(at)[:MOST_KINDS]:
+            if usual_event(text) not in ("", assumed):
+                title = sheet.header[at]
+                raise DataError(
+                    f"{sheet.grid.name} has {text!r} under {title!r}. If that is what the price is for, say "
+                    f'columns={{"{title}": "market"}} (--column). If not, give None in place of "market".'
+                )
 
 
 def qualifier_kind(key: str) -> str:
@@ -89,16 +106,19 @@ def qualify(sheet: Sheet, prices: pd.DataFrame) -> None:
     from different moments, so they are refused.
     """
     unread = [at for at in sheet.spare_columns() if not apply_qualifiers(sheet, prices, at)]
-    if not unread or not (changed := repeats(prices) & ~repeats(prices, "odds")).any():
+    backwards = prices[::-1]  # so that the later row is the one that is named
+    if not unread or not (changed := repeats(backwards) & ~repeats(backwards, "odds")).any():
         return
     for at in unread:
-        if len(rows := prices.index[changed & ~repeats(prices, sheet.column(at)[prices.index])]):
+        if (differs := changed & ~repeats(backwards, sheet.column(at)[backwards.index])).any():
             title = sheet.header[at]
-            raise DataError(
-                f"{sheet.places([rows[0]])}: this bet has another price below, under another {title}. Keep one kind of "
-                f'row, or say what the column is, as in columns={{"{title}": "bookmaker"}} (--column), or "taken_at", '
-                '"timing" or "market", or None to keep the last.'
+            why = (
+                f"this bet has another price above, under another {title}; keep one kind of row, or say what the "
+                f'column is, as in columns={{"{title}": "bookmaker"}} (--column), or "taken_at", or "timing", or '
+                "None to keep the last"
             )
+            sheet.refuse(np.bincount(backwards.index[differs]) > 0, [at], why)
+            return
 
 
 def name_left_out(sheet: Sheet) -> None:

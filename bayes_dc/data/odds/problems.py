@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DATE_TYPE, MATCH
-from bayes_dc.data.odds.notation import AMERICAN, FRACTIONAL, PERCENTAGE
+from bayes_dc.data.odds.notation import AMERICAN, FRACTIONAL, LONG_SHOT, PERCENTAGE
 from bayes_dc.errors import warn
 from bayes_dc.maths.markets import MARKETS, is_bet, valid_lines
 from bayes_dc.maths.scores import Bools, Floats, Ints
@@ -87,20 +87,33 @@ def _check_formats(odds: pd.DataFrame) -> pd.DataFrame:
     Beside -125, a price of 240 is American too, and so is a match's book with nothing under 100. Percentages add up to
     a whole, and their inverses do not.
     """
-    book, prices = number_books(odds), odds["odds"].to_numpy()
+    # Such a book has a long price or a bad one. Numbering all the books would take a third as long as reading them.
+    unusual, day, team = ~(odds["odds"].to_numpy() < LONG_SHOT), odds["date"], odds["home_team"].array
+    near = day.isin(day[unusual]).to_numpy() & team.isin(team[unusual].unique())
+    part = odds[near]
+    book, prices = number_books(part), part["odds"].to_numpy()
 
     def total(values: Floats | pd.Series) -> Floats:
         """The sum over each row's book."""
         return np.bincount(book, values)[book]
 
     # A list of correct scores or combinations can be all long shots, so it is never judged as a book.
-    size, inverses = total(~odds["market"].str.contains("correct_score|goal_range|&")), total(1 / prices.clip(1e-9))
+    size, inverses = total(~part["market"].str.contains("correct_score|goal_range|&")), total(1 / prices.clip(1e-9))
     is_real = (inverses > LEAST_IMPLIED) & (inverses < MOST_IMPLIED)
     percentages = (size > 1) & ~is_real & (total(prices) >= LEAST_PERCENT) & (total(prices) <= MOST_PERCENT)
-    unsigned = (size > 1) & (total(prices >= 100) == size) & odds["home_team"].notna()
-    odds = flag(odds, total(odds["problem"] == FRACTIONAL) > 0, FRACTIONAL)
-    odds = flag(odds, (total(odds["problem"] == AMERICAN) > 0) | unsigned, AMERICAN)
-    return flag(odds, percentages, PERCENTAGE)
+    if percentages.any():  # a bookmaker's other books go the same way as most of them
+        percentages |= part.assign(share=percentages).groupby("bookmaker")["share"].transform("mean") > 0.5
+    unsigned = (size > 1) & (total(prices >= 100) == size) & part["home_team"].notna().to_numpy()
+    found = {
+        FRACTIONAL: total(part["problem"].array == FRACTIONAL) > 0,
+        AMERICAN: (total(part["problem"].array == AMERICAN) > 0) | unsigned,
+        PERCENTAGE: percentages,
+    }
+    for problem, in_part in found.items():
+        rows = near.copy()
+        rows[near] = in_part
+        odds = flag(odds, rows, problem)
+    return odds
 
 
 def kick_offs(odds: pd.DataFrame) -> pd.Series:

@@ -70,8 +70,12 @@ def read_odds(
     notation = str(odds_format or "decimal").lower()
     check_choice("odds_format", notation, ODDS_FORMATS)
     check_choice("timing", timing, TIMINGS)
-    if not isinstance(bookmaker, str):
-        raise BayesDCError(f"bookmaker must be one name, for the prices whose table gives none; got {bookmaker!r}.")
+    for name, value in {"bookmaker": bookmaker, "event": event}.items():
+        if not (isinstance(value, str) and value.strip()):
+            raise BayesDCError(
+                f"{name} must be one name, for the prices whose table gives none; got {value!r}. "
+                "To keep only some prices, select them from the table that read_odds returns."
+            )
     defaults = {"bookmaker": bookmaker_name(bookmaker), "timing": timing, "market": read_event(event)}
     sheets = read_sheets(sources, [PRICES], Reading(columns, read_aliases(aliases), date_order, decimal))
     parts, without = [], []

@@ -17,7 +17,7 @@ from bayes_dc.data.layouts.price_headers import TIMINGS, PriceColumn, bookmaker_
 from bayes_dc.data.matches.fixtures import read_fixtures, skip_undecided
 from bayes_dc.data.odds.bets import MARKET_NAMES, read_bet, read_line, usual_event
 from bayes_dc.data.odds.notation import read_price
-from bayes_dc.data.odds.other_columns import name_left_out, read_taken_at
+from bayes_dc.data.odds.other_columns import ask_about_events, name_left_out, read_taken_at
 from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.dates import read_dates, readings
 from bayes_dc.data.tables.sheets import Sheet
@@ -54,6 +54,7 @@ def find_prices(sheet: Sheet, odds_format: str, defaults: dict[str, str]) -> pd.
         skip_undecided(sheet, blanks=False)
         rows = pd.DataFrame(read_fixtures(sheet, teams_needed=is_wide))
     else:
+        ask_about_events(sheet, defaults["market"])
         rows = pd.DataFrame(index=range(len(sheet)), columns=TEAMS, dtype="str").assign(date=read_dates(sheet))
     read_taken_at(sheet, rows)
     columns = _headed_prices(sheet) if is_wide else columns or _outright_columns(sheet)

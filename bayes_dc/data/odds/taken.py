@@ -20,13 +20,12 @@ from bayes_dc.data.tables import cells
 from bayes_dc.data.tables.grids import Array
 from bayes_dc.data.tables.opening import Source
 from bayes_dc.data.tables.sheets import Reading, Sheet, raise_faults
-from bayes_dc.errors import BayesDCError, DataError, check_choice
+from bayes_dc.errors import BayesDCError, DataError, check_choice, warn
 
 COLUMNS = [*MATCH, "market", "selection", "line", "side", "bookmaker", "odds", "stake", "commission", "promised"]
 OWN_RESULT = re.compile(r"(bet_)?(status|result|outcome)|w_?l|won_lost|settled")  # headers over how each bet ended
 MOST_COMMISSION = 0.5
 _CURRENCY = re.compile(r"[$£€¥₹₦₺₽]|\b(gbp|eur|usd|aud|cad|chf|kr|units?)\b|(?<=\d)u$", re.I)
-_LAY = re.compile("lay( bet)?|laid", re.I)
 _BAD_LINE = "the line is missing or cannot be settled: it is a multiple of 0.25, and only a handicap's is negative"
 
 
@@ -40,6 +39,9 @@ def read_bets(source: Source, odds_format: str | None = None, aliases: Aliases =
     sheets = read_sheets([source], [BETS], Reading(aliases=read_aliases(aliases), **reading))
     parts = [_read_sheet(sheet, odds_format) for sheet in sheets]
     raise_faults(sheets)
+    are_shares = {part["stake"].sum() < 1 for part in parts if len(part)}
+    if len(are_shares) > 1:
+        warn("Some files seem to have stakes in money, and some shares of a bankroll. They are added as they are.")
     return pd.concat(parts, ignore_index=True)
 
 
@@ -57,7 +59,7 @@ def _read_sheet(sheet: Sheet, odds_format: str) -> pd.DataFrame:
         sheet.keep(_amounts(sheet, "stake") > 0)
     if not has_matches(sheet):  # each bet comes with its score
         bets = pd.DataFrame({"date": np.full(len(sheet), "NaT", DATE_TYPE), "home_team": "Home", "away_team": "Away"})
-        scores = {name: sheet.numbers(at) for name, at in sheet.fields.items() if name in GOALS + HALF_TIME_GOALS}
+        scores = {name: _goals(sheet, name) for name in (*GOALS, *HALF_TIME_GOALS) if name in sheet}
     elif has_stakes:
         bets, scores = pd.DataFrame(read_fixtures(sheet))[MATCH], {}
         sheet.refuse(bets["date"].isna(), ["selection"], "give the day of the match, under date")
@@ -65,16 +67,12 @@ def _read_sheet(sheet: Sheet, odds_format: str) -> pd.DataFrame:
         raise DataError(f"{sheet.grid.name} has no column of stakes. Add one headed stake, with what each bet risks.")
 
     bets = bets.join(bets_of_rows(sheet, bets))
-    _read_qualifiers(sheet, bets)
+    has_sides = _read_qualifiers(sheet, bets)
     _check_lines(sheet, bets)
-    # Where a file has a lay's liability, its stake is the backer's.
-    liability = 0 if is_card else _amounts(sheet, "liability")  # a card's stake is its liability, and may be edited
-    why = "only a lay has a liability: write lay under side, or for a back leave it empty"
-    sheet.refuse((liability > 0) & (bets["side"] == "back"), ["liability"], why)
     bets = bets.assign(
         bookmaker=read_bookmakers(sheet, "bookmaker"),
-        odds=_prices(sheet, "odds", "decimal" if is_card else odds_format),
-        stake=np.where(liability > 0, liability, _amounts(sheet, "stake")) if has_stakes else 1.0,
+        odds=_prices(sheet, "odds_taken", odds_format),
+        stake=_amounts(sheet, "stake") if has_stakes else 1.0,
         commission=_shares(sheet, "commission"),
         promised=_shares(sheet, "promised"),
     )
@@ -83,13 +81,12 @@ def _read_sheet(sheet: Sheet, odds_format: str) -> pd.DataFrame:
     if "marketprobability" not in sheet.keys:  # a backtest's bets have this, and their promises are all shares
         may_be_percent = (bets["promised"].abs() >= 1) & ~sheet.parse("promised", re.compile("%").search, bool)
         sheet.refuse(may_be_percent, ["promised"], "give a share of the stake, such as 0.035, or add the % sign")
-    odds_taken = _prices(sheet, "odds_taken", odds_format)
     if is_card:
-        _read_card(sheet, bets, odds_taken)
+        _read_card(sheet, bets, odds_format)
     else:
-        bets["odds"] = odds_taken.fillna(bets["odds"])
-    is_blank = sheet.column("stake") + sheet.column("liability") == 0
-    sheet.refuse(is_blank & has_stakes, ["stake"], "give the amount that the bet risks")
+        bets["odds"] = bets["odds"].fillna(_prices(sheet, "odds", odds_format))
+        if has_stakes:
+            _read_liabilities(sheet, bets, has_sides)
     sheet.refuse(~(bets["odds"] > 1), ["odds"], "give the price that was taken, which as decimal odds is above 1")
 
     spare = {cells.column_name(sheet.header[at]): at for at in sheet.spare_columns()}
@@ -97,18 +94,19 @@ def _read_sheet(sheet: Sheet, odds_format: str) -> pd.DataFrame:
     return pd.DataFrame(dict(bets[COLUMNS].items()) | scores | {name: own[name] for name in own if name not in bets})
 
 
-def _read_qualifiers(sheet: Sheet, bets: pd.DataFrame) -> None:
-    """Apply the columns that give each bet's half or side."""
-    is_lay = sheet.parse("lay", cells.flag, bool, False)
+def _read_qualifiers(sheet: Sheet, bets: pd.DataFrame) -> bool:
+    """Apply the columns that give each bet's half or side, and return whether there is one of sides."""
+    lays = [sheet.parse("lay", cells.flag, bool, False)]
     for at in sheet.spare_columns():
         kind = qualifier_kind(sheet.keys[at])
-        if kind == "side" or any(map(_LAY.fullmatch, sheet.values(at))):
-            is_lay |= sheet.parse(at, _is_lay, bool, False)
+        if kind == "side" or any(map(re.compile("(?i)lay( bet)?|laid").fullmatch, sheet.values(at))):
+            lays.append(sheet.parse(at, _is_lay, bool, False))
             sheet.set_aside.add(at)
         elif kind not in ("", "status"):  # a bet's status is whether it won, which qualifies nothing
             apply_qualifiers(sheet, bets, at)
             sheet.set_aside.add(at)
-    bets.loc[is_lay, "side"] = "lay"
+    bets.loc[np.any(lays, axis=0), "side"] = "lay"
+    return "lay" in sheet or len(lays) > 1
 
 
 def _is_lay(text: str) -> bool:
@@ -126,16 +124,31 @@ def _check_lines(sheet: Sheet, bets: pd.DataFrame) -> None:
     sheet.refuse(known & differs, named, "the selection has another line; keep one")
 
 
-def _read_card(sheet: Sheet, bets: pd.DataFrame, odds_taken: pd.Series) -> None:
+def _read_liabilities(sheet: Sheet, bets: pd.DataFrame, has_sides: bool) -> None:
+    """A bet whose liability is not its stake is a lay. What a bet risks is its liability, if it has one."""
+    named, liability = ["stake", "liability"], _amounts(sheet, "liability")
+    sheet.refuse(sheet.column("stake") + sheet.column("liability") == 0, named, "give the amount that the bet risks")
+    has_liability, is_stake = liability > 0, liability == bets["stake"]
+    if not has_sides:
+        either = has_liability & is_stake & (bets["odds"] == 2) & (bets["side"] == "back")
+        sheet.refuse(either, named, "at odds of 2 this may be a back or a lay; say which in a column headed side")
+    bets.loc[has_liability & ~is_stake, "side"] = "lay"
+    bets["stake"] = bets["stake"].mask(has_liability, liability)
+
+
+def _read_card(sheet: Sheet, bets: pd.DataFrame, odds_format: str) -> None:
     """Fill in the bookmaker, price and promise of a card's bets, whose `bookmaker` and `odds` start as the reference's.
 
     The price is that under `odds_taken`, or any that was typed over `odds`, or else the offered one. The promise is the
     card's edge, scaled to that price.
     """
     offered, offered_by = _prices(sheet, "offered_odds", "decimal"), read_bookmakers(sheet, "offered_by")
-    odds, bookmaker = odds_taken, offered_by
-    if "reference_odds" in sheet:
-        odds = odds.fillna(bets["odds"].mask(np.isclose(bets["odds"], _prices(sheet, "reference_odds", "decimal"))))
+    odds, bookmaker = bets["odds"], offered_by
+    if "reference_odds" in sheet and "reference" in sheet:
+        # The card's own prices are decimal, whatever the format of those that were typed in.
+        as_written = sheet.parse("odds", lambda text: read_price(text, "decimal", sheet.marks)[0])
+        sheet.column("odds")[np.isclose(as_written, _prices(sheet, "reference_odds", "decimal"))] = 0
+        odds = odds.fillna(_prices(sheet, "odds", odds_format))
         bookmaker = bets["bookmaker"].mask(bets["bookmaker"] == read_bookmakers(sheet, "reference")).fillna(offered_by)
     odds, fair = odds.fillna(offered), _shares(sheet, "pooled_probability")
     bets["bookmaker"], bets["odds"] = bookmaker, odds
@@ -169,7 +182,13 @@ def _prices(sheet: Sheet, name: str, odds_format: str) -> pd.Series:
     def read(text: str) -> float:
         odds, problem = read_price(text, odds_format, sheet.marks)
         if problem:
-            raise ValueError(problem)
+            raise ValueError(f"{problem} (--odds-format)" if "odds_format" in problem else problem)
         return odds
 
     return pd.Series(sheet.parse(name, read, instead=np.inf))
+
+
+def _goals(sheet: Sheet, name: str) -> Array:
+    goals = sheet.numbers(sheet.fields[name])
+    sheet.refuse((goals < 0) | (goals % 1 > 0), [name], "goals are whole numbers from 0 up")
+    return goals
