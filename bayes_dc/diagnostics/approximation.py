@@ -6,16 +6,13 @@ where it differs from the normal's it says which way that draw should have gone.
 price the latest matches again, and see what changes.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from bayes_dc.diagnostics.chains import check_ess
 from bayes_dc.diagnostics.checks import Check, grade
 from bayes_dc.diagnostics.prior_draws import recipe_of
 from bayes_dc.fits.fit import Fit
-from bayes_dc.inference.approximation import approximate, draws_and_corrected
-from bayes_dc.inference.density import Density
+from bayes_dc.inference.approximation import draws_and_corrected
 from bayes_dc.maths.markets import parse_markets
 from bayes_dc.maths.scores import Floats
 from bayes_dc.runtime import PYTENSOR_LOCK, single_threaded_blas
@@ -25,21 +22,20 @@ PRICE_NOTE, PRICE_ALARM = 0.005, 0.015
 BAND_NOTE, BAND_ALARM = 0.01, 0.03
 
 
-def check_laplace(fit: Fit) -> Iterator[Check]:
+def check_laplace(fit: Fit) -> list[Check]:
     """The number of draws, and the estimated error in 1X2 probabilities and in the ends of their bands."""
-    yield check_ess("draws", "Enough draws", "The number of draws", fit.draws)
     recipe = recipe_of(fit)
-    if recipe.design.model.structure:  # its normal was tested as it was fitted, and NUTS would have replaced a poor one
-        return
     with single_threaded_blas():
         with PYTENSOR_LOCK:
-            density = Density(recipe.design)
-            drawn = draws_and_corrected(density, approximate(density), DRAWS)
-        posteriors = (recipe.at(points, fit.posterior) for points in drawn)
+            drawn = draws_and_corrected(*recipe.approximation(fit._data), DRAWS)
+        posteriors = (recipe.at(points, fit._data, fit.method, fit.posterior) for points in drawn)
         before, after = (each.scores(fit.matches.tail(MATCHES)).prices(parse_markets("1x2")) for each in posteriors)
-    change = np.abs(after - before)  # (matches, 3 selections, columns): the probability, and the ends of its band
-    yield _check_error("price", "a 1X2 probability", change[..., 0].max(axis=1), PRICE_NOTE, PRICE_ALARM)
-    yield _check_error("band", "the end of a band", change[..., 1:3].max(axis=(1, 2)), BAND_NOTE, BAND_ALARM)
+    change = np.abs(after - before)  # (n_matches, 3 selections, n_columns): the probability, and the ends of its band
+    return [
+        check_ess("draws", "Enough draws", "The number of draws", fit.draws),
+        _check_error("price", "a 1X2 probability", change[..., 0].max(axis=1), PRICE_NOTE, PRICE_ALARM),
+        _check_error("band", "the end of a band", change[..., 1:3].max(axis=(1, 2)), BAND_NOTE, BAND_ALARM),
+    ]
 
 
 def _check_error(what: str, subject: str, errors: Floats, note: float, alarm: float) -> Check:

@@ -10,6 +10,12 @@ from bayes_dc.maths.scores import Floats
 MIN_BFMI = 0.3
 
 
+def _against(subject: str, value: float, style: str, bound: str) -> str:
+    if np.isnan(value):
+        return f"{subject} cannot be measured from these draws."
+    return f"{subject} is {value:{style}}; it should be {bound}."
+
+
 def check_chains(fit: Fit, convergence: Convergence) -> list[Check]:
     """R-hat and bulk ESS at their worst over all parameters, and tail ESS at its worst over ratings and effects."""
     draws = np.vstack([*fit.posterior.ratings(fit.teams), *fit.posterior.effects().values()])
@@ -22,7 +28,7 @@ def check_chains(fit: Fit, convergence: Convergence) -> list[Check]:
             "Chains agree",
             grade(alarm=not convergence.rhat <= MAX_RHAT),
             convergence.rhat,
-            f"The worst R-hat is {convergence.rhat:.3f}; it should be at most {MAX_RHAT}.",
+            _against("The worst R-hat", convergence.rhat, ".3f", f"at most {MAX_RHAT}"),
             "Fit again with more draws and more tuning steps.",
         ),
         check_ess("ess_bulk", "Draws for the prices", "The lowest bulk ESS", convergence.ess_bulk),
@@ -46,12 +52,12 @@ def check_energy(energy: Floats) -> Check:
         "Energy",
         grade(alarm=not bfmi >= MIN_BFMI),
         bfmi,
-        f"The lowest BFMI of a chain is {bfmi:.2f}; it should be at least {MIN_BFMI}.",
+        _against("The lowest BFMI of a chain", bfmi, ".2f", f"at least {MIN_BFMI}"),
         "The chains may have missed the tails. Raise tune, or tighten the priors.",
     )
 
 
 def check_ess(name: str, title: str, subject: str, ess: float) -> Check:
     """Whether a number of independent draws is enough."""
-    finding = f"{subject} is {ess:,.0f}; it should be at least {MIN_ESS}."
+    finding = _against(subject, ess, ",.0f", f"at least {MIN_ESS}")
     return Check(name, title, grade(alarm=not ess >= MIN_ESS), ess, finding, "Fit again with more draws.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -23,6 +24,7 @@ from bayes_dc.fits.posterior import IMPORTED
 from bayes_dc.fits.recipe import MISSED_MODE
 
 PRIOR_CHECKS = ("prior_conflict", "prior_sensitivity")
+_DONE: "WeakKeyDictionary[Fit, Diagnosis]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,11 +92,13 @@ class Diagnosis(Summarised):
 
 
 def diagnose(fit: Fit) -> Diagnosis:
-    """Run every check that applies."""
+    """Run every check that applies. A fit never changes, so this is done once for each."""
     check_has_draws(fit)
-    left_out: dict[str, str] = {}
-    checks = (*_sampling(fit, left_out), *_modelling(fit, left_out), *check_coverage(fit), *_users_changes(fit))
-    return Diagnosis(checks, left_out)
+    if fit not in _DONE:
+        left_out: dict[str, str] = {}
+        checks = (*_sampling(fit, left_out), *_modelling(fit, left_out), *check_coverage(fit), *_users_changes(fit))
+        _DONE[fit] = Diagnosis(checks, left_out)
+    return _DONE[fit]
 
 
 def _sampling(fit: Fit, left_out: dict[str, str]) -> Iterator[Check]:
@@ -117,9 +121,8 @@ def _modelling(fit: Fit, left_out: dict[str, str]) -> Iterator[Check]:
         left_out |= dict.fromkeys((*PRIOR_CHECKS, *GROUPS, "rho_limited", "loo"), reason)
         return
     if fit._recipe:
-        blocks = list(fit._recipe.prior_blocks())
-        yield check_conflict(blocks)
-        yield check_sensitivity(blocks)
+        yield check_conflict(fit, fit._recipe)
+        yield check_sensitivity(fit, fit._recipe)
     else:
         left_out |= dict.fromkeys(PRIOR_CHECKS, NO_PRIOR)
     if spread := Spread.of(fit.posterior, fit._history):

@@ -21,7 +21,6 @@ from bayes_dc.diagnostics.prior_draws import prior_fit
 from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.labelled import by_sample, to_dataset
-from bayes_dc.fits.recipe import Recipe
 from bayes_dc.maths.scores import Arrays, Floats
 
 if TYPE_CHECKING:
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 PRIOR_DRAWS = 500
 MOST_VALUES = 20_000_000  # matches times draws, beyond which the draws are thinned
 NEGLIGIBLE = 1e-6  # a weight so small that leaving the match out changes nothing
-MATCH_EFFECTS = ("intercept", "home_advantage", "match terms")
 
 
 def _outcomes(goals: ArrayLike) -> Arrays:
@@ -61,16 +59,6 @@ def _log_likelihood(fit: Fit, first: int = 0) -> tuple[Floats, Floats, Floats]:
     log_weights, pareto_k = leave_out(weighted)
     score, unshifted = (logsumexp(log_weights + values, axis=1, keepdims=True) for values in (plain, weighted))
     return weighted + score - unshifted, log_weights, pareto_k
-
-
-def _log_prior(recipe: Recipe, chains: int) -> "xr.Dataset":
-    """The log density of each prior that is not fixed. The default model also has its `MATCH_EFFECTS` together."""
-    densities = {block.name: block.log_density for block in recipe.prior_blocks()}
-    if not recipe.design.model.structure:
-        # With no prior named, ArviZ adds up the whole group, which must then come to the joint prior.
-        together = np.sum([densities.get(name, np.zeros(recipe.free.shape[1])) for name in MATCH_EFFECTS], axis=0)
-        densities |= {"match_effect_z": together, "counted_twice": -together}
-    return to_dataset({name: by_sample(density, chains) for name, density in densities.items()})
 
 
 def loo(fit: Fit, latest: int | None = None) -> Any:
@@ -120,5 +108,5 @@ def to_arviz(fit: Fit) -> "xr.DataTree":
         prior = prior_fit(fit, PRIOR_DRAWS, rng)
         groups["prior_predictive"] = _predictive(prior, rng)
         groups["prior"] = prior.posterior.variables()
-        groups["log_prior"] = _log_prior(fit._recipe, fit.chains)
+        groups["log_prior"] = fit._recipe.log_prior(fit._data, fit.chains)
     return xr.DataTree.from_dict(groups)

@@ -19,7 +19,9 @@ BLOCK_VALUES = 500_000  # matches times draws at a time, so that memory does not
 
 
 def check_has_draws(fit: Fit) -> None:
-    """Refuse a fit that has no draws to check."""
+    """Refuse what is not a fit with draws to check."""
+    if not isinstance(fit, Fit):
+        raise BayesDCError(f"Expected a fit, from dc.fit or dc.load; got {type(fit).__name__}.")
     if fit.method == "mode":
         raise BayesDCError("The mode is one point, and has no draws to check. Use the fit that it came from.")
 

@@ -7,7 +7,7 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.recipe import Recipe
 
-NO_PRIOR = "These draws are of a model that you sampled yourself, so its priors are not known. ArviZ can check them."
+NO_PRIOR = "These draws are of a model that you wrote or changed, so its priors are not known. ArviZ can check them."
 
 
 def recipe_of(fit: Fit) -> Recipe:
@@ -21,4 +21,4 @@ def recipe_of(fit: Fit) -> Recipe:
 def prior_fit(fit: Fit, draws: int, rng: np.random.Generator) -> Fit:
     """The fit with draws from its prior in place of its own."""
     recipe = recipe_of(fit)
-    return Fit(fit._data, recipe.at(recipe.prior_points(draws, rng), fit.posterior), None)
+    return Fit(fit._data, recipe.at(recipe.prior_points(draws, rng), fit._data, fit.method, fit.posterior), None)

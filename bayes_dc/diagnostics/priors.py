@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.diagnostics.checks import Check, grade
+from bayes_dc.errors import listing
 from bayes_dc.fits import collapse
-from bayes_dc.fits.recipe import PriorBlock
+from bayes_dc.fits.fit import Fit
+from bayes_dc.fits.recipe import Recipe
 from bayes_dc.maths.scores import Floats
 
 SURPRISE_NOTE, SURPRISE_ALARM = 3.0, 4.0  # in standard deviations
 LEAST_CONTRACTION = 0.05  # a smaller fall in variance is lost in Monte Carlo noise
 SENSITIVE = 0.2
+FLOOR = 100  # how far a draw's log-likelihood may lie below the median
 MOST_TEAMS = 40  # enough for a median
 
 
-def check_conflict(blocks: list[PriorBlock]) -> Check:
+def check_conflict(fit: Fit, recipe: Recipe) -> Check:
     """How far the data moved each prior's mean, against how far data drawn from that prior would.
 
     A free variable starts with mean 0 and variance 1. If the prior is right, the square of its posterior mean is on
@@ -24,7 +27,7 @@ def check_conflict(blocks: list[PriorBlock]) -> Check:
     `surprise` is the z-score of that.
     """
     rows = []
-    for name, z, _, _ in blocks:
+    for name, z, _, _ in recipe.prior_blocks(fit._data):
         contraction = (1 - z.var(axis=1)).clip(0)
         expected = contraction + LEAST_CONTRACTION + 4 / z.shape[1]
         pull = np.sqrt((z.mean(axis=1) ** 2).sum() / expected.sum())
@@ -36,9 +39,9 @@ def check_conflict(blocks: list[PriorBlock]) -> Check:
     worst = table.loc[table["surprise"].idxmax()]
     # With hundreds of teams, a prior that is only slightly too narrow is already surprising.
     fought = table[(table["surprise"] > SURPRISE_NOTE) & (table["pull"] > 1.5)]
-    finding = (
-        "The data fight the prior on" if len(fought) else "No prior is at odds with the data. The most stretched is"
-    )
+    finding = "No prior is at odds with the data. The most stretched is"
+    if len(fought):
+        finding = f"The data fight the prior on {listing(fought['prior'].tolist())}. The worst is"
     return Check(
         "prior_conflict",
         "Priors against the data",
@@ -65,10 +68,18 @@ def _sensitivity(draws: Floats, log_density: Floats) -> float:
     return np.median(np.sqrt(np.log(2) / 8 * np.max(sides, axis=0)))
 
 
-def check_sensitivity(blocks: list[PriorBlock]) -> Check:
+def check_sensitivity(fit: Fit, recipe: Recipe) -> Check:
     """Power scaling. Each prior is scaled alone, since the others would only add noise."""
-    rows = [(block.name, _sensitivity(block.draws, block.log_density)) for block in blocks]
-    table = pd.DataFrame(rows, columns=["prior", "to_prior"])
+    likelihood = recipe.log_likelihood(fit._data)
+    # A normal approximation can stray where the likelihood is nil, and one such draw would swamp the rest.
+    likelihood = np.fmax(likelihood, np.nanmedian(likelihood) - FLOOR)
+    table = pd.DataFrame(
+        [
+            (name, _sensitivity(draws, log_prior), _sensitivity(draws, likelihood))
+            for name, _, draws, log_prior in recipe.prior_blocks(fit._data)
+        ],
+        columns=["prior", "to_prior", "to_likelihood"],
+    )
     worst = table.loc[table["to_prior"].idxmax()]
     return Check(
         "prior_sensitivity",

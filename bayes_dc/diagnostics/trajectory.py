@@ -6,7 +6,7 @@ import pandas as pd
 from bayes_dc import limits
 from bayes_dc.days import DateLike, to_date, to_day
 from bayes_dc.diagnostics.pointwise import check_has_draws, thin
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.walk import walk_forward
 from bayes_dc.inference.sampler import Sampler
@@ -31,10 +31,15 @@ def rating_history(fit: Fit, start: DateLike | None = None, points: int = 24, ci
     tails(ci_prob)
     check_has_draws(fit)
     model = fit._model_to_refit()
-    fitted = fit._history.day
-    usual = max(fitted[int(WARM_UP * len(fitted))], fitted[-1] - LONGEST)
-    first = max(usual if start is None else to_day(start, "start"), fit._training_data.history.day[0] + 1)
-    last = to_day(fit.as_of)
+    first_result = fit._training_data.history.day[0]
+    if start is None:
+        fitted = fit._history.day
+        first = max(fitted[int(WARM_UP * len(fitted))], fitted[-1] - LONGEST)
+    else:
+        first = to_day(start, "start")
+        if first <= first_result:
+            warn(f"The fit's first result is from {to_date(first_result):%Y-%m-%d}, so its ratings start a day later.")
+    first, last = max(first, first_result + 1), to_day(fit.as_of)
     if first > last:
         raise BayesDCError(f"start is after the fit's own day, {fit.as_of:%Y-%m-%d}.")
     days = np.unique(np.linspace(first, last, points).astype(int))

@@ -112,6 +112,7 @@ class Adjustments(NamedTuple):
         """What was adjusted, for every output to show. Empty if nothing was."""
         sources = [shift.source for shift in self.stated if shift.source]
         if by_hand := [shift for shift in self.stated if not shift.source]:
+            by_hand.sort(key=lambda shift: self.teams.index(shift.team))
             sources.append(f"by hand, in log goals: {', '.join(map(str, by_hand))}")
         return [f"Ratings adjusted {source}." for source in dict.fromkeys(sources)]
 

@@ -121,7 +121,10 @@ class FittedData:
     def age(self) -> list[str]:
         """Sentences on how late the last result is, and on any fixtures since then that have no score."""
         days_ago = (pd.Timestamp.today() - self.last_result).days
-        return [f"The last result is from {self.last_result:%Y-%m-%d}, {count(days_ago, 'day')} ago.", *self.overdue()]
+        when = {0: "today", 1: "yesterday"}.get(days_ago, f"{days_ago:,} days ago")
+        if not self.follows_today:
+            when += f", and {(self.as_of - self.last_result).days:,} before the day of this fit"
+        return [f"The last result is from {self.last_result:%Y-%m-%d}, {when}.", *self.overdue()]
 
     def overdue(self) -> list[str]:
         """A sentence on the fixtures since the last result whose day has passed, if there are any."""

@@ -1,16 +1,19 @@
 """Checking the fixtures and the teams that a fit is asked about."""
 
+import math
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.matches import Source, as_fixtures, clean_name, part_teams
 from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.data.seasons.leagues import plain
-from bayes_dc.errors import BayesDCError, UnknownTeamError, did_you_mean, listing, warn
+from bayes_dc.errors import BayesDCError, UnknownTeamError, check_choice, did_you_mean, listing, warn
 from bayes_dc.fits.fitted_data import FittedData, covariate_columns
 from bayes_dc.maths.scores import Bools
 from bayes_dc.model.history import History
@@ -44,12 +47,17 @@ def with_settings(table: pd.DataFrame, neutral: bool | None, competition: str | 
 def with_covariates(table: pd.DataFrame, stated: dict[str, Any], data: FittedData) -> pd.DataFrame:
     """The fixtures, all given the covariates that were stated. A side with no value takes the usual one."""
     columns = [name for name in covariate_columns(data.match_covariates) if name in data.table]
-    for name in stated:
+    for name, value in stated.items():
         if name not in columns:
             close = did_you_mean(name, [*columns, "neutral", "competition", "new_teams"])
             raise BayesDCError(
                 f"predict takes no {name!r}{close}. This fit's covariates: {listing(columns) or 'none'}."
             )
+        known = data.table[name].dropna().infer_objects()
+        if not is_numeric_dtype(known):
+            check_choice(name, str(value), known.astype(str).unique())
+        elif not (isinstance(value, Real | np.bool_) and math.isfinite(value)):
+            raise BayesDCError(f"{name} must be one number; got {value!r}. Leave it out for its usual value.")
     for name in data.match_covariates:
         sides = [f"home_{name}", f"away_{name}"]
         if {*table, *stated}.intersection(sides):

@@ -21,7 +21,7 @@ from bayes_dc.fits.import_checks import USE_STRUCTURE, group
 from bayes_dc.fits.imported_posterior import ImportedPosterior, RatesFunction
 from bayes_dc.fits.labelled import SAMPLE, Settings, by_variable, draws_last
 from bayes_dc.fits.posterior import IMPORTED, StandardPosterior
-from bayes_dc.fits.recipe import Parts
+from bayes_dc.fits.recipe import Parts, Recipe
 from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import Setting, read_setting
 from bayes_dc.maths.scores import Floats, Ints
@@ -32,8 +32,9 @@ from bayes_dc.model.families import Normal
 from bayes_dc.model.spec import Model, is_known_after_kick_off
 from bayes_dc.model.training import TrainingData
 
-# The statistics of NUTS that a fit keeps.
+# Each statistic of NUTS that a fit keeps, under PyMC's name, and nutpie's where that differs.
 STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth", "acceptance_rate")
+NUTPIE_NAMES = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}
 STANDARD_NAMES = {"attack": "team", "defence": "team", "intercept": None, "home_advantage": None, "rho": None}
 ONLY_OURS = {"match_effect", "attack_base"}
 UNCHECKED = (
@@ -59,9 +60,13 @@ def read_draws(idata: Any) -> xr.Dataset:
     draws = draws.assign_coords(sample.coords)
     for name, each in (fixed | dict(draws)).items():
         draws[name] = each.broadcast_like(sample).transpose(*SAMPLE, ...).compute().copy()
+    return _with_clean_names(draws.drop_attrs(deep=False))
+
+
+def _with_clean_names(draws: xr.Dataset) -> xr.Dataset:
     if "team" in draws.coords and draws["team"].dtype.kind in "OUT":
         draws["team"] = np.array([clean_name(str(team)) for team in draws["team"].values], object)
-    return draws.drop_attrs(deep=False)
+    return draws
 
 
 def _require(draws: xr.Dataset, dim_of: Settings, advice: str) -> None:
@@ -80,8 +85,8 @@ def _require(draws: xr.Dataset, dim_of: Settings, advice: str) -> None:
 def _sampler_record(idata: Any, draws: xr.Dataset) -> Settings:
     """The fields of a `Posterior` that describe the run. Under nutpie, `pm.sample` does not measure convergence."""
     shape = draws["rho"].shape
-    found = group(idata, "sample_stats")
-    statistics = {name: found[name].values for name in STATISTICS if name in found and found[name].shape == shape}
+    found = {NUTPIE_NAMES.get(str(name), name): each.to_numpy() for name, each in group(idata, "sample_stats").items()}
+    statistics = {name: each for name, each in found.items() if name in STATISTICS and each.shape == shape}
     convergence = Convergence.measure(by_variable(draws), int(np.sum(statistics.get("diverging", 0))))
     return {"method": IMPORTED, "chains": shape[0], "sample_stats": statistics, "convergence": convergence}
 
@@ -106,7 +111,7 @@ def _warn_of_unused(unused: Sequence[Hashable], ignore: list[str]) -> list[str]:
 def import_ours(
     idata: Any, draws: xr.Dataset, data: TrainingData, model: Model, as_of: int, ignore: list[str]
 ) -> Parts:
-    """The parts of a fit. It has no recipe, as the model may have been changed before it was sampled."""
+    """The parts of a fit, which has a recipe unless the model was changed."""
     if model.structure:
         raise BayesDCError("from_idata takes no model with a structure. Give that model to dc.fit, which samples it.")
     design = data.design(model, as_of)
@@ -132,15 +137,22 @@ def import_ours(
         **_sampler_record(idata, draws[list(named)]),
     )
 
-    unused = list(draws.drop_vars([*posterior.variables(), *formulas.BY_MATCH_FREE_VARIABLES], errors="ignore"))
+    free_names = [name for name in formulas.BY_MATCH_FREE_VARIABLES if name in draws]
+    unused = list(draws.drop_vars([*posterior.variables(), *free_names], errors="ignore"))
+    recipe = None
+    if free_names and not unused:
+        free = np.vstack([draws_last(draws[name]) for name in free_names])
+        if len(free) == design.size and np.allclose(np.vstack(design.parameters(free)), np.vstack(values), atol=1e-4):
+            recipe = Recipe(design.model, design.terms, design.newcomer, free)
     posterior = replace(posterior, unused=unused, warnings=_warn_of_unused(unused, ignore))
 
     held = FittedData.of(design, data, as_of)
+    import_checks.check_observed(idata, held)
     if not import_checks.confirm_likelihood(idata, posterior, held):
         import_checks.refuse_dispersion(draws, unused, ignore)
-    if not values.rho.any() and model.game_state is None:
+    if not (values.rho.any() or recipe) and model.game_state is None:
         posterior = replace(posterior, game_state=False)
-    return held, posterior, None
+    return held, posterior, recipe
 
 
 def _check_same_design(idata: Any, draws: xr.Dataset, design: Design) -> None:
@@ -185,7 +197,9 @@ def import_users(
     )
     teams = history.teams.tolist()
     if rates is None:
-        _require_standard_names(draws, teams)
+        draws = _with_standard_names(draws, teams)
+    elif not callable(rates):
+        raise BayesDCError(f"rates must be a function of (posterior, fixtures); got {type(rates).__name__}.")
     # The model may list teams that have yet to play, whatever it calls that dimension.
     listed = (
         each.unique() for each in draws.indexes.values() if each.inferred_type == "string" and set(teams) <= set(each)
@@ -210,7 +224,7 @@ def import_users(
         table, history, table, day, fitted, evidence, tuple(posterior.usual), weights_known=weights is not None
     )
 
-    unused, warnings = posterior.unused, import_checks.check_observed(idata, held)
+    unused, warnings = posterior.unused, import_checks.check_observed(idata, held, weights)
     if not import_checks.confirm_likelihood(idata, posterior, held):
         import_checks.refuse_misread_rates(posterior, held)
         import_checks.refuse_dispersion(draws, unused, ignore)
@@ -222,8 +236,10 @@ def import_users(
     return held, replace(posterior, warnings=warnings), None
 
 
-def _require_standard_names(draws: xr.Dataset, teams: list[str]) -> None:
-    """Refuse draws that cannot be read as ours are."""
+def _with_standard_names(draws: xr.Dataset, teams: list[str]) -> xr.Dataset:
+    """The draws with their ratings along `team`. They are refused if they cannot be read as ours are."""
+    if "attack" in draws and draws["attack"].ndim == 3 and "team" not in draws.dims:
+        draws = _with_clean_names(draws.rename({draws["attack"].dims[-1]: "team"}))  # such as "club"
     advice = (
         "Name it and its dimensions so, or pass rates=, a function from the draws and fixtures to their goal rates."
     )
@@ -234,6 +250,7 @@ def _require_standard_names(draws: xr.Dataset, teams: list[str]) -> None:
             f"The ratings must be labelled by the teams' names, each once, and they lack {listing(lacking) or 'none'}. "
             'Give the model coords={"team": teams}, and attack and defence dims="team".'
         )
+    return draws
 
 
 def _with_inputs_found(posterior: ImportedPosterior, matches: pd.DataFrame) -> ImportedPosterior:

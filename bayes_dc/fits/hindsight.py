@@ -5,9 +5,11 @@ A file's later rows have a motivation that was made of later results, and line-u
 
 import pandas as pd
 
-from bayes_dc.data.columns import SIDES
+from bayes_dc.data.columns import SIDES, TEAMS
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.model.informed import informed_prior
+
+WEEK = pd.Timedelta(days=7)
 
 
 def start_of_round(dates: pd.Series) -> pd.Series:
@@ -17,13 +19,22 @@ def start_of_round(dates: pd.Series) -> pd.Series:
 
 
 def without_later_motivation(fixtures: pd.DataFrame, schedule: pd.DataFrame, as_of: pd.Timestamp) -> pd.DataFrame:
-    """Some fixtures of a schedule, without any motivation that rests on a result from `as_of` on."""
+    """Some fixtures of a schedule, without any motivation that rests on a result from `as_of` on.
+
+    In its place a side keeps its latest known value for a week, as little changes so soon. After that it has none.
+    """
     if not (columns := our_columns(fixtures, "motivation", schedule)) or "home_goals" not in schedule:
         return fixtures
     dates = schedule["date"]
     if pd.isna(first_unseen := dates[schedule["home_goals"].notna() & (dates >= as_of)].min()):
         return fixtures
-    return fixtures.assign(**fixtures[columns].where(start_of_round(fixtures["date"]) <= first_unseen))
+    recent = schedule[(dates >= as_of - WEEK) & (start_of_round(dates) <= first_unseen)].sort_values("date")
+    latest = pd.Series(both_sides(recent, "motivation").ravel()).groupby(recent[TEAMS].to_numpy().ravel()).last()
+    is_known, is_soon = start_of_round(fixtures["date"]) <= first_unseen, fixtures["date"] < as_of + WEEK
+    for column in columns:
+        kept = fixtures[column.replace("motivation", "team")].map(latest).where(is_soon)
+        fixtures = fixtures.assign(**{column: fixtures[column].where(is_known, kept)})
+    return fixtures
 
 
 def without_later_news(matches: pd.DataFrame, as_of: pd.Timestamp) -> pd.DataFrame:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from bayes_dc.data.columns import GOALS
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, warn
 from bayes_dc.fits.adjustments import RATINGS
 from bayes_dc.fits.fitted_data import FittedData
 from bayes_dc.fits.imported_posterior import ImportedPosterior
@@ -20,6 +21,8 @@ from bayes_dc.fits.posterior import Posterior
 from bayes_dc.maths.scores import Floats, log_probability
 
 PROBED_MATCHES, PROBED_DRAWS = 2000, slice(20)  # the latest results, and the first draws of each chain
+NOT_FOUND, SCATTERED, FOUND = range(3)  # how some observed scores lie among some results
+SPARSE = 6  # with more results than this for each observed score, those may lie scattered among them by chance
 SAME_TERM = 1e-4  # as a distance between unit vectors, which allows for draws in single precision
 MOST_TERMS = 0.97  # a few may differ, as where a result was awarded or rho is at its limit
 CLEARLY_BETTER = 5.0  # in log-likelihood
@@ -38,35 +41,71 @@ def group(idata: Any, name: str) -> xr.Dataset:
 # Which matches the model saw
 
 
-def check_observed(idata: Any, data: FittedData) -> list[str]:
-    """Refuse observations that are not results from before the fit's day, or give a sentence if none were stored.
+def check_observed(idata: Any, data: FittedData, weights: ArrayLike | None = None) -> list[str]:
+    """Refuse observations that are not results from before the fit's day, or give a sentence if that cannot be told.
 
-    Some of the observed arrays must be goals. The rest may be shots, or a constraint on the ratings.
+    Some of the observed arrays must be goals. The rest may be shots, for instance.
     """
-    day = f"{data.as_of:%Y-%m-%d}"
-    observed = [each.values.ravel() for each in group(idata, "observed_data").values() if each.size > 2]
-    if not observed:
-        return [f"The draws do not show which matches they saw. If any is from {day} on, they have hindsight."]
+    observed, day = _observed(idata, data.table, weights), f"{data.as_of:%Y-%m-%d}"
     # Every way to read them as scores: a variable for each side, the sides in turn, or one side after the other.
     readings = [np.column_stack([home, away]) for home, away in combinations(observed, 2) if len(home) == len(away)]
     for values in observed:
         if len(values) % 2 == 0:
             readings += [values.reshape(-1, 2), values.reshape(2, -1).T]
-    earlier = data.table[data.table["date"] < data.as_of].dropna(subset=GOALS)
-    if not any(_are_among(scores, results) for scores in readings for results in (earlier, data.matches)):
+    results = data.table.dropna(subset=GOALS)
+    earlier = results[results["date"] < data.as_of]
+    before, ever = (np.array([_search(scores, rows) for scores in readings]) for rows in (earlier, results))
+    if FOUND in ever[before < FOUND] or (observed and not before.any()):
         raise BayesDCError(
-            f"What the model observed is not the {len(earlier):,} results before {day}, nor a run of them, so its "
-            "forecasts may have hindsight. Sample it on the goals of earlier matches alone, without any later one at a "
-            "weight of 0, and give from_idata just those matches and any fixtures."
+            f"What the model observed is not among the {len(earlier):,} results before {day}, so its "
+            "forecasts may have hindsight. Sample it on the goals of earlier matches alone, and give from_idata just "
+            "those matches. If later ones had a weight of 0, pass the model's weights as weights=."
         )
-    return []
+    if FOUND in before or any(SPARSE * len(scores) > len(earlier) for scores in compress(readings, before)):
+        return []
+    note = f"The draws do not show which matches they saw. If any is from {day} on, they have hindsight."
+    if observed:
+        warn(f"{note} Give from_idata only the matches that the model observed, so that this can be checked.")
+    return [note]
 
 
-def _are_among(scores: Floats, results: pd.DataFrame) -> bool:
-    """Whether these scores, with either side first, are consecutive results, or the last so many in any order."""
-    scores, goals = np.sort(scores.astype(float)), np.sort(results[GOALS].to_numpy(float))
-    are_consecutive = scores.tobytes() in goals.tobytes()
-    return are_consecutive or np.array_equal(np.sort(scores, None), np.sort(goals[-len(scores) :], None))
+def _observed(idata: Any, table: pd.DataFrame, weights: ArrayLike | None) -> list[Floats]:
+    """The values of each observed array, flat, without those that had a weight of 0.
+
+    The log-likelihood shows which those are. Failing that, a stored weight does, or one that was given.
+    """
+    stored = group(idata, "log_likelihood")
+    constants = (each for name, each in group(idata, "constant_data").items() if "weight" in str(name))
+    has_weight = np.ravel(next(constants, 1 if weights is None else weights)) != 0
+    if len(has_weight) == len(table):
+        has_weight = has_weight[table["home_goals"].notna()]
+    observed = []
+    for name, variable in group(idata, "observed_data").items():
+        seen, counted = variable.to_numpy(), stored[name].any(SAMPLE).to_numpy() if name in stored else has_weight
+        if seen.size > 2:  # and so no mere constraint on the ratings
+            if len(seen) == 2:  # by side and then match
+                seen, counted = seen.T, counted.T
+            observed.append(seen[np.resize(counted, (len(seen), *counted.shape[1:]))].ravel().astype(float))
+    return observed
+
+
+def _search(scores: Floats, results: pd.DataFrame) -> int:
+    """Look for some scores, `(scores, 2)` with either side first, among these results as listed and in date order.
+
+    They are FOUND if they are consecutive results, or have the goals of the last so many in any order.
+    They are SCATTERED if they come in the results' order, with gaps.
+    """
+    best, scores = NOT_FOUND, np.sort(scores)
+    for table in (results, results.sort_values("date", kind="stable")):
+        goals = np.sort(table[GOALS].to_numpy(float))
+        if scores.tobytes() in goals.tobytes() or np.array_equal(
+            np.sort(scores, None), np.sort(goals[-len(scores) :], None)
+        ):
+            return FOUND
+        rest = iter(goals.tolist())
+        if all(score in rest for score in scores.tolist()):  # each search goes on from where the last one stopped
+            best = SCATTERED
+    return best
 
 
 # Which likelihood it had

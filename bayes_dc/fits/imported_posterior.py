@@ -1,18 +1,18 @@
 """The imported draws of a user's own model, and the function that gives their goal rates."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import DATE_TYPE, TEAMS
 from bayes_dc.errors import BayesDCError, UnknownTeamError, listing
-from bayes_dc.fits.labelled import SAMPLE, Settings, draws_last, small_variables
-from bayes_dc.fits.posterior import Posterior
+from bayes_dc.fits.labelled import SAMPLE, Settings, draws_last
+from bayes_dc.fits.labelled_posterior import LabelledPosterior
 from bayes_dc.forecasting.rates import Rates
-from bayes_dc.maths.scores import Arrays, Floats
+from bayes_dc.maths.scores import Floats
 from bayes_dc.model.history import History
 
 if TYPE_CHECKING:
@@ -37,18 +37,14 @@ def rates_by_standard_names(posterior: "xr.Dataset", fixtures: pd.DataFrame) -> 
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ImportedPosterior(Posterior):
+class ImportedPosterior(LabelledPosterior):
     """Labelled draws that are priced by `function`, or without one by their standard names."""
 
     has_newcomer_prior = False
 
-    dataset: "xr.Dataset"
     listed_teams: list[str]
     function: RatesFunction | None
     usual: Settings  # the further columns that the function reads, each with the value that fills a gap in it
-
-    def __len__(self) -> int:
-        return self.dataset["rho"].size
 
     @property
     def teams(self) -> list[str]:
@@ -58,18 +54,11 @@ class ImportedPosterior(Posterior):
     def function_name(self) -> str:
         return getattr(self.function, "__name__", "your rates function")
 
-    def effects(self) -> Arrays:
-        return small_variables(self.dataset)
-
-    def variables(self) -> "xr.Dataset":
-        return self.dataset
-
-    def take(self, draws: slice) -> Self:
-        return replace(super().take(draws), dataset=self.dataset.isel(draw=draws))
-
     def describe(self, history: History) -> list[str]:
+        if self.function is None:
+            return ["Your own model, priced from its attack, defence, intercept, home advantage and rho."]
         return [
-            f"Your own model, priced by {self.function_name if self.function else 'the standard names'}. "
+            f"Your own model, priced by {self.function_name}. "
             f"Its ratings are those that best give its rates at a neutral venue on {self.as_of:%Y-%m-%d}."
         ]
 

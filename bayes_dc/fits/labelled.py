@@ -1,7 +1,6 @@
 """Between our arrays, which have the draws along their last axis, and xarray's, which are by chain and draw."""
 
 from collections.abc import Mapping
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +19,6 @@ type Datasets = dict[str, "xr.Dataset"]  # the same as they are written, or thos
 
 SAMPLE = ("chain", "draw")
 NUMBERED = (*SAMPLE, "match")
-MOST_EFFECTS = 12  # the largest array that is listed element by element
 
 
 def by_sample(draws: NDArray[Any], chains: int, dim: str | None = None) -> tuple[tuple[str, ...], Any]:
@@ -40,20 +38,15 @@ def by_variable(draws: "xr.Dataset") -> Floats:
     return rows[np.isfinite(rows).all(axis=(1, 2))]
 
 
-def small_variables(draws: "xr.Dataset") -> Arrays:
-    """The draws of each single number and of each element of a small array, other than those by team."""
-    found = {}
-    for name, variable in draws.items():
-        if "team" not in variable.dims and variable[0, 0].size <= MOST_EFFECTS:
-            labels = product(*(variable[dim].to_index().astype(str) for dim in variable.dims[2:]))
-            for label, values in zip(labels, draws_last(variable.values.reshape(*variable.shape[:2], -1)), strict=True):
-                found[f"{name}: {', '.join(label)}" if label else str(name)] = values
-    return found
-
-
 def to_dataset(variables: Mapping[str, Any], **labels: Any) -> "xr.Dataset":
     """Variables, each given as its dimensions and values, with these labels. Chains, draws and matches are numbered."""
     import xarray as xr  # slow to import, and needed neither to fit nor to price
 
     dataset = xr.Dataset(variables, labels)
     return dataset.assign_coords({dim: dataset[dim] for dim in NUMBERED if dim in dataset.dims})
+
+
+def labelled(named: Mapping[str, Any], chains: int, labels: dict[str, list[str]]) -> "xr.Dataset":
+    """Variables, each given as its draws and its dimension or None, with the labels along those dimensions."""
+    variables = {name: by_sample(draws, chains, dim) for name, (draws, dim) in named.items()}
+    return to_dataset(variables, **{dim: np.array(names, object) for dim, names in labels.items()})

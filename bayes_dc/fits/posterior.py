@@ -1,20 +1,17 @@
 """Posterior draws with the way from them to the scores of any fixture: what every model has, and the default's."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import compress, product
+from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.errors import listing
-from bayes_dc.fits.labelled import SAMPLE, Datasets, by_sample, to_dataset
+from bayes_dc.fits.labelled import SAMPLE, Datasets, labelled, to_dataset
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
@@ -35,7 +32,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
 IMPORTED = "imported"  # the method of draws from `from_idata`
-MOST_OPPONENTS = 4  # against which a team's ratings are measured
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,7 +53,6 @@ class Posterior(ABC):
     warnings: Sequence[str] = ()  # to repeat with every forecast
     model: ResolvedModel | None = None
     terms: Terms | None = None
-    as_of: pd.Timestamp | None = None  # the date of a fixture that has none, for a model that may read dates
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -70,6 +65,10 @@ class Posterior(ABC):
     @abstractmethod
     def rates(self, fixtures: pd.DataFrame) -> Rates:
         """The goal rates of some fixtures, `(fixtures, draws)`, and rho."""
+
+    @abstractmethod
+    def ratings(self, teams: list[str]) -> Floats:
+        """Attack and defence, `(2, teams, draws)`."""
 
     @abstractmethod
     def effects(self) -> Arrays:
@@ -93,23 +92,6 @@ class Posterior(ABC):
     def draws_ratings(self) -> bool:
         """Whether attack and defence are among the variables, and need not be worked out from the mean goals."""
         return self.has_standard_rates
-
-    def ratings(self, teams: list[str]) -> Floats:
-        """Attack and defence, `(2, teams, draws)`. By default, those that best give the model's mean goals."""
-        return self._ratings[:, positions(teams, self.teams)]
-
-    @cached_property
-    def _ratings(self) -> Floats:
-        """Each team's mean log rate, for and against, at a neutral venue against the same few opponents.
-
-        That is exact wherever `log rate = attack - opponent's defence + a constant`. Each rating sums to zero.
-        """
-        opponents = self.teams[:: math.ceil(len(self.teams) / MOST_OPPONENTS)]
-        fixtures = pd.DataFrame(product(self.teams, opponents), columns=TEAMS).assign(neutral=True, date=self.as_of)
-        log_rates = np.log(self.scores(fixtures).rates)
-        scored, conceded = log_rates.reshape(2, len(self.teams), len(opponents), -1).mean(axis=2)
-        ratings = np.array([scored, -conceded])
-        return ratings - ratings.mean(axis=1, keepdims=True)
 
     def likelihood(self, fixtures: pd.DataFrame) -> Likelihood | None:
         """The distribution of these fixtures' scores, if it is not Dixon-Coles. `rates` is then refused."""
@@ -217,9 +199,8 @@ class StandardPosterior(Posterior):
         own, labels = named_effects(
             self.terms, np.vstack([values.match_effect, values.attack_effect, values.defence_effect])
         )
-        named = {"strength": ((values.attack + values.defence) / 2, "team")} | formulas.named(values) | own
-        variables = {name: by_sample(draws, self.chains, dim) for name, (draws, dim) in named.items()}
-        return to_dataset(variables, **{dim: np.array(names, object) for dim, names in labels.items()})
+        strength = (values.attack + values.defence) / 2
+        return labelled({"strength": (strength, "team")} | formulas.named(values) | own, self.chains, labels)
 
     def take(self, draws: slice) -> Self:
         kept = self.positions_of(draws)

@@ -27,7 +27,7 @@ def with_promotions(data: FittedData, posterior: Posterior, recipe: Recipe, fixt
     """
     known, model, day = posterior.leagues, recipe.requested, to_day(data.as_of)
     # A fit that was saved before divisions had a gap has no `scale_by_team`, and keeps its figures.
-    may_learn = known.members and recipe.design.model.priors.scale_by_team is not None
+    may_learn = known.members and recipe.model.priors.scale_by_team is not None
     if not (may_learn and unlinked(Pairings.of(fixtures), data.history).any()):
         return None
     training = TrainingData.of(pd.concat([data.matches, fixtures.assign(date=data.as_of)]), model, data.team_covariates)

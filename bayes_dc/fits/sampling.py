@@ -37,12 +37,12 @@ def sample_parts(
         sample, convergence = sample_and_check(sampler, design, progress, warm_start, partial(run, graph))
         normal = sample.approximation
         mode = normal.mode[:, None] if normal and normal.found_mode else None
-        recipe: Recipe = StructureRecipe(design, sample.free, mode, graph=graph)
+        recipe: Recipe = StructureRecipe(design.model, design.terms, design.newcomer, sample.free, mode, graph=graph)
     else:
         sample, convergence = sample_and_check(sampler, design, progress, warm_start)
         assert sample.approximation
         values_at_mode = design.parameters(sample.approximation.mode[:, None])
-        recipe = Recipe(design, sample.free, values_at_mode)
+        recipe = Recipe(design.model, design.terms, design.newcomer, sample.free, values_at_mode)
         if sample.missed_mode:
             warnings = [MISSED_MODE]
     posterior = recipe.posterior(

@@ -20,7 +20,6 @@ from bayes_dc.inference.convergence import Convergence
 from bayes_dc.maths.game_state import read_setting
 from bayes_dc.maths.scores import Arrays
 from bayes_dc.model import formulas
-from bayes_dc.model.design import Design
 from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.history import History
 from bayes_dc.model.resolved import ResolvedModel
@@ -55,7 +54,7 @@ def save(
     by_match = dict(zip(EVIDENCE, data.evidence, strict=True), weight=data.weights)
     groups["likelihood"] = to_dataset({name: ((ROW, "side")[: each.ndim], each) for name, each in by_match.items()})
     if recipe:
-        groups["likelihood"]["newcomer"] = "team", recipe.design.newcomer
+        groups["likelihood"]["newcomer"] = "team", recipe.newcomer
         groups["free_variables"] = to_dataset({"z": by_sample(recipe.free, posterior.chains, "variable")})
         recipe.add_to_file(settings, groups, posterior)
     tables = {"matches": data.matches, "fixtures": data.fixtures, "unrated": data.left_over}
@@ -112,9 +111,7 @@ def load(path: PathLike, rates: RatesFunction | None, structure: Structure | Non
         terms = Terms.from_dict(settings["terms"])
         if "free_variables" in groups:
             mode = _parameters(groups["posterior_mode"]) if "posterior_mode" in groups else None
-            # The design comes from what the file holds, so no later constant can change it.
-            design = Design(model, history, terms, data.weights, data.evidence, likelihood["newcomer"])
-            recipe = Recipe(design, draws_last(groups["free_variables"]["z"]), mode)
+            recipe = Recipe(model, terms, likelihood["newcomer"], draws_last(groups["free_variables"]["z"]), mode)
         if recipe and structure:
             from bayes_dc.fits.structure_recipe import restore  # which brings PyMC
 

@@ -3,15 +3,14 @@
 import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from bayes_dc.data.pairings import Pairings
 from bayes_dc.errors import needs_poisson_rates
-from bayes_dc.fits.labelled import SAMPLE, small_variables
+from bayes_dc.fits.labelled_posterior import LabelledPosterior
 from bayes_dc.fits.posterior import Posterior, effects_by_term
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
@@ -24,27 +23,15 @@ from bayes_dc.model.terms import Terms
 
 type GraphAndDraws = tuple[OnDraws, Arrays]
 
-FINGERPRINTED = 100  # results
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class StructurePosterior(Posterior):
-    """The draws, and the model's own graph, which prices a fixture as it scored a result."""
+class StructurePosterior(LabelledPosterior):
+    """Labelled draws, and the model's own graph, which prices a fixture as it scored a result."""
 
     model: ResolvedModel
     terms: Terms
     graph: OnDraws
-    draws: Arrays  # of each variable, `(draws, ...)`
     _with_new_teams: dict[Any, GraphAndDraws] = field(default_factory=dict, init=False)
-
-    @classmethod
-    def of(cls, graph: OnDraws, draws: Arrays, **run: Any) -> Self:
-        """The posterior of some draws of this graph. `run` has its other fields."""
-        design = graph.design
-        return cls(model=design.model, terms=design.terms, as_of=graph.m._as_of, graph=graph, draws=draws, **run)
-
-    def __len__(self) -> int:
-        return len(self.draws[self.graph.variables[0].name])
 
     @property
     def teams(self) -> list[str]:
@@ -59,6 +46,11 @@ class StructurePosterior(Posterior):
         """They are those of `standard_rates`, if the structure tells teams apart in no other way."""
         m = self.graph.m
         return self.has_standard_rates and not self.graph.reads(m.home, m.away, apart_from=m._standard_rates)
+
+    @cached_property
+    def draws(self) -> Arrays:
+        """Each variable as `OnDraws` takes it: `(draws, ...)`."""
+        return {str(name): each.to_numpy().reshape(len(self), *each.shape[2:]) for name, each in self.dataset.items()}
 
     @cached_property
     def _ratings(self) -> Floats:
@@ -112,29 +104,10 @@ class StructurePosterior(Posterior):
         """Those of `standard_rates` under their usual names, and then the structure's own."""
         # By the custom of non-centred models, a name that ends in `_z` is only a step on the way to a parameter.
         hidden = self.graph.m._steps + [name for name in self.draws if name.endswith("_z")]
-        own = small_variables(self.variables().drop_vars(hidden, errors="ignore"))
+        own = LabelledPosterior.effects(replace(self, dataset=self.dataset.drop_vars(hidden, errors="ignore")))
         if self.has_standard_rates:
             return effects_by_term(self.terms, {name: values.T for name, values in self.draws.items()}) | own
         return own
-
-    def variables(self) -> xr.Dataset:
-        model, dataset = self.graph.pymc, xr.Dataset()
-        for name, values in self.draws.items():
-            named = dict(enumerate(model.named_vars_to_dims.get(name, ())))
-            dims = (named.get(axis) or f"{name}_dim_{axis}" for axis in range(values.ndim - 1))
-            dataset[name] = (*SAMPLE, *dims), np.array(np.split(values, self.chains))
-        return dataset.assign_coords(
-            {dim: pd.Index(model.coords.get(dim) or range(size)).to_numpy() for dim, size in dataset.sizes.items()}
-        )
-
-    def take(self, draws: slice) -> Self:
-        return replace(super().take(draws), draws=_take(self.draws, self.positions_of(draws)))
-
-    def fingerprint(self) -> list[float]:
-        """The first draw's log prior, and what it gives the latest results, which tell one structure from another."""
-        first = _take(self.draws, np.arange(1))
-        log_prior = sum(map(np.sum, self.graph.log_prior(first).values()))
-        return np.append(log_prior, self.graph.of_latest_results(first, FINGERPRINTED)).tolist()
 
     def describe(self, history: History) -> list[str]:
         structure = f"The structure is {self.model._structure_name}, and its scores are {self.graph.name}."

@@ -67,7 +67,7 @@ class BuiltModel:
                 pm.Potential("goals", weight * (terms.sum(axis=-1) if self.by_side else terms), dims="match")
         _refuse_text_as_numbers(m, model)
         if not m._standard_rates:
-            _refuse_unused_settings(requested)
+            _refuse_unused_settings(requested, m)
 
         self.design, self.pymc = design, model
         self.variables = [each for each in model.named_vars.values() if each in model.unobserved_RVs]
@@ -143,8 +143,10 @@ def _of_scores_alone(design: Design, requested: Model, name: str) -> Design:
     return replace(design, model=plain, weights=weights, evidence=Evidence.of_scores(weights, design.history.goals))
 
 
-def _refuse_unused_settings(model: Model) -> None:
-    """Refuse the settings that only `standard_rates` reads."""
+def _refuse_unused_settings(model: Model, m: MatchTensors) -> None:
+    """Refuse the settings that only `standard_rates` reads. A covariate that the structure reads itself is in use."""
+    unread = [name for name in model.match_covariates if m._columns.keys().isdisjoint([name, f"home_{name}"])]
+    model = replace(model, match_covariates=tuple(unread))
     if unused := [name for name in FOR_STANDARD_RATES if getattr(model, name) != getattr(Model(), name)]:
         raise BayesDCError(
             f"The model sets {listing(unused)} for dc.standard_rates, which this structure does not call. "

@@ -16,6 +16,8 @@ from bayes_dc.model.design import Design
 from bayes_dc.model.spec import is_known_after_kick_off
 from bayes_dc.model.terms import usual_value
 
+ATTRIBUTES = {"home_team": "home", "away_team": "away", "date": "days_ago"}
+
 
 class Column(NamedTuple):
     """How a column of the matches becomes a tensor. Saved with a fit."""
@@ -31,6 +33,8 @@ class Column(NamedTuple):
                 f"The structure asks for {name!r}, which is not known before kick-off. It never sees a score: return "
                 "the distribution of the scores, and the goals are observed for you."
             )
+        if name in ATTRIBUTES:
+            raise BayesDCError(f"In place of m[{name!r}], use m.{ATTRIBUTES[name]}.")
         if name not in table:
             raise DataError(
                 f"The structure reads {name!r}, and the matches have no such column{did_you_mean(name, table)}."

@@ -22,6 +22,7 @@ from bayes_dc.runtime import PYTENSOR_LOCK
 NUMPY = "FAST_COMPILE"  # PyTensor's mode that runs each step in NumPy
 # The same without rewrites, which take longer than they save. One stays, or broadcasting would be a loop in Python.
 AS_WRITTEN = Mode(linker="py", optimizer="merge").including("local_second_to_alloc")
+BLOCK_VALUES = 200_000  # matches times draws at a time
 GRAPH_ERRORS = (ValueError, IndexError, AssertionError)  # what PyTensor raises for a wrong shape or index
 
 type Tensors = list[Tensor]
@@ -113,6 +114,12 @@ class OnDraws(BuiltModel):
             densities[variable.name] = pm.logp(graph_replace(variable, parents, strict=False), values[variable])
         found = _numpy_function(list(densities.values()), _by_draw(list(values.values())))(draws)
         return dict(zip(densities, found, strict=True))
+
+    def log_likelihood(self, points: Floats) -> Floats:
+        """The weighted log-likelihood at each point."""
+        function = _numpy_function([self.pymc.datalogp], _by_draw(self.value_variables))
+        blocks = np.array_split(points, 1 + points.shape[1] * len(self.design.history) // BLOCK_VALUES, axis=1)
+        return np.concatenate([function(self.split(block))[0] for block in blocks])
 
     @cached_property
     def trial_draw(self) -> Arrays:

@@ -102,6 +102,15 @@ def test_no_forecast_from_an_earlier_day_sees_later_results(matches):
         pd.testing.assert_frame_equal(ours, theirs)
 
 
+def test_a_side_keeps_its_motivation_for_a_week_after_a_fit(matches):
+    day = matches["date"][350:].min() + pd.Timedelta(days=2)
+    fixtures = dc.fit(matches, MODEL, as_of=day, **QUICK).fixtures
+    soon = fixtures["date"] < day + pd.Timedelta(days=7)
+    assert by_team(fixtures[soon]).items() <= by_team(matches[350:360]).items()
+    assert fixtures[BOTH][soon].min(axis=None) < -0.5
+    assert fixtures[BOTH][~soon].isna().all(axis=None)
+
+
 def test_a_covariate_of_the_users_own_is_left_alone(matches):
     own = matches.assign(home_motivation=np.arange(380) % 5, away_motivation=3)
     fit = dc.fit(own, MODEL, as_of=own["date"][330:].min(), **QUICK)

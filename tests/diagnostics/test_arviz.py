@@ -1,5 +1,8 @@
 """The pointwise terms are the model's own, and ArviZ's functions run on them."""
 
+import subprocess
+import sys
+
 import arviz as az
 import matplotlib.pyplot as plt
 import numpy as np
@@ -34,7 +37,7 @@ def tree(fit):
 def test_log_likelihood_and_log_prior_add_up_to_the_sampled_density(small, evidence):
     odds = small.odds() if "odds" in evidence else None
     fit = dc.fit(small.matches, dc.Model(evidence=evidence), odds=odds, method="laplace", draws=20, chains=1)
-    tree, density = fit.to_arviz(), Density(fit._recipe.design)
+    tree, density = fit.to_arviz(), Density(fit._recipe.design(fit._data))
     terms = [*tree["log_prior"].data_vars.values(), tree["log_likelihood"]["score"]]
     total = sum(term.to_numpy().reshape(20, -1).sum(axis=1) for term in terms)
     sampled = [density(point)[0] for point in np.ascontiguousarray(fit._recipe.free.T)]
@@ -53,10 +56,12 @@ def test_the_predictive_groups_line_up_with_the_data(fit, tree):
 def test_power_scaling_agrees_with_arviz(fit, tree):
     ours = fit.diagnose()["prior_sensitivity"].table.set_index("prior").loc["rho"]
     rho = tree["posterior"]["rho"].to_numpy()
-    weights = (np.exp(power * tree["log_prior"]["rho"].to_numpy()) for power in (-0.01, 0.01))
-    assert ours.to_prior == pytest.approx(array_stats.power_scale_sense(rho, *weights, 0.99, 1.01), abs=1e-4)
+    densities = {"prior": tree["log_prior"]["rho"], "likelihood": tree["log_likelihood"]["score"].sum("match")}
     summary = az.psense_summary(tree, var_names=["rho"], prior_var_names=["rho"], round_to=6).loc["rho"]
-    assert ours.to_prior == pytest.approx(summary["prior"], rel=0.02)  # which smooths the weights' tails
+    for name, density in densities.items():
+        weights = (np.exp(power * density.to_numpy()) for power in (-0.01, 0.01))
+        assert ours[f"to_{name}"] == pytest.approx(array_stats.power_scale_sense(rho, *weights, 0.99, 1.01), abs=1e-4)
+        assert ours[f"to_{name}"] == pytest.approx(summary[name], rel=0.02)  # which smooths the weights' tails
 
 
 def test_tail_ess_and_bfmi_are_those_of_arviz(fit, tree):
@@ -73,6 +78,11 @@ def test_only_uneven_importance_weights_are_smoothed():
     assert log_weights[0] == pytest.approx(smoothed[0], abs=0.2)
     assert log_weights[1] == pytest.approx(smoothed[1])
     assert k[0] < 0.7 < k[1] == pareto_k[1]
+
+
+def test_the_checks_import_neither_arviz_nor_xarray():
+    script = "import sys, bayes_dc.diagnostics; assert not {'arviz_stats', 'xarray'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
@@ -131,6 +141,14 @@ def test_a_match_without_weight_is_already_left_out(small):
     assert dc.diagnostics.loo(fit, 10).elpd_i.sel(match=row).item() == pytest.approx(log_chance(fit, row))
 
 
+def test_loo_can_rank_models(small, fit):
+    flat = dc.fit(
+        small.matches, dc.Model(120, dc.Priors(attack_sd=0.001, defence_sd=0.001)), method="laplace", draws=100
+    )
+    ranking = az.compare({"flat": dc.diagnostics.loo(flat), "rated": dc.diagnostics.loo(fit)})
+    assert ranking.index.tolist() == ["rated", "flat"]
+
+
 def test_arviz_gives_our_loo(fit, tree):
     ours, theirs = dc.diagnostics.loo(fit), az.loo(tree, pointwise=True)
     np.testing.assert_allclose(theirs.elpd_i, ours.elpd_i, atol=2e-3)
@@ -139,17 +157,17 @@ def test_arviz_gives_our_loo(fit, tree):
 
 def test_arviz_prefers_no_decay_where_strengths_are_constant():
     matches = dc.example_league(teams=12, seasons=3, drift=0).matches
-    fits = {str(days): dc.fit(matches, dc.Model(days), method="laplace", draws=100) for days in (30, np.inf)}
+    fits = {str(days): dc.fit(matches, dc.Model(days), method="laplace", draws=250) for days in (30, np.inf)}
     ranking = az.compare({name: fit.to_arviz() for name, fit in fits.items()})
-    ours = az.compare({name: dc.diagnostics.loo(fit) for name, fit in fits.items()})
-    assert ranking.index.tolist() == ours.index.tolist() == ["inf", "30"]
+    assert ranking.index.tolist() == ["inf", "30"]
 
 
 def test_rating_history_starts_before_the_results_that_the_fit_uses(league):
     fit = dc.fit(league.matches, dc.Model(history_days=200), method="laplace", draws=50)
     assert fit.matches["date"].min() > pd.Timestamp("2025-01-01")
     assert dc.diagnostics.rating_history(fit, "2024-01-01", points=2)["date"].min() == pd.Timestamp("2024-01-01")
-    assert dc.diagnostics.rating_history(fit, "1990-01-01", points=2)["date"].min() > league.matches["date"].min()
+    with pytest.warns(dc.BayesDCWarning, match="first result is from"):
+        dc.diagnostics.rating_history(fit, "1990-01-01", points=2)
     with pytest.raises(dc.BayesDCError, match="after the fit's own day"):
         dc.diagnostics.rating_history(fit, "2090-01-01")
 

@@ -71,6 +71,7 @@ def test_far_too_few_draws(league, draws):
     assert {"rhat", "ess_bulk", "ess_tail"} <= {check.name for check in diagnosis.alarms}
     assert diagnosis.verdict.startswith("This fit cannot be trusted")
     assert all("draws" in diagnosis[name].advice for name in ("rhat", "ess_bulk"))
+    assert "nan" not in " ".join(diagnosis.table()["finding"])
 
 
 def test_far_too_few_laplace_draws(league):
@@ -93,9 +94,9 @@ def test_steps_far_too_long_diverge(league):
 )
 def test_a_prior_that_fights_the_data_is_named(unequal, priors, culprit):
     fit = dc.fit(unequal.matches, dc.Model(priors=dc.Priors(**priors)), method="laplace")
-    check = check_conflict(list(fit._recipe.prior_blocks()))
+    check = check_conflict(fit, fit._recipe)
     assert check.verdict == "alarm"
-    assert f"fight the prior on {culprit}" in check.finding
+    assert f"The worst is {culprit}" in check.finding
 
 
 @pytest.mark.parametrize(
@@ -114,12 +115,12 @@ def test_scores_that_the_model_cannot_produce(league):
     assert "0-0" in check.finding
 
 
-def test_two_unconnected_leagues_are_an_alarm_and_a_stray_pair_is_a_note():
-    league, other = dc.example_league(teams=10, seasons=2), dc.example_league(teams=10, seasons=2, seed=2).matches
+def test_two_unconnected_leagues_are_an_alarm_and_a_stray_pair_is_a_note(league):
+    other = dc.example_league(seed=2).matches
     other = other.assign(home_team=other["home_team"] + " B", away_team=other["away_team"] + " B")
     both = laplace(pd.concat([league.matches, other])).diagnose()
     assert [check.name for check in both.alarms] == ["links"]
-    assert both["links"].table.groupby("group").size().tolist() == [10, 10]
+    assert both["links"].table.groupby("group").size().tolist() == [20, 20]
 
     stray = laplace(pd.concat([league.matches, other.tail(1)])).diagnose()
     assert stray.trusted
@@ -168,9 +169,14 @@ def test_the_laplace_check_fires_where_nuts_really_disagrees():
 
 
 def test_a_wild_approximation_is_diagnosed_without_breaking(cases):
-    fit = dc.fit(cases / "league_lopsided.csv", dc.Model(priors=dc.Priors.vague()), method="laplace", draws=30)
+    fit = laplace(cases / "league_lopsided.csv", dc.Model(priors=dc.Priors.vague()))
     assert {"laplace_prices", "laplace_bands"} <= alarms(fit)
     assert np.isfinite(fit.diagnose().table()["value"]).all()
+
+
+def test_a_saved_fit_gets_the_same_diagnosis(nuts_fit, tmp_path):
+    loaded = dc.load(nuts_fit.save(tmp_path / "fit.nc"))
+    pd.testing.assert_frame_equal(loaded.diagnose().table(), nuts_fit.diagnose().table())
 
 
 def test_the_mode_cannot_be_diagnosed(league_fit):

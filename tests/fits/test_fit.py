@@ -146,6 +146,12 @@ def test_a_missed_mode_is_shown_with_every_forecast_and_after_saving(league, mon
     assert fit.diagnose()["mode"].verdict == "alarm"
 
 
+def test_a_fit_of_an_earlier_day_says_how_late_its_last_result_was_then(league):
+    fit = dc.fit(league.matches, as_of="2026-01-01", method="laplace", draws=10)
+    late = (fit.as_of - fit.matches["date"].max()).days
+    assert f"days ago, and {late} before the day of this fit." in fit.predict(*fit.teams[:2]).notes()[0]
+
+
 def test_a_home_match_after_neutral_results_alone_gets_a_warning(league):
     fit = dc.fit(league.matches.assign(neutral=True), method="laplace", draws=10)
     with pytest.warns(dc.BayesDCWarning, match="home advantage comes from the prior alone"):

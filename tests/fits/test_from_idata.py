@@ -56,12 +56,23 @@ def monthly(eight, standard):
     return dc.Fit.from_idata(draws, eight.matches, as_of=DAY, rates=by_month)
 
 
-def test_our_model_sampled_by_pymc_has_the_rates_that_pymc_gave(eight, sampled, quick_fit):
+def test_our_model_sampled_by_pymc_has_the_rates_that_pymc_gave_and_its_recipe(eight, sampled, quick_fit):
     idata, rates = sampled
     fit = dc.Fit.from_idata(idata, eight.matches, as_of=DAY)
     np.testing.assert_allclose(fit.rates(fit.matches).home.T, rates.values.reshape(fit.draws, -1))
     assert fit.model == quick_fit.model
     assert {"lp", "tree_depth", "diverging"} <= set(fit.idata.sample_stats.data_vars)
+    assert "log_prior" in fit.to_arviz().children
+    pd.testing.assert_frame_equal(fit.refit(DAY, quick_fit.draws).ratings(), quick_fit.ratings())
+
+
+def test_the_statistics_of_nutpie_take_the_names_that_arviz_knows(eight, standard):
+    statistics = xr.Dataset(
+        dict.fromkeys(["logp", "depth", "mean_tree_accept", "index_in_trajectory"], standard["rho"])
+    )
+    idata = xr.DataTree.from_dict({"posterior": standard, "sample_stats": statistics})
+    kept = dc.Fit.from_idata(idata, eight.matches, as_of=DAY).idata.sample_stats
+    assert set(kept.data_vars) == {"lp", "tree_depth", "acceptance_rate"}
 
 
 @pytest.mark.parametrize(
@@ -86,17 +97,15 @@ def test_a_variable_that_pm_do_fixed_is_priced_at_that_value(eight, sampled):
     assert fit.predict("Corvane", "Eskholt").model is None  # so no record of the plain model vouches for it
 
 
-def test_the_standard_names_price_and_rate_as_our_model_does(eight, tmp_path):
-    # Imported draws are taken to have seen the scores alone, so their LOO is ours only without a win bonus.
-    ours = dc.fit(eight.matches, dc.Model(win_bonus=0), as_of=DAY, method="laplace", draws=200)
-    standard = ours.idata.posterior.to_dataset()[STANDARD]
-    shuffled = standard.isel(team=np.random.default_rng(0).permutation(8)).transpose("team", "draw", "chain")
-    fit = dc.Fit.from_idata(shuffled, eight.matches, as_of=ours.as_of, weights=ours.weights)
+def test_the_standard_names_price_and_rate_as_our_model_does(league, league_fit, tmp_path):
+    standard = league_fit.idata.posterior.to_dataset()[STANDARD]
+    shuffled = standard.isel(team=np.random.default_rng(0).permutation(20)).transpose("team", "draw", "chain")
+    fit = dc.Fit.from_idata(shuffled, league.matches, as_of=league_fit.as_of, weights=league_fit.weights)
     fit = dc.load(fit.save(tmp_path / "fit.nc"))
-    fixtures = ours.fixtures[:4].assign(neutral=[True, False] * 2)
-    pd.testing.assert_frame_equal(fit.predict(fixtures).prices("all"), ours.predict(fixtures).prices("all"))
-    pd.testing.assert_frame_equal(fit.ratings(), ours.ratings())
-    assert dc.diagnostics.loo(fit, 50).elpd == pytest.approx(dc.diagnostics.loo(ours, 50).elpd)
+    fixtures = league_fit.fixtures[:4].assign(neutral=[True, False] * 2)
+    pd.testing.assert_frame_equal(fit.predict(fixtures).prices("all"), league_fit.predict(fixtures).prices("all"))
+    pd.testing.assert_frame_equal(fit.ratings(), league_fit.ratings())
+    assert dc.diagnostics.loo(fit, 50).elpd == pytest.approx(dc.diagnostics.loo(league_fit, 50).elpd)
 
 
 def test_with_weights_only_the_checks_of_the_sampler_and_priors_are_left_out(eight, quick_fit, standard):
@@ -125,7 +134,6 @@ def test_chains_that_disagree_get_a_warning(eight, standard):
     [
         (lambda draws: draws.assign(defence=-draws["defence"]), "sign of defence reversed"),
         (lambda draws: draws.rename(defence="defense"), "need defence, by chain, draw, team"),
-        (lambda draws: draws.rename(team="club"), "need attack, by chain, draw, team"),
         (lambda draws: draws.drop_vars("rho"), "need rho, .*pm.Deterministic"),
         (lambda draws: draws.drop_vars("team"), "labelled by the teams' names"),
         (lambda draws: draws.drop_sel(team="Corvane"), "lack Corvane"),
@@ -210,3 +218,8 @@ def test_any_structure_simulates_compares_and_reports(eight, monthly, tmp_path):
     assert "Left out: prior_conflict, prior_sensitivity" in text
     assert "priced by by_month" in text
     assert "log_likelihood" not in monthly.to_arviz().children
+
+
+def test_the_teams_may_lie_along_a_dimension_of_any_name(eight, standard):
+    fits = [dc.Fit.from_idata(draws, eight.matches, as_of=DAY) for draws in (standard, standard.rename(team="club"))]
+    assert fits[0].ratings().equals(fits[1].ratings())

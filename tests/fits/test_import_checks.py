@@ -26,6 +26,7 @@ CHOICES = {
     "shuffled": lambda rows: rows.sample(frac=1, random_state=0),
     "latest": lambda rows: rows[-150:],
     "latest, newest first": lambda rows: rows[-150:][::-1],
+    "most": lambda rows: rows.sample(frac=0.7, random_state=0).sort_index(),
 }
 
 
@@ -68,7 +69,9 @@ def goals_and_rates(fit, rows):
     return rows[GOALS].to_numpy(int), np.array(fit.rates(rows)[:2]).T.reshape(fit.chains, -1, len(rows), 2)
 
 
-@pytest.mark.parametrize(("layout", "choice"), list(zip(LAYOUTS, [*CHOICES, "latest"], strict=True)))
+@pytest.mark.parametrize(
+    ("layout", "choice"), [*((layout, "most") for layout in LAYOUTS), *zip(LAYOUTS, list(CHOICES)[:-1], strict=False)]
+)
 def test_observed_results_are_refused_only_if_some_are_later(matches, earlier, draws, layout, choice):
     imported = dc.Fit.from_idata(tree(draws, CHOICES[choice](earlier), layout), matches, as_of=DAY)
     assert not any("hindsight" in sentence for sentence in imported.describe())
@@ -85,7 +88,9 @@ def test_a_backtest_refuses_draws_that_saw_every_result(matches, draws):
         dc.backtest(matches, fitter, start=DAY, every="YS")
 
 
-def test_where_hindsight_cannot_be_ruled_out_the_fit_says_so(matches, draws):
+def test_where_hindsight_cannot_be_ruled_out_the_fit_says_so(matches, earlier, draws):
+    with pytest.warns(dc.BayesDCWarning, match="do not show which matches"):
+        dc.Fit.from_idata(tree(draws, matches[-8:]), earlier, as_of=DAY)
     assert "they have hindsight" in repr(dc.Fit.from_idata(draws, matches, as_of=DAY).predict())
 
 
@@ -95,11 +100,17 @@ def test_other_observations_beside_the_goals_are_let_be(matches, earlier, draws)
     assert not any("hindsight" in sentence for sentence in imported.describe())
 
 
-def test_a_choice_of_results_passes_once_just_those_are_given(matches, earlier, draws):
-    most = earlier.sample(frac=0.7, random_state=0).sort_index()
-    with pytest.raises(dc.BayesDCError, match="give from_idata just those matches"):
-        dc.Fit.from_idata(tree(draws, most), matches, as_of=DAY)
-    assert len(dc.Fit.from_idata(tree(draws, most), most, as_of=DAY).matches) == len(most)
+def test_later_results_may_be_observed_with_no_weight(matches, fit, draws):
+    weight = dc.decay_weights(matches["date"], half_life_days=365, as_of=DAY)
+    terms = poisson.logpmf(*goals_and_rates(fit, matches))
+    for idata, given in (
+        (tree(draws, matches), weight),
+        (tree(draws, matches, "long", constant_data=group({"weights": np.tile(weight, 2)})), None),
+        (tree(draws, matches, "by side", terms * weight[:, None]), None),
+    ):
+        assert len(dc.Fit.from_idata(idata, matches, as_of=DAY, weights=given).matches) == len(fit.matches)
+    with pytest.raises(dc.BayesDCError, match="may have hindsight"):  # the log-likelihood belies these weights
+        dc.Fit.from_idata(tree(draws, matches, terms=terms), matches, as_of=DAY, weights=weight)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -45,8 +45,9 @@ def test_each_variable_agrees_with_the_tables(fit):
 
 def test_each_prior_can_be_scaled_alone_under_its_name(fit):
     tree = fit.to_arviz()
-    together = sum(tree["log_prior"][name] for name in ("intercept", "home_advantage", "match terms"))
-    np.testing.assert_allclose(tree["log_prior"]["match_effect_z"], together)
+    z = tree["log_prior"]["match_effect_z"]
+    np.testing.assert_array_equal(tree["log_prior"]["home_advantage"], z.sel(match_term="home_advantage"))
+    np.testing.assert_array_equal(tree["log_prior"]["wet"], z.sel(match_term=["wet: home goals", "wet: away goals"]))
     assert set(tree["prior"].data_vars) == set(tree["posterior"].data_vars)
     table = az.psense_summary(tree, var_names=["home_advantage", "rho"], prior_var_names=["home_advantage"])
     assert table.loc["home_advantage", "prior"] > table.loc["rho", "prior"]
@@ -85,8 +86,7 @@ def test_keywords_price_as_columns_do(fit, opened, stated):
         ({"home_rest_day": 3}, "did you mean 'home_rest_days'"),
         ({"nuetral": True}, "did you mean 'neutral'"),
         ({"home_wet": 1}, "covariates: wet, home_rest_days, away_rest_days"),
-        ({"wet": "yes", "home_rest_days": 3}, "'wet' must hold numbers"),
-        ({"wet": np.inf, "home_rest_days": 3}, "infinite value"),
+        *(({"wet": value}, "wet must be one number") for value in ("yes", None, np.nan, np.inf, [0, 1])),
     ],
 )
 def test_a_mistyped_keyword_or_a_useless_value_is_refused(fit, stated, message):
@@ -104,3 +104,5 @@ def test_a_rates_function_takes_its_columns_as_keywords_too(matches, fit):
     own = dc.Fit.from_idata(draws, matches.assign(pitch=pitch), rates=rates)
     plastic, grass = (own.predict(*fit.teams[:2], pitch=pitch).home_rate for pitch in ("plastic", "grass"))
     np.testing.assert_allclose(plastic, 1.1 * grass)
+    with pytest.raises(dc.BayesDCError, match="Unknown pitch 'sand'"):
+        own.predict(*fit.teams[:2], pitch="sand")

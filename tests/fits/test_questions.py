@@ -118,12 +118,11 @@ def test_a_simulated_season_loses_the_points_that_the_prices_do(league_fit):
     assert priced > 2
 
 
-def test_every_output_says_that_it_was_adjusted(eight, quick_fit, tmp_path):
-    injured = quick_fit.adjust(attack={"Corvane": -0.2}, defence={"Eskholt": 0.1})
+def test_every_output_says_that_it_was_adjusted(league, injured, tmp_path):
     fit = dc.load(injured.save(tmp_path / "fit.nc"))
     forecast = fit.predict(fit.fixtures[:10])
     pd.testing.assert_frame_equal(forecast.prices(), injured.predict(fit.fixtures[:10]).prices())
-    outputs = [fit, forecast, fit.diagnose(), dc.simulate(fit, "league", n=1000), dc.compare(forecast, eight.odds())]
+    outputs = [fit, forecast, fit.diagnose(), dc.simulate(fit, "league", n=1000), dc.compare(forecast, league.odds())]
     for output in outputs:
         assert "Corvane's attack -0.20, Eskholt's defence +0.10" in repr(output)
     for table in (forecast.prices(), forecast.expected_goals(), outputs[-1].table()):

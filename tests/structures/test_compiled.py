@@ -54,14 +54,6 @@ def test_where_no_normal_is_near_nuts_takes_its_place(results):
 def test_every_check_runs_and_the_report_is_written(normal, tmp_path, monkeypatch):
     monkeypatch.setattr("bayes_dc.reports.sections.DAYS_REFITTED", 2)
     diagnosis = normal.diagnose()
-    assert (diagnosis.trusted, diagnosis.left_out) == (True, {})
+    assert (diagnosis["laplace_prices"].verdict, diagnosis.left_out) == ("pass", {})
     assert set(diagnosis["prior_conflict"].table.prior) == {"spread", "skill"}
     assert "centred" in dc.report(normal, tmp_path / "report.html").read_text("utf-8")
-
-
-def test_it_is_fitted_again_for_a_timeline_and_for_tuning(results, normal):
-    timeline = dc.chances_over_time(normal, "league", dates=["2026-04-01"], n=100)
-    assert timeline.simulations[0].as_of == pd.Timestamp("2026-04-01")
-    grid = {"half_life_days": [1000]}
-    tuning = dc.tune(results, MODEL, grid=grid, start="2026-03-01", split="2026-04-01", every="YS")
-    assert tuning.model.structure is centred

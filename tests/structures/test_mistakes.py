@@ -35,7 +35,7 @@ def scores(rate):
         (lambda m: scores(rate(m) * m["home_goals"]), "'home_goals', which is not known before kick-off"),
         (lambda m: scores(rate(m) * m["FTHG"]), "never sees a score"),
         (lambda m: scores(rate(m) * m.goals), "never sees a score"),
-        (lambda m: scores(rate(m) * m["date"]), "'date' holds text"),
+        (lambda m: scores(rate(m) * m["date"]), "m.days_ago"),
         (lambda m: scores(rate(m) * pm.LogNormal("luck", dims="match")), "luck has a value for each result"),
         (lambda m: scores(pm.LogNormal("rate", shape=3)[m.home]), "out of bounds"),
         (lambda m: scores(rate(m) * pm.math.exp(m["wet"] - m["wet"].mean())), "which other matches"),

@@ -83,7 +83,7 @@ def test_it_is_simulated_adjusted_and_played(fit):
 
 
 def test_its_priors_go_by_their_names(fit):
-    assert {"rain", "home_advantage", "strength"} <= {block.name for block in fit._recipe.prior_blocks()}
+    assert {"rain", "home_advantage", "strength"} <= {block.name for block in fit._recipe.prior_blocks(fit._data)}
     tree = fit.to_arviz()
     assert tree.prior["rain"].std() == pytest.approx(0.5, rel=0.15)
     assert tree.log_prior["rain"].values == pytest.approx(-2 * tree.posterior["rain"].values ** 2 - 0.22579135)
@@ -94,7 +94,8 @@ def test_it_is_saved_without_code_and_opens_only_with_the_same_function(fit, tmp
     again = dc.load(path, structure=with_rain)
     assert gap(again.predict(), fit.predict()) == 0
     assert (again.model, again.describe()) == (fit.model, fit.describe())
-    assert gap(again.at_mode().predict(), fit.at_mode().predict()) == 0
+    at_mode = dc.load(again.at_mode().save(tmp_path / "mode.nc"), structure=with_rain)
+    assert gap(at_mode.predict(), fit.at_mode().predict()) == 0
 
     def on_the_visitors(m):
         home_rate, away_rate, rho = dc.standard_rates(m)
@@ -144,13 +145,15 @@ def test_other_evidence_covariates_and_home_grounds_are_those_of_the_default():
 
 def test_a_column_of_text_is_a_dimension_and_rho_may_differ_by_match(matches):
     def by_referee(m):
+        home_rate, away_rate, _ = dc.standard_rates(m)
         referee = m["Referee"]
-        return dc.DixonColes.dist(1.2 + 0.3 * m.at_home, 1.2, pm.Normal("own_rho", 0, 0.05, dims="referee")[referee])
+        return dc.DixonColes.dist(home_rate, away_rate, pm.Normal("own_rho", 0, 0.05, dims="referee")[referee])
 
     table = matches.assign(referee=np.where(matches.index % 2, "Ash", "Birch"))
     fit = dc.fit(table, dc.Model(structure=by_referee), as_of=DAY, method="laplace", draws=50)
     rho = fit.predict(*fit.teams[:2], referee="Birch").rho[0]
     assert rho == pytest.approx(fit.idata.posterior["own_rho"].sel(referee="Birch").values.ravel())
+    assert "rho" not in fit.idata.posterior
     with pytest.raises(dc.DataError, match="no referee Cedar"):
         fit.predict(fit.fixtures.assign(referee="Cedar"))
 
@@ -169,3 +172,10 @@ def test_the_random_walk_has_no_decay_and_follows_a_team_that_changes(matches):
     assert path.strength.is_monotonic_increasing
     assert path.strength.iloc[-1] - path.strength.iloc[0] > 0.05
     assert path.strength.iloc[-1] == pytest.approx(fit.ratings().set_index("team").strength[team])
+
+
+def test_it_is_fitted_again_for_a_timeline_and_for_tuning(matches, fit):
+    timeline = dc.chances_over_time(fit, "league", dates=["2025-09-01"], n=500)
+    assert [each.as_of for each in timeline.simulations] == [pd.Timestamp("2025-09-01"), fit.as_of]
+    tuning = dc.tune(matches, RAIN, grid={"half_life_days": [100]}, start="2025-08-20", split="2025-09-20", every="YS")
+    assert tuning.model.structure is with_rain
