@@ -140,7 +140,8 @@ class Fit(Summarised):
     @property
     def _notes(self) -> list[str]:
         """What to say wherever a forecast of this fit is shown, apart from its adjustments."""
-        return [*self.posterior.warnings, *self._data.age()]
+        untrusted = [str(self.convergence)] if self.convergence and self.convergence.problems() else []
+        return [*untrusted, *self.posterior.warnings, *self._data.age()]
 
     def _checked(self, as_of: DateLike | None) -> Self:
         """This new fit, after any warning about it. `as_of` is as the user gave it."""
@@ -326,7 +327,10 @@ class Fit(Summarised):
         return self._leagues.strengths(self.teams, self.rating_draws().strength, ci_prob)
 
     def effects(self, ci_prob: float = CI_PROB) -> pd.DataFrame:
-        """Every parameter other than the ratings, with its band. A covariate's effect is for one unit of it."""
+        """Every parameter other than the ratings, with its band. A covariate's effect is for one unit of it.
+
+        Of your own model, those by team and any other large arrays are in `idata` alone.
+        """
         effects = self.posterior.effects()
         draws = np.array(list(effects.values()), float)
         lower, upper = band(draws, ci_prob)

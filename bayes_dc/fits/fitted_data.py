@@ -10,7 +10,8 @@ import pandas as pd
 
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.days import to_date
-from bayes_dc.errors import count, warn
+from bayes_dc.display import match_names
+from bayes_dc.errors import count, listing, warn
 from bayes_dc.fits.hindsight import without_later_motivation
 from bayes_dc.maths.scores import Bools, Floats
 from bayes_dc.model.design import Design
@@ -68,8 +69,7 @@ class FittedData:
     @classmethod
     def of(cls, design: Design, data: TrainingData, as_of: int, *columns: str) -> Self:
         """What a fit of this design holds. `columns` are those that its structure reads."""
-        table = data.table.copy(deep=False)  # the user's later edits do not reach a copy
-        covariates = (*design.model.match_covariates, *columns)
+        table, covariates = data.table, (*design.model.match_covariates, *columns)
         return cls(
             table, design.history, table, to_date(as_of), design.weights, design.evidence, covariates, data.covariates
         )
@@ -144,7 +144,8 @@ class FittedData:
         if not self.table["home_goals"].hasnans:
             return
         if missed := len(self.postponed):
+            names = listing(match_names(self.postponed).tolist(), 3)
             what = "has no score, and is" if missed == 1 else "have no score, and are"
-            warn(f"{count(missed, 'match')} before {self.as_of:%Y-%m-%d} {what} left out.")
+            warn(f"{count(missed, 'match')} before {self.as_of:%Y-%m-%d} {what} left out: {names}.")
         for sentence in self.overdue():
             warn(sentence)

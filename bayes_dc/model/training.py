@@ -41,6 +41,7 @@ class TrainingData(NamedTuple):
             table = add_market_rates(table, as_odds(odds))
         if covariates is not None and not model.team_covariates:
             warn("The covariates are not used by a model that names none in team_covariates.")
+        table = table.copy(deep=False)  # the user's later edits do not reach a copy
         data = cls.of(table, model, None if covariates is None else read_covariates(covariates))
         if not len(data.history):
             raise DataError("There are no results to fit: no match has a score.")

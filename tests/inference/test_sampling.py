@@ -98,6 +98,7 @@ def test_too_few_draws_are_called_untrustworthy(league):
     with pytest.warns(dc.BayesDCWarning, match="cannot be trusted.*raise draws"):
         fit = dc.fit(league.matches, draws=20, tune=20)
     assert "cannot be trusted" in repr(fit)
+    assert "cannot be trusted" in fit.predict("Corvane", "Eskholt").notes()[0]
 
 
 def test_a_near_miss_is_run_again_for_longer(league):

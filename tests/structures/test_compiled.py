@@ -51,8 +51,7 @@ def test_where_no_normal_is_near_nuts_takes_its_place(results):
         assert dc.fit(results.tail(12), MODEL, method="laplace", draws=50, chains=2).method == "nuts"
 
 
-def test_every_check_runs_and_the_report_is_written(normal, tmp_path, monkeypatch):
-    monkeypatch.setattr("bayes_dc.reports.sections.DAYS_REFITTED", 2)
+def test_every_check_runs_and_the_report_is_written(normal, tmp_path):
     diagnosis = normal.diagnose()
     assert (diagnosis["laplace_prices"].verdict, diagnosis.left_out) == ("pass", {})
     assert set(diagnosis["prior_conflict"].table.prior) == {"spread", "skill"}
