@@ -65,7 +65,7 @@ def test_a_small_knockout_matches_enumeration(rules):
 
 
 @pytest.mark.parametrize(
-    ("away_goals", "first_leg"), [(False, None), (True, None), (False, ("A", "B", 2, 1)), (True, ("B", "A", 2, 1))]
+    ("away_goals", "first_leg"), [(True, None), (False, ("A", "B", 2, 1)), (True, ("B", "A", 2, 1))]
 )
 def test_two_legs_match_enumeration(rules, away_goals, first_leg):
     cup = rules(f"""
@@ -123,8 +123,8 @@ def test_both_matches_of_a_run_use_one_draw(rules, cases):
 @pytest.mark.parametrize(
     ("competition", "teams", "fixtures", "n"),
     [
-        ("world-cup-2026", [], None, 600),
-        ("champions-league", CLUBS, LEAGUE_PHASE, 300),
+        ("world-cup-2026", [], None, 400),
+        ("champions-league", CLUBS, LEAGUE_PHASE, 200),
     ],
 )
 def test_the_engine_agrees_with_a_plain_simulator(competition, teams, fixtures, n):

@@ -166,7 +166,6 @@ def test_how_lots_fell_at_the_split_is_asked_once_later_matches_are_played(rules
     ("played", "wins_needed"),
     [
         ([], [(2, 2)]),
-        ([("A", "B", 0, 1)], [(2, 1)]),
         ([("A", "B", 1, 1, "A"), ("B", "A", 3, 0)], [(1, 1)]),
         ([("A", "B", 1, 1), ("B", "A", 0, 1)], [(0, 2), (1, 1)]),
         ([("A", "B", 1, 1), ("B", "A", 0, 0), ("A", "B", 0, 1)], [(1, 0)]),

@@ -1,5 +1,6 @@
 """The matches that a simulation may know of: the fit's, and those that the user gives."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -84,25 +85,25 @@ def drop_copies(season: pd.DataFrame) -> pd.DataFrame:
         return season
     bare, undated, played = ~_has_outcome(season), season["date"].isna(), season["played"] & ~given
     # An undated list that has every match so far is the whole season's, and not only what is left of it.
-    copies, results = _pair_off(season, given & bare & undated, played, TEAMS)
-    if len(results) == played.sum():
-        season = season.drop(copies)
+    copies = _pair_off(season, given & bare & undated, played, TEAMS)
+    if len(copies) == played.sum():
+        season = season.drop(list(copies))
     loose = given & ~season["paired"]
     for rows, among, on in [(undated, played, [*TEAMS, *GOALS]), (bare, ~given & bare, TEAMS), (~bare, bare, TEAMS)]:
-        kept, replaced = _pair_off(season, loose & rows, among, on)
-        loose[kept] = False
-        season = season.fillna({"date": season["date"][replaced].set_axis(kept)}).drop(replaced)
+        if replaced := _pair_off(season, loose & rows, among, on):
+            loose[list(replaced)] = False
+            dates = pd.Series(replaced).map(season["date"])
+            season = season.fillna({"date": dates}).drop(replaced.values())
     return season.sort_values("date", kind="stable")
 
 
-def _pair_off(season: pd.DataFrame, rows: pd.Series, among: pd.Series, on: list[str]) -> tuple[pd.Series, pd.Series]:
-    """The index of some `rows`, and for each that of a row `among` the others with the same values, taken in order."""
-    left, right = (
-        part.assign(turn=part.groupby(on).cumcount(), row=part.index)
-        for part in (season.loc[rows, on], season.loc[among, on])
-    )
-    pairs = left.merge(right, on=[*on, "turn"])
-    return pairs["row_x"], pairs["row_y"]
+def _pair_off(season: pd.DataFrame, rows: pd.Series, among: pd.Series, on: list[str]) -> dict[int, int]:
+    """For the index of some `rows`, that of a row `among` the others with the same values, taken in order."""
+    values = season[on]
+    waiting = defaultdict(list)
+    for row in values.loc[among].itertuples():
+        waiting[row[1:]].append(row[0])
+    return {row[0]: waiting[row[1:]].pop(0) for row in values.loc[rows].itertuples() if waiting[row[1:]]}
 
 
 def describe(matches: Iterable[Any]) -> str:

@@ -19,12 +19,12 @@ def appearances(matches: pd.DataFrame) -> pd.Series:
 
 def both_among(matches: pd.DataFrame, teams: Collection[str]) -> pd.Series:
     """Which matches are between two of these teams."""
-    return matches[TEAMS].isin(teams).all(axis=1)
+    return matches["home_team"].isin(teams) & matches["away_team"].isin(teams)
 
 
 def either_among(matches: pd.DataFrame, teams: Collection[str]) -> pd.Series:
     """Which matches have at least one of these teams."""
-    return matches[TEAMS].isin(teams).any(axis=1)
+    return matches["home_team"].isin(teams) | matches["away_team"].isin(teams)
 
 
 def regulars(matches: pd.DataFrame) -> list[str]:
