@@ -32,13 +32,16 @@ def read_deductions(given: Deductions | None, aliases: Mapping[str, str]) -> pd.
         table = read_covariates(given)
         if not {"date", "points"} <= set(table):
             raise BayesDCError("deductions needs the columns team, date and points.")
-    if not table["points"].isin(range(-MOST_DEDUCTED, MOST_DEDUCTED + 1)).all():
+    is_whole = table["points"].isin(range(-MOST_DEDUCTED, MOST_DEDUCTED + 1)).all()
+    if is_whole:
+        table = table.reindex(columns=list(TYPES)).astype(TYPES)
+    if not is_whole or table.sort_values("date").groupby(["team", "stage"], dropna=False)["points"].cumsum().min() < 0:
         raise BayesDCError(
             f"deductions must give each team the points that it loses: a whole number up to {MOST_DEDUCTED}, such as "
-            "{'Everton': 8}, or by stage, such as {'LASK': {'split': 4}}. "
-            f"Got {listing(table['points'].tolist())}."
+            "{'Everton': 8}, or by stage, such as {'LASK': {'split': 4}}. Negative points only give back what was "
+            f"taken on an earlier date. Got {listing(table['points'].tolist())}."
         )
-    return table.reindex(columns=list(TYPES)).astype(TYPES).replace({"team": aliases})
+    return table.replace({"team": aliases})
 
 
 def of_season(deductions: pd.DataFrame, first_day: pd.Timestamp, dates: pd.Series) -> pd.DataFrame:
@@ -60,7 +63,4 @@ def deduct(edition: Competition, deductions: pd.DataFrame) -> None:
         check_choice("table", name, tables)
         tables[name].deducted[edition.numbers([team], "deductions")] += points
         if tables[name].deducted.min() < 0:
-            raise BayesDCError(
-                f"deductions must give {team} the points that it loses. Negative ones are given back, and these were "
-                "not taken in this season and stage."
-            )
+            raise BayesDCError("deductions gives back points that were not taken in this season and stage.")

@@ -9,6 +9,7 @@ which is 0 while much is at stake or before the run-in, and -1 in a last match t
 """
 
 import math
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import chain
@@ -16,7 +17,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from bayes_dc.competitions.deductions import Deductions, deduct, of_season, read_deductions
+from bayes_dc.competitions.deductions import Deductions, of_season, read_deductions
 from bayes_dc.competitions.play.competition import Competition
 from bayes_dc.competitions.play.runs import Runs
 from bayes_dc.competitions.rules.schema import Rules, read_rules
@@ -41,7 +42,6 @@ LEADING_PLACES = 6
 WEIGHT_OF_A_PLACE = 0.15
 RUNS = 2000
 SEED = 1  # with one seed, the same table always gives the same values
-OPTIONS = "Of any options that are named below, motivation takes only meetings= and deductions=."
 
 
 def with_motivation(
@@ -89,14 +89,21 @@ def with_motivation(
                 _fill(values, season, of_season(penalties, first_day, so_far["date"]))
         except BayesDCError as error:
             if rules.groups or appearances(rows).median() >= SETTLED:
-                faults += f"\n{name}: {error}"
+                faults += f"\n{name}: {_for_motivation(error)}"
             else:  # too early to tell who takes part, and too early to matter
                 values[rows["row"]] = 0
     if np.isnan(values).all():
-        raise BayesDCError(f"None of the matches fits the rules of {rules.name}. {OPTIONS}{faults}")
+        raise BayesDCError(f"None of the matches fits the rules of {rules.name}.{faults}")
     if faults:
-        warn(f"Some matches have no motivation, and will count as usual ones. {OPTIONS}{faults}")
+        warn(f"Some matches have no motivation, and will count as usual ones.{faults}")
     return table.assign(home_motivation=values[:, 0], away_motivation=values[:, 1])
+
+
+def _for_motivation(error: BayesDCError) -> str:
+    """A message without its advice to use the options that only `simulate` has."""
+    message = re.sub(r", or [^,]*\(--fixtures\)", "", str(error))
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return " ".join(sentence for sentence in sentences if not re.search(r"\(--(start|team|fixtures)\)", sentence))
 
 
 def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
@@ -105,11 +112,14 @@ def _seasons(known: pd.DataFrame, rules: Rules, every_league: bool) -> Iterator[
     is_named = known["competition"].isin([name for name in known["competition"].unique() if is_known(rules, name)])
     found = labels["league"].unique()
     leagues = labels["league"][is_named if is_named.any() else labels["is_league"] | (len(found) == 1)].unique()
-    if not len(leagues) or (len(leagues) > 1 and not (every_league or is_named.any())):
+    if not len(leagues):
         raise BayesDCError(
-            f"Motivation needs a league table, and of the matches' competitions none is known as {rules.name}: "
-            f"{listing(found)}. Keep one league's rows, put its label in known_as in the rules, or use 'league' for "
-            "every league."
+            f"Motivation needs a league table, and the matches have none: {listing(found) or 'no rows'}."
+        )
+    if len(leagues) > 1 and not (every_league or is_named.any()):
+        raise BayesDCError(
+            f"The matches have several leagues, and none is known as {rules.name}: {listing(leagues)}. "
+            "Keep the rows of one, put its label in known_as in the rules, or use 'league' for them all."
         )
     for league in leagues:
         own = known[labels["league"] == league]
@@ -166,7 +176,9 @@ def _as_it_stood(season: Season, day: pd.Timestamp, deductions: pd.DataFrame) ->
     """The competition with the results and deductions from before a day, and no later row that its rules imply."""
     edition = Competition(season.rules, season.groups, {})
     first = edition.tables[0]
-    deduct(edition, deductions[(deductions["date"] < day) & deductions["team"].isin(edition.teams)])
+    first.deducted[:] = (
+        deductions[deductions["date"] < day].groupby("team")["points"].sum().reindex(edition.teams, fill_value=0)
+    )
     played = season.matches["played"] & (season.matches["date"] < day)
     needs_fixtures = bool(first.rules.as_listed or first.rules.matches_each)
     edition.place(season.matches.assign(played=played)[played | needs_fixtures], SEED)

@@ -14,7 +14,7 @@ from bayes_dc.competitions.play.simulator import Simulator
 from bayes_dc.competitions.questions.fixtures import known_fixtures
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.rules.schema import Rules, read_rules
-from bayes_dc.competitions.season.finding import BREAK, LONGEST_BREAK, find_season
+from bayes_dc.competitions.season.finding import BREAK, find_season
 from bayes_dc.competitions.season.formats import with_meetings
 from bayes_dc.competitions.season.results import known_matches
 from bayes_dc.data.matches import Aliases, Source, read_aliases
@@ -85,6 +85,8 @@ def simulate(
         The standard deviation of a team's change in strength over a year, drawn afresh in each run. 0 holds the
         ratings still. By default it is what past seasons show, and each team also starts a little off its rating.
     """
+    if not isinstance(fit, Fit):
+        raise BayesDCError(f"simulate takes a fit from `fit` or `load` first; got {type(fit).__name__}.")
     limits.check_count("n", n, limits.SIMULATIONS)
     seed = choose_seed(seed)
     renamed = read_aliases(aliases)
@@ -106,6 +108,7 @@ def simulate(
     if named and rules.groups:
         raise BayesDCError(f"{rules.name} names its own teams. To rename one, use aliases= (--alias).")
     named = named or _spelt(chain(*rules.groups.values()), renamed)
+    limits.check_limit("teams in a competition", len(named), limits.COMPETITION_TEAMS)
 
     # 2. The season that is meant: its teams and its known matches.
     known = known_matches(fit, results, fixtures, renamed)
@@ -130,7 +133,7 @@ def simulate(
     edition.place(matches, seed)
     _warn_if_over(edition, matches, fit.as_of)
     listed = known_fixtures(edition)
-    first_day, last_day = _first_and_last_days(rules, listed["date"])
+    first_day, last_day = _first_and_last_days(edition, listed["date"])
     fit = fit._with_promotions(pd.DataFrame({"home_team": edition.teams[0], "away_team": edition.teams[1:]}))
     rates = GoalRates.of(fit, edition, Drift(drift, at_start, match_days(edition, fit.as_of, first_day)), n)
 
@@ -162,25 +165,30 @@ def _spelt(names: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
 
 
 def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rules:
+    if not isinstance(events, Mapping):
+        raise BayesDCError(f"events must give each event its places, such as {{'promoted': '1..2'}}; got {events!r}.")
     stated = {name: [places] if isinstance(places, str) else places for name, places in events.items()}
     return rules.changed("the events given", events=rules.events | stated)
 
 
 def _warn_if_over(edition: Competition, matches: pd.DataFrame, as_of: pd.Timestamp) -> None:
-    """Warn if the fit's own results leave nothing to forecast, or stop longer ago than any winter break lasts."""
-    last_day = max(matches["date"].max(), pd.Timestamp(edition.rules.end))
-    if (edition.certainty.decided.all() or last_day + LONGEST_BREAK < as_of) and not matches["given"].any():
-        warn(
-            f"{edition.rules.name} was over by {as_of:%Y-%m-%d}, or its results stop long before then. To forecast "
-            "it, fit with an earlier as_of. For a league's next season, name its teams with teams=[...] (--team) and "
-            "its first day with start= (--start)."
-        )
+    """Warn if the fit's own results leave nothing to forecast."""
+    rules = edition.rules
+    tables_over = not any(table.rounds_left() for table in edition.tables)
+    # The last slot is the last stage's, which may be a play-off that is seldom needed.
+    decided = edition.certainty.decided[-1] or edition.stages[-1].progress()[0] == 0
+    long_ago = matches["date"].max() + BREAK < as_of and not (rules.end and as_of.date() <= rules.end)
+    if tables_over and (decided or long_ago) and not matches["given"].any():
+        advice = "" if rules.groups else ", or name next season's teams with teams=[...] (--team)"
+        warn(f"{rules.name} was over by {as_of:%Y-%m-%d}. To forecast, fit with an earlier as_of{advice}.")
 
 
-def _first_and_last_days(rules: Rules, dates: pd.Series) -> list[pd.Timestamp | None]:
+def _first_and_last_days(edition: Competition, dates: pd.Series) -> list[pd.Timestamp | None]:
     """As the rules give them, or else as far as the dates of the known matches show them."""
-    first = rules.start or dates.min()
-    last = rules.end or (None if rules.goes_on else dates.max(skipna=False))
+    first = edition.rules.start or dates.min()
+    last = edition.rules.end
+    if not last and all(len(stage.results + stage.coming) >= stage.progress()[0] for stage in edition.stages):
+        last = dates.max(skipna=False)
     return [None if pd.isna(day) else pd.Timestamp(day) for day in (first, last)]
 
 
@@ -192,10 +200,10 @@ def _taken_as_played(edition: Competition, first_day: pd.Timestamp) -> Iterator[
     if pd.notna(first_day):
         which += f", from {first_day:%Y-%m-%d}"
     counts = []
-    if edition.tables:
-        played = sum(len(table.results) for table in edition.tables)
-        to_play = sum(len(table.venues) for table in edition.tables)
-        counts.append(f"{played} of {played + to_play} matches in the table")
+    if tables := edition.tables:
+        played = sum(len(table.results) for table in tables)
+        total = sum(table.progress()[0] for table in tables)
+        counts.append(f"{played} of {total} matches in the {'tables' if len(tables) > 1 else 'table'}")
     if edition.rounds:
         counts.append(f"{sum(len(stage.results) for stage in edition.rounds)} knockout matches")
     yield f"{which}. Taken as played: {' and '.join(counts)}."
@@ -206,11 +214,12 @@ def _taken_as_played(edition: Competition, first_day: pd.Timestamp) -> Iterator[
 def _assumptions(edition: Competition, listed: pd.DataFrame, drift: float) -> Iterator[str]:
     """Notes on what-ifs, random opponents, halved points and drift."""
     if what_ifs := listed["supposed"].sum():
-        yield f"What-if: {what_ifs} result(s) given, to count in the competition without changing the ratings."
+        what = "1 result was" if what_ifs == 1 else f"{what_ifs} results were"
+        yield f"What-if: {what} given, to count in the competition without changing the ratings."
     for table in edition.tables:
         if table.teams is not None and (unknown := len(table.venues) - len(table.coming)):
             yield f"{unknown} matches are not in the fixtures, so their opponents are drawn at random."
         if {"half_up", "half_down"} & set(table.rules.carries):
             yield f"Points are halved for the {table.name}, and final points are those after halving."
-    if drift:
+    if drift and not edition.certainty.decided.all():
         yield f"Each team's strength drifts during a run, with a standard deviation of {drift:g} in a year."

@@ -43,9 +43,10 @@ def test_the_command_asks_what_python_asks(saved, league_fit, capsys):
     winner = pd.DataFrame({"home_team": [home], "away_team": away, "winner": away})
     for options, expected in [
         (["--show", "importance", "--of", "last"], simulation.importance("last")),
+        (["--given", f"{home} wins"], simulation.given(f"{home} wins").table()),
         (
-            ["--chance", f"{home} not last", "--chance", f"{away} not last", "--given", f"{away} wins"],
-            simulation.chance(f"{home} not last", f"{away} not last", given=f"{away} wins"),
+            ["--chance", f"{home} not last", "--chance", f"{away} wins"],
+            simulation.chance(f"{home} not last", f"{away} wins"),
         ),
         (["--what-if", f"{home} v {away}={away}"], dc.simulate(league_fit, "league", winner, 500).table()),
     ]:
@@ -71,8 +72,8 @@ def test_a_tournaments_fixtures_are_ready_to_price_and_its_bracket_is_listed(wor
     prices = pd.read_csv(io.StringIO(capsys.readouterr().out))
     expected = world_fit.predict(dc.competition_fixtures("world-cup-2026")).prices()
     assert prices["probability"].tolist() == pytest.approx(expected["probability"].tolist())
-    assert main(["simulate", fit, "world-cup-2026", "-n", "5", "--show", "bracket"]) == 0
-    assert re.search(r"final +104 +1 +W102 +102 +\w", capsys.readouterr().out)
+    assert main(["simulate", fit, "world-cup-2026", "-n", "200", "--show", "bracket"]) == 0
+    assert re.search(r"final +104 +W102 +\w.* \d+%", capsys.readouterr().out)
     assert main(["rules", "drawn-from-pots"]) == 0
     assert capsys.readouterr().out == dc.rules_text("drawn-from-pots")
 
@@ -80,6 +81,7 @@ def test_a_tournaments_fixtures_are_ready_to_price_and_its_bracket_is_listed(wor
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        (["--deduct", "Corvane=many"], "deductions must"),
         (["--what-if", "Corvane wins"], "Write --what-if"),
         (["--show", "bracket"], "League has no knockout"),
         (["--show", "points", "--plot", "points.png"], "--plot takes"),
@@ -88,6 +90,14 @@ def test_a_tournaments_fixtures_are_ready_to_price_and_its_bracket_is_listed(wor
 def test_a_mistake_is_one_line(saved, capsys, options, message):
     assert main(["simulate", saved, "league", "-n", "50", *options]) == 1
     assert capsys.readouterr().err.startswith(f"Error: {message}")
+
+
+def test_a_simulation_summarises_itself(world_fit):
+    simulation = dc.simulate(world_fit, "world-cup-2026", n=500)
+    favourite = simulation.table().query("event == 'champion'").nlargest(1, "probability")["team"].item()
+    assert favourite in repr(simulation)
+    assert simulation.table()["team"][0] == favourite
+    assert "500 runs" in simulation._repr_html_()
 
 
 def test_simulating_needs_no_pymc_and_pricing_no_numba(saved):
@@ -100,3 +110,14 @@ def test_simulating_needs_no_pymc_and_pricing_no_numba(saved):
         assert not {{"pymc", "pytensor"}} & set(sys.modules)"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_what_if_may_name_a_side_or_a_draw_in_a_file_or_a_table(league_fit, tmp_path):
+    what_if = league_fit.fixtures.head(2).assign(winner=["home", "draw"])
+    what_if.to_csv(tmp_path / "what_if.csv", index=False)
+    named = what_if.assign(winner=[what_if["home_team"][0], "draw"])
+    tables = [
+        dc.simulate(league_fit, "league", each, n=200).table() for each in (named, what_if, tmp_path / "what_if.csv")
+    ]
+    assert tables[0].equals(tables[1])
+    assert tables[0].equals(tables[2])

@@ -10,6 +10,7 @@ from scipy.signal import convolve2d
 
 import bayes_dc as dc
 from bayes_dc.competitions.play import simulator
+from bayes_dc.competitions.rules.schema import built_in, read_rules
 from tests.competitions.invented import (
     HOME_ADVANTAGE,
     INTERCEPT,
@@ -25,6 +26,7 @@ from tests.competitions.plain import Plain, tiers
 
 N = 100_000
 ROUNDS = ["round_of_32", "round_of_16", "quarter_final", "semi_final", "final", "champion"]
+TOURNAMENTS = [name for name in built_in() if read_rules(name).groups and name not in ("mls", "nations-league")]
 CLUBS = [f"Club {number:02}" for number in range(36)]
 LEAGUE_PHASE = [(CLUBS[club], CLUBS[(club + step) % 36]) for club in range(36) for step in (1, 5, 9, 13)]
 
@@ -65,7 +67,7 @@ def test_a_small_knockout_matches_enumeration(rules):
 
 
 @pytest.mark.parametrize(
-    ("away_goals", "first_leg"), [(True, None), (False, ("A", "B", 2, 1)), (True, ("B", "A", 2, 1))]
+    ("away_goals", "first_leg"), [(False, None), (True, None), (False, ("A", "B", 2, 1)), (True, ("B", "A", 2, 1))]
 )
 def test_two_legs_match_enumeration(rules, away_goals, first_leg):
     cup = rules(f"""
@@ -123,8 +125,9 @@ def test_both_matches_of_a_run_use_one_draw(rules, cases):
 @pytest.mark.parametrize(
     ("competition", "teams", "fixtures", "n"),
     [
-        ("world-cup-2026", [], None, 400),
-        ("champions-league", CLUBS, LEAGUE_PHASE, 200),
+        ("world-cup-2026", [], None, 600),
+        ("champions-league", CLUBS, LEAGUE_PHASE, 300),
+        ("championship", CLUBS[:24], None, 120),
     ],
 )
 def test_the_engine_agrees_with_a_plain_simulator(competition, teams, fixtures, n):
@@ -135,7 +138,7 @@ def test_the_engine_agrees_with_a_plain_simulator(competition, teams, fixtures, 
     assert_within_noise([slow.get(key, 0) for key in zip(table.team, table.event, strict=True)], table.probability, n)
 
 
-@pytest.mark.parametrize("competition", ["world-cup-2026", "euro-2024", "world-cup-1982"])
+@pytest.mark.parametrize("competition", TOURNAMENTS)
 def test_stage_totals_are_exact_and_chances_never_rise(competition):
     simulation = dc.simulate(uneven_fit(entrants(competition), draws=30), competition, n=999)
     ladder = chances(simulation)[[event for event in ROUNDS if event in simulation.events]]

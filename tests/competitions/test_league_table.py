@@ -29,10 +29,12 @@ def test_the_table_adds_up_the_results(league_fit):
     )
 
 
-def test_the_table_goes_by_the_tie_breaks_of_the_rules(cases, rules):
-    path = rules('table = { meetings = 2, tie_breaks = ["h2h_points", "goal_difference"] }\nevents.champion = ["1"]')
-    fit = dc.fit(dc.read_matches(cases / "group_tiebreak.csv").assign(neutral=False), method="laplace", draws=50)
-    assert list(dc.simulate(fit, path, n=10).league_table().team[:2]) == ["Aldervik", "Brackwater"]
+def test_head_to_head_counts_once_the_level_teams_have_no_more_to_play(cases, tmp_path):
+    rules, rest = tmp_path / "rules.toml", 'tie_breaks = ["h2h_points", "goal_difference"]\n[events]\nchampion = ["1"]'
+    for meetings, order in {1: ["Aldervik", "Brackwater"], 2: ["Brackwater", "Aldervik"]}.items():
+        rules.write_text(f"[table]\nmeetings = {meetings}\n{rest}")
+        fit = dc.fit(dc.read_matches(cases / "group_tiebreak.csv").assign(neutral=False), method="laplace")
+        assert list(dc.simulate(fit, rules, n=10).league_table().team[:2]) == order
 
 
 def test_a_real_final_table_with_its_deductions(real):

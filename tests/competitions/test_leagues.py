@@ -89,6 +89,7 @@ def test_a_league_with_more_meetings_than_its_rules_is_refused(rules):
     fit = quick_fit(pd.concat([season, season.assign(date=season["date"] + pd.Timedelta(weeks=10))]), "2025-09-01")
     with pytest.raises(dc.BayesDCError, match="has 60 matches, and cup has 30"):
         played(fit, rules('events.champion = ["1"]\ntable = { meetings = 2, tie_breaks = [] }'))
+    assert "9 of 60 matches" in dc.simulate(fit, "league", n=50).notes()[0]
 
 
 @pytest.mark.filterwarnings("ignore:No result links")
@@ -102,8 +103,15 @@ def test_one_division_is_picked_from_several(league):
         played(fit)
 
 
-def test_a_what_if_for_a_match_that_was_played_is_refused(league_fit):
-    past = league_fit.matches.iloc[-1]
+def test_fixtures_need_not_state_their_competition(league):
+    matches = league.matches.assign(competition=league.matches["competition"].where(league.matches["date"] < AS_OF))
+    simulation = dc.simulate(quick_fit(matches), "league", n=50)
+    assert simulation.notes() == dc.simulate(quick_fit(league.matches), "league", n=50).notes()
+
+
+def test_what_if_results_count_and_a_repeat_is_refused(league_fit):
+    coming, past = league_fit.fixtures.iloc[-1], league_fit.matches.iloc[-1]
+    assert played(league_fit, results=results((coming.home_team, coming.away_team, 9, 0))) == played(league_fit) + 1
     with pytest.raises(dc.BayesDCError, match="already played"):
         played(league_fit, results=results((past.home_team, past.away_team, 9, 0)))
 
@@ -140,7 +148,7 @@ def test_the_championship_play_offs_follow_the_season(year, last_in_play_offs):
     assert set(third_meets) == set(teams[5:last_in_play_offs])
 
 
-@pytest.mark.parametrize(("year", "title"), [(2021, 1), (2024, None)])
+@pytest.mark.parametrize(("year", "title"), [(2021, 1), (2022, 0.5), (2024, None)])
 def test_serie_a_plays_off_only_between_clubs_level_on_points(year, title):
     fit, teams, table = season(20, year, drawn=[{1, 2}])
     simulation = dc.simulate(fit, "serie-a", table, n=20_000)
@@ -165,7 +173,7 @@ def test_champions_league_results_fix_the_draw():
     for ties, following in zip(rounds, ["round_of_16", "quarter_final", "semi_final", "final"], strict=True):
         legs += [(clubs[lower - 1], clubs[higher - 1], 1, 0) for higher, lower in ties]
         legs += [(clubs[higher - 1], clubs[lower - 1], 2, 0) for higher, lower in ties]
-        if following in ("quarter_final", "semi_final"):
+        if following == "quarter_final":
             continue
         simulation = dc.simulate(fit, "champions-league", pd.concat([phase, results(*legs)]), n=4000, order=clubs)
         assert (chances(simulation)[following].iloc[[higher - 1 for higher, _ in ties]] == 1).all()

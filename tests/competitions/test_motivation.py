@@ -61,7 +61,7 @@ def test_on_the_last_day_only_a_side_within_reach_of_a_line_is_motivated(matches
 
 def test_no_result_or_row_from_its_day_on_changes_a_value(matches):
     plain, day = season(), matches["date"][331]
-    for other in changed_from(plain, day), unplayed_from(plain, day).query("date <= @day"):
+    for other in changed_from(plain, day), unplayed_from(plain, day), unplayed_from(plain, day).query("date <= @day"):
         found = dc.with_motivation(other, "premier-league").query("date <= @day")[BOTH]
         assert found.to_numpy().tobytes() == matches.query("date <= @day")[BOTH].to_numpy().tobytes()
 
@@ -124,7 +124,7 @@ def test_a_deduction_counts_from_its_date(matches):
     found = dc.with_motivation(matches, "premier-league", deductions=taken)
     assert by_team(found[-10:])[team] > -0.1
     pd.testing.assert_frame_equal(found[:-10], matches[:-10])
-    for wrong, cause in (taken.assign(points=2.5), "whole number"), (taken.assign(team="Nobody"), "Nobody"):
+    for wrong, cause in (taken.assign(points=-3), "whole number"), (taken.assign(team="Nobody"), "Nobody"):
         with pytest.raises(dc.BayesDCError, match=cause):
             dc.with_motivation(matches, "premier-league", deductions=wrong)
 
@@ -136,12 +136,10 @@ def test_each_league_of_a_file_is_played_alone_in_any_order_of_rows(matches):
     both = both.sample(frac=1, random_state=1)
     with pytest.raises(dc.BayesDCError, match="none is known as La Liga"):
         dc.with_motivation(both, "la-liga")
-    found = dc.with_motivation(both.assign(home_motivation=-0.25), "premier-league").sort_index()
+    found = dc.with_motivation(dc.with_motivation(both, "league"), "premier-league").sort_index()
     np.testing.assert_array_equal(found[BOTH][:380], matches[BOTH])
-    assert (found["home_motivation"][380:] == -0.25).all()
-    found = dc.with_motivation(both.query("competition == 'Other' or index < 100"), "league").sort_index()
-    np.testing.assert_array_equal(found[BOTH][100:], dc.with_motivation(small, "league")[BOTH])
-    assert found[BOTH][100:].min(axis=None) < -0.5
+    np.testing.assert_array_equal(found[BOTH][380:], dc.with_motivation(small, "league")[BOTH])
+    assert found[BOTH][380:].min(axis=None) < -0.5
 
 
 def test_a_season_that_the_rules_do_not_fit_is_named_and_the_rest_are_kept(matches):
@@ -154,7 +152,9 @@ def test_a_season_that_the_rules_do_not_fit_is_named_and_the_rest_are_kept(match
         dc.with_motivation(old, "premier-league")
 
 
-@pytest.mark.parametrize(("rows", "competition"), [(7, "premier-league"), (30, "league"), (200, "league")])
+@pytest.mark.parametrize(
+    ("rows", "competition"), [(7, "premier-league"), (7, "league"), (30, "league"), (200, "league")]
+)
 def test_a_season_that_has_just_begun_or_stops_early_has_usual_matches(rows, competition):
     assert (dc.with_motivation(season()[:rows], competition)[BOTH] == 0).all(axis=None)
 
@@ -168,8 +168,9 @@ def test_fixtures_alone_are_refused_if_they_may_be_the_last():
 
 def test_a_small_league_that_is_still_on_is_asked_how_long_it_is():
     so_far = season(8)[:44]
-    with pytest.raises(dc.BayesDCError, match="meetings=2"):
+    with pytest.raises(dc.BayesDCError, match="meetings=2") as refusal:
         dc.with_motivation(so_far, "league")
+    assert "fixtures=" not in str(refusal.value)  # which only a simulation takes
     assert dc.with_motivation(so_far, "league", meetings=2)[BOTH].min(axis=None) < 0
     assert (dc.with_motivation(so_far, "league", meetings=4)[BOTH] == 0).all(axis=None)
 

@@ -49,9 +49,7 @@ def test_drift_keeps_the_mean_goals_and_ties_a_teams_matches_together(fit, still
     assert moved / unmoved == pytest.approx(np.exp(2 * 0.3**2 * 305 / 365), abs=0.03)
 
 
-@pytest.mark.parametrize(
-    ("fit", "tie", "legs"), [("apart", ["B", "A"], 1), ("together", ["A", "B"], 2)], indirect=["fit"]
-)
+@pytest.mark.parametrize(("tie", "legs"), [(["B", "A"], 1), (["A", "B"], 2)])
 def test_a_tie_matches_its_price(fit, rules, tie, legs):
     cup = rules(f"""
         teams = ["A", "B"]

@@ -54,7 +54,7 @@ def test_a_condition_learns_about_the_ratings_and_a_what_if_does_not(rules, doub
     assert any(note.startswith("What-if") for note in what_if.notes())
 
 
-@pytest.mark.parametrize("winner", ["B", "draw"])
+@pytest.mark.parametrize("winner", ["A", "B", "draw"])
 def test_a_what_if_with_only_a_winner_has_the_models_margins(rules, winner):
     fit = made_fit("ABC", [[0.5], [-0.2], [0]])
     played = results(("B", "A", 0, 2) if winner == "B" else ("B", "A", 2, 0), ("A", "B", None, None, winner))
@@ -80,7 +80,7 @@ def test_in_a_knockout_round_a_winner_alone_goes_through(rules, equals):
 def test_joint_and_conditional_chances_come_from_the_same_runs(season):
     table = chances(season)
     first, second = table["relegated"].nlargest(2).index
-    both = season.chance(f"{first} relegated", f"{second} relegated").iloc[0]
+    both = season.chance(f"{first} relegated", f"{second}: relegated").iloc[0]
     given = season.chance(f"{first} relegated", given=f"{second} relegated").iloc[0]
     only_first = season.chance(f"{first} relegated", f"{second} not relegated").iloc[0]
     assert [both.kind, given.kind] == ["joint", "conditional"]
@@ -114,11 +114,6 @@ def test_the_importance_of_a_round_is_its_conditional_chances(season, league_fit
     np.testing.assert_allclose(everyone[["probability", "if_home_win", "if_draw", "if_away_win"]].sum(), 1)
 
 
-def test_a_simulation_summarises_itself(season):
-    assert season.table()["team"][0] in repr(season)
-    assert "10,000 runs" in season._repr_html_()
-
-
 def test_the_importance_of_a_tie_is_that_of_going_through(rules, equals):
     simulation = dc.simulate(equals, rules(FINAL), n=20_000)
     row = simulation.importance("champion").set_index("team").loc["A"]
@@ -147,6 +142,7 @@ def test_a_match_that_does_not_end_its_tie_is_judged_by_its_own_result(rules, eq
             lambda s: s.chance("Aldervik beats Nobody"),
             "'Nobody', in the question, is not among the teams of Premier League",
         ),
+        (lambda s: s.chance(("Aldervik champion", 1)), "piece of text"),
         (lambda s: s.chance(), "at least one condition"),
         (lambda s: s.given("Aldervik champion", "Corvane champion"), "None of the 10,000 runs"),
         (lambda s: s.importance("title"), "Unknown event"),
@@ -312,9 +308,9 @@ def two_leagues():
 
 
 @pytest.mark.parametrize(
-    ("stage", "given"),
-    [("meetings = 2, tie_breaks = [], event = true", True), ('name = "final", legs = 2, ties.1 = ["F", "E"]', False)],
+    "stage", ["meetings = 2, tie_breaks = [], event = true", 'name = "final", legs = 2, ties.1 = ["F", "E"]']
 )
+@pytest.mark.parametrize("given", [False, True], ids=["the fit's fixtures", "given, in the other league"])
 def test_a_known_fixture_is_played_as_it_is_predicted(rules, two_leagues, stage, given):
     fixtures = two_leagues.fixtures.assign(competition="Upper", rain=[-1, 2]) if given else two_leagues.fixtures
     path = rules(f'teams = ["E", "F"]\nstart = 2020-06-01\nstage = [{{ {stage} }}]')

@@ -41,7 +41,7 @@ def test_a_level_tie_goes_to_its_stated_winner(cup, decider):
     assert chances(cup(played))["final"][["A", "E"]].tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("later", [[("A", "B", 1, 0)], [("E", "D")]])
+@pytest.mark.parametrize("later", [[("A", "B", 1, 0)], [("E", "D")], [("A", "B", 1, 0), ("E", "D", 0, 0, "E")]])
 def test_a_later_match_implies_who_won_the_shoot_out(cup, later):
     table = chances(cup(results(*GROUPS, ("A", "E", 1, 1), ("D", "B", 2, 0), *later)))
     assert table["final"][["A", "E"]].tolist() == [0, 1]
@@ -65,11 +65,13 @@ def test_a_later_match_implies_how_lots_fell(cup):
     [
         ([("A", "D", 1, 0)], "fits A 1-0 D"),
         ([("A", "B", 1, 0), ("B", "A", 2, 2)], "fits B 2-2 A"),
+        ([*GROUPS[1:], ("A", "E", 1, 0)], "results that lead to their tie are missing"),
         ([*GROUPS, ("A", "D", 1, 0)], "fits A 1-0 D"),
         ([("A", "H", 1, 0)], "fits A 1-0 H. Its teams do not include 'H'"),
         ([("A", "Zed", 1, 0)], "no results for 'Zed'"),
         ([*GROUPS, ("A", "E", 1, 0, "E")], "side that scored fewer"),
         ([("A", "B", None, None, "C")], "winner 'C': neither of the two teams"),
+        ([("A", "B", -2, 0)], "-2"),
     ],
 )
 def test_a_result_that_fits_nothing_is_refused(cup, played, message):

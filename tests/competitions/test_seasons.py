@@ -71,7 +71,7 @@ def test_an_unbalanced_league_needs_its_fixtures(cases):
         dc.simulate(fit, "league")
     rest = matches[20:40][["home_team", "away_team"]]
     assert set(dc.simulate(fit, "league", n=50, fixtures=rest).standings()["matches"]) == {10}
-    with pytest.warns(dc.BayesDCWarning, match="has 6 to 6 matches"):
+    with pytest.warns(dc.BayesDCWarning, match="has 6 matches, and a team had 10"):
         dc.simulate(fit, "league", n=50, fixtures=rest[:4])
 
 
@@ -142,24 +142,26 @@ def split(first, played=None, labels=("League", "League", "League")):
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ([split("2023-08-05"), split("2024-08-03", 20)], "no round robin.*splits into groups"),
-        ([split("2023-08-05", labels="LUD"), split("2024-08-03", 20, "LUD")], "splits into groups"),
+        ([split("2023-08-05"), split("2024-08-03", 20)], "split into groups after 14 matches each"),
+        ([split("2023-08-05", labels="LUD"), split("2024-08-03", 20, "LUD")], "split into groups"),
+        (
+            [
+                split("2023-08-05"),
+                dated([[("Club D", "Club E")]], "2024-01-01", competition="League"),
+                split("2024-08-03", 20),
+            ],
+            "split into",
+        ),
         ([split("2024-08-03", 70, "LUD")], "splits into groups"),
-        ([dated(rounds(CLUBS[:6], 4)[:12], "2024-08-03")], "meetings="),
-        ([dated(rounds(CLUBS[:10], 2), "2024-07-20")], "season of 10 teams"),  # it may be at its winter break
+        ([dated(rounds(CLUBS[:6], 4)[:12], "2024-08-03")], "more than once at the same ground"),
+        ([dated(rounds(CLUBS[:10], 2), "2024-07-20")], "league of 10 teams"),  # it may be at its winter break
         ([dated(rounds(CLUBS[:10], 4), "2024-07-20")[:93]], "meetings="),  # or just past it
-        ([dated(rounds(CLUBS[:12], 2), "2024-07-20", step=11)], "season of 12 teams"),  # or about to split
-        ([dated(rounds(CLUBS, 2)[:10], "2024-08-03")], "season of 26 teams"),
-        ([dated(rounds(CLUBS[at : at + 9], 2), "2024-08-03") for at in (0, 9)], "meetings="),
-        ([dated(rounds(CLUBS[:6], 4), "2023-08-05"), dated(rounds(CLUBS[:8], 1), "2024-08-03")], "differs from it"),
-        (
-            [dated(rounds(CLUBS[:6], 2), "2023-08-05"), dated(rounds(CLUBS[:6], 3)[:12], "2024-08-03")],
-            "differs from it",
-        ),
-        (
-            [dated(rounds(CLUBS[:8], 2), "2023-08-05"), dated(rounds(CLUBS[2:9], 1)[:2], "2024-08-03")],
-            "some may be missing",
-        ),
+        ([dated(rounds(CLUBS[:12], 2), "2024-07-20", step=11)], "league of 12 teams"),  # or about to split
+        ([dated(rounds(CLUBS, 2)[:10], "2024-08-03")], "league of 26 teams"),
+        ([dated(rounds(CLUBS[at : at + 6], 2), "2024-08-03") for at in (0, 6)], "within conferences"),
+        ([dated(rounds(CLUBS[:6], 4), "2023-08-05"), dated(rounds(CLUBS[:8], 1), "2024-08-03")], "this one has 8"),
+        ([dated(rounds(CLUBS[:6], 2), "2023-08-05"), dated(rounds(CLUBS[:6], 3)[:12], "2024-08-03")], "more often"),
+        ([dated(rounds(CLUBS[:8], 2), "2023-08-05"), dated(rounds(CLUBS[2:9], 1)[:2], "2024-08-03")], "New: Club I"),
         ([dated(rounds(CLUBS[:6], 8), "2023-08-05", step=14)], "too long for one season"),
     ],
 )
@@ -184,9 +186,9 @@ def test_a_long_break_before_a_split_starts_no_season():
 
 
 def test_a_season_that_stopped_long_ago_is_pointed_out():
-    fit = fit_of(dated(rounds(CLUBS[:6], 2)[:7], "2020-01-25"), as_of="2020-08-01")
-    with pytest.warns(dc.BayesDCWarning, match="stop long before then"):
-        dc.simulate(fit, "league", n=50, meetings=2)
+    matches = as_known(dated(rounds(CLUBS[:18], 2)[:7], "2020-01-25"))
+    with pytest.warns(dc.BayesDCWarning, match="stops unfinished on 2020-03-07"):
+        find_season(read_rules("league"), matches, pd.Timestamp("2020-08-01"), [], None)
 
 
 def test_a_second_spelling_is_no_extra_team():
@@ -212,7 +214,7 @@ def test_later_stages_and_earlier_names_belong_to_the_league_and_a_cup_does_not(
 def test_play_offs_are_listed_and_any_other_extra_result_is_kept_to_be_refused():
     table, after = dated(rounds(CLUBS[:8], 2), "2024-08-03"), "2024-11-12"
     guests = dated([[("Club H", "Visitors")], [("Visitors", "Club H")]], after)
-    season = found(table, guests, dated([[("Club A", "Club B")]], after, round="Final"), meetings=2)
+    season = found(table, guests, dated([[("Club A", "Club B")]], after, round="Final"))
     assert size(season) == (8, 2, 56)
     assert "Club H 1-0 Visitors" in season.notes[-1]
     extra = pd.concat([table, dated([[("Club A", "Club B")]], after)]).drop(columns="given")
@@ -220,9 +222,10 @@ def test_play_offs_are_listed_and_any_other_extra_result_is_kept_to_be_refused()
         dc.simulate(dc.fit(extra, method="laplace", draws=50), "league", n=50, meetings=2)
 
 
-def test_a_round_robin_that_ended_long_ago_is_taken_as_over():
-    table = dated(rounds(CLUBS[:10], 4), "2024-08-03", 5)
-    assert size(found(table, days_on=150)) == (10, 4, len(table))
+@pytest.mark.parametrize(("teams", "meetings", "step"), [(10, 2, 16), (10, 4, 5), (18, 2, 5)])
+def test_a_season_that_is_long_in_days_or_in_matches_is_taken_as_over(teams, meetings, step):
+    table = dated(rounds(CLUBS[:teams], meetings), "2024-08-03", step)
+    assert size(found(table)) == (teams, meetings, len(table))
 
 
 def test_awarded_results_and_those_older_than_the_ratings_count_in_the_table(league):
@@ -235,7 +238,7 @@ def test_awarded_results_and_those_older_than_the_ratings_count_in_the_table(lea
 @pytest.mark.parametrize(
     ("first", "label", "message"),
     [
-        ("2020-05-20", "Shield", "starts on 2020-06-01.*Club A 1-0 Club D"),
+        ("2020-05-20", "Shield", "runs from 2020-06-01 to 2020-06-30.*Club A 1-0 Club D"),
         ("2020-12-01", "Shield", "not counted"),
         ("2020-06-02", "The Shield", "labelled 'The Shield'"),
     ],
@@ -282,11 +285,23 @@ def test_next_seasons_fixtures_without_a_label_are_the_season_that_is_played(opt
     assert (sorted(standings["team"]), standings["played"].sum()) == (sorted(next_top), 0)
 
 
-@pytest.mark.parametrize(("teams", "name"), [(16, "First"), (18, "B1"), (18, "Apertura")])
-def test_a_league_that_may_not_be_home_and_away_is_asked_about(teams, name):
+@pytest.mark.parametrize(
+    ("teams", "name", "cause"),
+    [
+        (16, "First", "league of 16"),
+        (18, "B1", "belgian"),
+        (18, "Apertura", "half"),
+    ],
+)
+def test_a_league_that_may_not_be_home_and_away_is_asked_about(teams, name, cause):
     opening = dated(rounds(CLUBS[:teams], 1)[:6], "2024-08-03", competition=name)
-    with pytest.raises(dc.BayesDCError, match=r"No earlier season.*meetings=2"):
+    with pytest.raises(dc.BayesDCError, match=f"{cause}.*meetings=2"):
         found(opening)
+
+
+def test_the_meetings_can_be_stated():
+    fit = fit_of(dated(rounds(CLUBS[:12], 1)[:6], "2024-08-03"))
+    assert set(dc.simulate(fit, "league", n=50, meetings=3).standings()["matches"]) == {33}
 
 
 @pytest.mark.parametrize(("competition", "meetings"), [("premier-league", 4), ("league", 0), ("league", 1.5)])

@@ -100,6 +100,9 @@ def test_a_finished_split_is_ranked_as_plain_code_ranks_it(rules, equals, seed):
     [
         ("scottish-premiership", 2024, 12, 38 * 12),
         ("belgian-pro-league", 2024, 16, 12 * 40 + 4 * 36),
+        ("belgian-pro-league", 2026, 18, 34 * 18),
+        ("austrian-bundesliga", 2026, 12, 32 * 12),
+        ("swiss-super-league", 2021, 10, 36 * 10),
     ],
 )
 def test_a_built_in_league_has_its_seasons_length(clubs, competition, year, teams, matches):
@@ -112,14 +115,15 @@ def test_a_built_in_league_has_its_seasons_length(clubs, competition, year, team
 @pytest.mark.parametrize(
     ("competition", "year", "message"),
     [
-        ("danish-superliga", 2019, "2020 to 2026"),
-        ("austrian-bundesliga", 2027, "2018 to 2026"),
-        ("mls", 2028, "2023 to 2027"),
+        ("danish-superliga", 2019, "2020 or later"),
+        ("austrian-bundesliga", 2027, "2026 or earlier"),
+        ("mls", 2028, "2027 or earlier"),
+        ("nations-league", 2022, "2024 or later"),
     ],
 )
 def test_a_season_whose_rules_are_not_known_is_refused(clubs, competition, year, message):
     teams = [] if read_rules(competition).groups else CLUBS[:12]
-    with pytest.raises(dc.BayesDCError, match=f"known only for seasons that start from {message}, and not in {year}"):
+    with pytest.raises(dc.BayesDCError, match=f"known only for seasons that start in {message}, and not in {year}"):
         dc.simulate(clubs, competition, teams=teams, start=f"{year}-08-01")
 
 
@@ -152,13 +156,13 @@ def test_a_lower_group_stays_below_and_a_later_deduction_is_not_halved(rules, eq
         dc.simulate(equals, text, results(*ladder, ("A", "D", 1, 0)))
 
 
-def test_how_lots_fell_at_the_split_is_asked_once_later_matches_are_played(rules, equals):
+def test_later_matches_show_how_lots_fell_at_the_split(rules, equals):
     level = results(*[(*pair, 0, 0) for pair in permutations("ABCDEF", 2)])
     text = rules(SPLIT.format(H2H, '"all"', H2H))
     later = results(("A", "F", 1, 0), ("F", "C", 0, 0), ("B", "D", 0, 0), ("D", "E", 0, 0))
-    with pytest.raises(dc.BayesDCError, match="order="):
+    with pytest.raises(dc.BayesDCError, match="with order="):
         dc.simulate(equals, text, pd.concat([level, later]))
-    simulation = dc.simulate(equals, text, pd.concat([level, later]), order=["A", "C", "F"], n=2000)
+    simulation = dc.simulate(equals, text, pd.concat([level, later]), order=["A"], n=2000)
     assert chances(simulation).query("champion > 0").index.tolist() == ["A", "C", "F"]
 
 
@@ -327,7 +331,7 @@ def test_the_short_season_of_mls_has_fourteen_matches_and_single_play_offs():
     fit = made_fit(entrants("mls"))
     simulation = dc.simulate(fit, "mls", start="2027-02-19", n=2000)
     assert simulation.standings()["matches"].tolist() == [14] * 30
-    assert [len(stage.venues) for stage in simulation._competition.stages] == [210, 8, 4, 2, 1]
+    assert [stage.progress()[1] for stage in simulation._competition.stages] == [210, 8, 4, 2, 1]
     assert chances(simulation).sum()[["play_offs", "supporters_shield"]].tolist() == pytest.approx([16, 1])
     with pytest.raises(dc.BayesDCError, match="an edition that starts later are unknown"):
         dc.simulate(fit, "mls", start="2027-07-20")

@@ -1,7 +1,7 @@
 """Ranking teams of different groups: those that finish in one place, such as the best thirds, or all of them."""
 
-from collections import Counter
-from itertools import combinations
+import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from bayes_dc import limits
 from bayes_dc.competitions.play.kernels import Counts
 from bayes_dc.competitions.rules.schema import BestRules
 from bayes_dc.competitions.rules.slots import Slots
-from bayes_dc.errors import listing
 from bayes_dc.maths.scores import Ints
 
 
@@ -34,13 +33,17 @@ def best_placed(best: BestRules, groups: list[str], slots: Slots) -> Ranking:
 
 def _allocation(rows: list[str], size: int, groups: list[str], slots: Slots) -> Counts:
     """The group that fills each slot, (size, 2**n_groups). The column has a bit set for each group that is through."""
+    mistake = partial(slots.mistake, "best.allocation")
+    if len(rows) != (needed := math.comb(len(groups), size)):
+        raise mistake(f"there are {len(rows)} rows for {needed} sets of groups")
     limits.check_limit("groups under an allocation table", len(groups), limits.ALLOCATED_GROUPS)
-    stated = Counter(tuple(sorted(row)) for row in rows)
-    stated.subtract(combinations(sorted(groups), size))
-    if wrong := ["".join(letters) for letters, surplus in stated.items() if surplus]:
-        raise slots.mistake("best.allocation", f"each set of {size} groups needs just one row; see {listing(wrong)}")
-    table = np.zeros((size, 2 ** len(groups)), np.int32)
+    table = np.full((size, 2 ** len(groups)), -1, np.int32)
     for row in rows:
+        if not len(row) == len(set(row).intersection(groups)) == size:
+            raise mistake(f"{row!r} must be the letters of {size} different groups")
         through = list(map(groups.index, row))
-        table[:, sum(1 << group for group in through)] = through
+        column = sum(1 << group for group in through)
+        if table[0, column] >= 0:
+            raise mistake(f"{row!r} has the same groups as an earlier row")
+        table[:, column] = through
     return table

@@ -15,7 +15,7 @@ from bayes_dc.competitions.play.table import TableStage
 from bayes_dc.competitions.rules.schema import Rules, TableRules
 from bayes_dc.competitions.rules.slots import HOME, Slots, repeated
 from bayes_dc.competitions.season.results import SCORES, describe
-from bayes_dc.data.columns import MATCH, turn
+from bayes_dc.data.columns import MATCH, SIDES, turn
 from bayes_dc.errors import DataError, UnknownTeamError, did_you_mean, listing
 from bayes_dc.maths.scores import Ints
 
@@ -79,6 +79,9 @@ class Competition:
     def place(self, matches: pd.DataFrame, seed: int) -> None:
         """Fit a season's matches, which are in order of date, into the stages. Refuse any result that fits none."""
         self._matches = matches = matches.reset_index(drop=True)
+        for side in SIDES:  # a what-if may name its winner as "home" or "away"
+            is_named = matches["winner"].astype("str").str.lower() == side
+            matches["winner"] = matches["winner"].mask(is_named, matches[f"{side}_team"])
         rows = matches[[*MATCH, *SCORES, "neutral", "winner", "played", "given"]].itertuples()
         replay = Replay(self.slots, list(map(self._known_match, rows)), REPLAYS, np.random.default_rng(seed))
         for stage in self.stages:
@@ -118,12 +121,23 @@ class Competition:
         if any(table.rules.draw for table in self.tables):
             return "These rules draw the groups afresh in each run. Once the draw is made, write in the groups instead"
         reason = "The teams do not meet, or have already played"
+        if len(self.stages) > 1:
+            reason += ", or the results that lead to their tie are missing"
+        if missing := self._leading_to(wrong[0]):
+            reason += f": {listing(list(map(self.describe, missing)), 5)}"
         if len(self.tables) > 1:
-            reason += ", or a table needs deductions= (--deduct), or order= (--order) for teams that were level"
-        for stage in self.stages[:-1]:
-            if missing := [self.describe(match.fixture) for match in stage.open_matches]:
-                return f"{reason}, or the results that lead to their tie are missing: {listing(missing, 5)}"
+            reason += ". Or a points deduction is missing (deductions=, --deduct)"
         return reason
+
+    def _leading_to(self, match: Any) -> list[Fixture]:
+        """The open matches that hold up a later one: those of its teams' groups or ties, or else the earliest."""
+        theirs = []
+        earliest: list[Fixture] = []
+        for stage in self.stages[:-1]:
+            missing = [each.fixture for each in stage.open_matches]
+            theirs += [fixture for fixture in missing if _groups(stage, fixture) & _groups(stage, match)]
+            earliest = earliest or missing
+        return theirs or earliest
 
     def describe(self, fixture: Fixture) -> str:
         """A fixture, for a message."""
@@ -150,3 +164,8 @@ class Competition:
             neutral=np.array([each.venue != HOME for each in fixtures], bool),
             competition=table["competition"].replace("", None).fillna(self.division),
         )
+
+
+def _groups(stage: Stage, match: Any) -> set:
+    """The groups of a match's teams in a stage. A team that has none stands for itself."""
+    return {stage.group_of.get(team, team) for team in (match.home, match.away)}

@@ -6,6 +6,7 @@ draws its own walk, so drift widens the forecast of what will happen, and adds n
 
 import math
 from itertools import pairwise
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ LAST_STEP = 5
 def choose_drift(fit: Fit, drift: float | None) -> tuple[float, float]:
     """The walk's standard deviation over a year and at its start: as asked for, or else as past seasons show."""
     if drift is not None:
-        if isinstance(drift, bool) or not 0 <= drift <= MOST_DRIFT:
+        if isinstance(drift, bool) or not isinstance(drift, Real) or not 0 <= drift <= MOST_DRIFT:
             raise BayesDCError(
                 f"drift is the standard deviation of a team's change in strength over a year, from 0 to "
                 f"{MOST_DRIFT:g}, such as 0.1; got {drift!r}."

@@ -93,6 +93,7 @@ class GoalRates:
         rates, rho, tables = np.ones((n_draws, 1, 2), np.float32), np.zeros(n_draws, np.float32), None
         if fixtures:
             table = competition.table_of(fixtures)
+            table.attrs = {}  # which pandas would copy at every step
             table["date"] = table["date"].fillna(fit.as_of + pd.Series(days).round() * DAY)
             fit._warn_about(Pairings.of(table))
             is_dixon_coles = fit.posterior.likelihood(table[:1]) is None

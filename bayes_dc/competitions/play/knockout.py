@@ -129,7 +129,7 @@ class KnockoutStage(Stage):
             over = replay.decided[winners][pairs == pair].all()
             self._list_tie(first, second, venue, over, replay.unplaced)
             in_doubt = 0 < replay.happens(winners)[first].mean() < 1 if over else len(self._leads.get(first, [])) > 1
-            if in_doubt:
+            if in_doubt and self.slots.referred_to.intersection(self.outcomes.flat):
                 warn(
                     f"{self.slots.teams[first]} and {self.slots.teams[second]} ended level in the {self.name}, "
                     "and nothing says who won the shoot-out, so each wins half of the time. "
@@ -172,6 +172,10 @@ class KnockoutStage(Stage):
     def may_meet(self, possible: Bools) -> Meetings:
         unfinished = self._played < self.rules.most_matches
         return zip(map(np.outer, *(possible[self.sides] & unfinished)), self.venues, strict=True)
+
+    def progress(self) -> tuple[int, int]:
+        fewest = 0 if self.rules.only_if_level else self.rules.fewest_matches
+        return fewest * len(self.venues), self.rules.most_matches * len(self.venues)
 
     def rounds_left(self) -> int:
         return self.rules.most_matches - int(self._played.max())

@@ -135,6 +135,10 @@ class Stage(ABC):
         """The pairs that may meet in matches whose teams or host are not known."""
 
     @abstractmethod
+    def progress(self) -> tuple[int, int]:
+        """The fewest and the most matches that the whole stage can have."""
+
+    @abstractmethod
     def rounds_left(self) -> int:
         """The most matches that any team has still to play in it."""
 

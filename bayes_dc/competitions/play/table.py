@@ -18,10 +18,12 @@ from bayes_dc.competitions.play.stage import NO_CELL, Fixture, Meetings, OpenMat
 from bayes_dc.competitions.play.standings import Earlier, Scores, Standings, has_ties
 from bayes_dc.competitions.rules.schema import CARRIED, HALVES_KEPT, OVERALL, TableRules
 from bayes_dc.competitions.rules.slots import HOME, Slots
+from bayes_dc.competitions.season.results import describe
+from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.random_scores import Goals, Singles
 from bayes_dc.maths.scores import Bools, Ints
 
-MOST_TRIES = 300  # at a score that has a given outcome
+DOUBLINGS = 10  # of the number of tries at a score that has a given outcome
 LOTS = 2**31 // limits.COMPETITION_TEAMS
 
 
@@ -104,7 +106,11 @@ class TableStage(Stage):
     def _check_carry(self) -> None:
         """Refuse points or tie-breaks that carry over from a table that some team may not have been in."""
         if self.rules.carries_on:
-            if not self.before or not set(self.sources) <= set(self.before.ranked):
+            straight = set(self.before.ranked if self.before else ())
+            for pot in self.pots:
+                if straight.issuperset(pot.sources):
+                    straight.update(pot.slots)
+            if not straight.issuperset(self.sources):
                 raise self._mistake(
                     "points that carry over need an earlier table, from which every team comes straight"
                 )
@@ -142,14 +148,30 @@ class TableStage(Stage):
             replay.decided[self.places] = finished[:, None]
 
     def _entrants(self, replay: Replay) -> Ints | None:
-        """The team in each row, if the results so far decide the groups with no need of lots."""
-        if self.rules.draw or not replay.is_ready(self.sources).all():
+        """The team in each row, if the results so far or the matches within the groups tell."""
+        possible = replay.is_ready(self.sources)
+        if self.rules.draw or not possible.any():
             return None
-        teams = replay.slots[self.sources]
-        group_of_team = put(np.full_like(replay.place, -1), teams, self.group[:, None].astype(np.int32))
-        if np.ptp(group_of_team, axis=1).any():
-            return None
-        return teams[np.lexsort((teams[:, 0], self.group)), 0]
+        # Each team's group, or -1. The last row is for outsiders.
+        nowhere = np.full((len(self.slots.teams) + 1, replay.size), -1, np.int32)
+        group = put(nowhere, replay.slots[self.sources], self.group[:, None].astype(np.int32))
+        if not (possible & (group == group[:, :1])).all():
+            fitting = []
+            for match in replay.unplaced:
+                together = possible & (group[match.home] == group[match.away]) & (group[match.home] >= 0)
+                if together.any():
+                    possible = together
+                    fitting.append(match)
+            if not fitting or np.ptp(group[:, possible], axis=1).any():
+                if results := [match for match in fitting if match.has_outcome]:
+                    raise BayesDCError(
+                        f"Scores do not tell who is in which group of the {self.name}, for {describe(results)}. "
+                        "Say how the teams that were level were ranked, with order= (--order)."
+                    )
+                return None
+            replay.keep(possible)
+        teams = replay.slots[self.sources, 0]
+        return teams[np.lexsort((teams, self.group))]
 
     def _lay_out(self, teams: Ints, to_play: list[Fixture], missing: Ints) -> None:
         """Put the results and the matches to play in arrays. `missing` is as `fixture_list` gives it."""
@@ -176,9 +198,22 @@ class TableStage(Stage):
         self.point_totals = range(earlier.start - self.deducted.max(), earlier.stop + most)
 
     def positions(self) -> Ints:
-        """Each row's position by the results so far: in its group, or after a split in the whole league."""
-        rank = self._so_far.rank(self.rules.tie_breaks, self.rules.reapply_h2h, self.edges)
+        """Each row's position by the results so far: in its group, or after a split in the whole league.
+
+        Head-to-head results count only among teams that have no more matches against each other.
+        """
+        overall = [name for name in self.rules.tie_breaks if not name.startswith("h2h_")]
+        in_full, without, by_points = (
+            self._so_far.rank(names, self.rules.reapply_h2h, self.edges)
+            for names in (self.rules.tie_breaks, overall, [])
+        )
+        home, away = by_points[self.sides[0]]
+        rank = np.where(np.isin(by_points, home[home == away]), without, in_full)
         return np.ravel(1 + rank - self._top_row)
+
+    def progress(self) -> tuple[int, int]:
+        total = len(self.results) + len(self.venues)
+        return total, total
 
     def rounds_left(self) -> int:
         return int(self.n_to_play.max())
@@ -225,12 +260,17 @@ class TableStage(Stage):
         scores = [self._played, *simulated] if self.results else simulated
         standings = Standings(scores, self.rules.win_points, -self.deducted.take(teams))
         if self.rules.carries_on:
-            halves = self._halves_kept * pick(runs.points[self.before], teams)
-            opening = (halves + self._half_added) // 2
-            tie_breaks = {"rounding": halves - 2 * opening, "earlier_position": -pick(runs.place, teams)}
+            opening, rounding = self.carried(pick(runs.points[self.before], teams))
+            tie_breaks = {"rounding": rounding, "earlier_position": -pick(runs.place, teams)}
             standings.opening += opening
             standings.earlier = Earlier(runs.standings, pick(runs.row, teams), self._halves_kept > 0, tie_breaks)
         return standings
+
+    def carried(self, points: Counts) -> tuple[Counts, Counts]:
+        """The points that each row starts on, given those it had; and the half points that rounding cost it."""
+        halves = self._halves_kept * points
+        opening = (halves + self._half_added) // 2
+        return opening, halves - 2 * opening
 
     def _rank_across_groups(self, ranking: Ranking, teams: Counts, runs: Runs) -> None:
         is_overall = ranking.slots is self.overall
@@ -267,11 +307,14 @@ class TableStage(Stage):
 
 def _redraw_until(outcome: int, goals: Goals, rates: Singles, runs: Runs) -> None:
     """Make one match's `goals`, (2, n_runs), a home win (1), a draw (0) or an away win (-1), by rejection sampling."""
-    wanting = np.arange(runs.size)
-    for _ in range(MOST_TRIES):
-        wanting = wanting[np.sign(goals[0, wanting] - goals[1, wanting]) != outcome]
-        if not wanting.size:
-            return
-        goals[:, wanting] = runs.scores(rates[:, None].take(wanting, axis=2), wanting)[:, 0]
-    # An outcome so unlikely that every try fails most often has its lowest score.
+    wanting = np.flatnonzero(np.sign(goals[0] - goals[1]) != outcome)
+    # An outcome so unlikely that every try fails almost surely has its lowest score.
     goals[:, wanting] = [[outcome > 0], [outcome < 0]]
+    for doubling in range(DOUBLINGS):
+        if not wanting.size:
+            break
+        again = np.resize(wanting, runs.size * 2**doubling)
+        tried = runs.scores(rates[:, None].take(again, axis=2), again)[:, 0]
+        fits = np.sign(tried[0] - tried[1]) == outcome
+        goals[:, again[fits]] = tried[:, fits]
+        wanting = np.setdiff1d(wanting, again[fits])

@@ -5,7 +5,7 @@ too. A what-if, given to `simulate` in `results`, does not.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,10 +31,12 @@ class Condition(NamedTuple):
     denied: bool
 
 
-def read_conditions(competition: Competition, given: Iterable) -> list[Condition]:
+def read_conditions(competition: Competition, given: Any) -> list[Condition]:
     """Understand a statement or lists of them, each a team's name and then an event or the outcome of a match."""
     if isinstance(given, str):
         return [_condition(competition, clean_name(given))]
+    if not isinstance(given, Iterable):
+        raise BayesDCError(f"A condition is a piece of text, {EXAMPLES}; got {given!r}.")
     return [condition for each in given for condition in read_conditions(competition, each)]
 
 
@@ -52,7 +54,7 @@ def in_words(conditions: list[Condition]) -> str:
 
 
 def _condition(competition: Competition, text: str) -> Condition:
-    named = [team for team in competition.teams if text.startswith(f"{team} ")]
+    named = [team for team in competition.teams if text.startswith((f"{team} ", f"{team}:"))]
     if not named:
         raise UnknownTeamError(
             f"The condition {text!r} must begin with a team of {competition.rules.name}"
@@ -61,7 +63,7 @@ def _condition(competition: Competition, text: str) -> Condition:
     name = max(named, key=len)
     team = competition.number[name]
     events = competition.events
-    claim = text.removeprefix(name).strip()
+    claim = text.removeprefix(name).removeprefix(":").strip()
     if denied := claim.startswith("not ") and claim not in events:
         claim = claim.removeprefix("not ")
     if (slots := events.get(claim, events.get(claim.replace(" ", "_")))) is not None:

@@ -6,7 +6,7 @@ import pandas as pd
 from bayes_dc.competitions.play.table import TableStage
 from bayes_dc.competitions.questions.tally import Tally
 from bayes_dc.maths.bands import tails
-from bayes_dc.maths.scores import Floats
+from bayes_dc.maths.scores import Bools, Floats
 
 
 class FinalTable:
@@ -26,6 +26,7 @@ class FinalTable:
         position = 1 + np.arange(len(group)) - stage.edges[group]
         self._positions = np.unique(position)
         self._times_in = counts.T @ (position[:, None] == self._positions)
+        self._largest_group = np.max((counts.T > 0) * np.bincount(group)[group], axis=1)
         self.expected_position = np.where(reached, position @ counts / reached.clip(1), np.inf)
 
         # The teams that may take part, by group if that is known, and then as they are expected to finish.
@@ -59,17 +60,20 @@ class FinalTable:
 
     def positions(self) -> pd.DataFrame:
         """See `Simulation.positions`."""
-        return self._listed("position", self._positions, self._times_in)
+        return self._listed(
+            "position", self._positions, self._times_in, self._positions <= self._largest_group[:, None]
+        )
 
     def points(self) -> pd.DataFrame:
         """See `Simulation.points`."""
-        table = self._listed("points", self._totals, self._tally.points[self._stage])
-        return table[table["probability"] > 0].reset_index(drop=True)
+        counts = self._tally.points[self._stage]
+        return self._listed("points", self._totals, counts, counts > 0)
 
-    def _listed(self, name: str, values: np.ndarray, counts: np.ndarray) -> pd.DataFrame:
-        """A row for each team and value, with its chance. `counts` is (n_teams, n_values)."""
-        rows = self._teams.merge(pd.DataFrame({name: values}), how="cross")
-        return rows.assign(probability=counts[self._teams.index].ravel() / self._tally.n)
+    def _listed(self, name: str, values: np.ndarray, counts: np.ndarray, shown: Bools) -> pd.DataFrame:
+        """A row for each team and value that is `shown`, with its chance. `counts` is (n_teams, n_values)."""
+        team, at = np.nonzero(shown)
+        rows = pd.DataFrame({name: values[at], "probability": counts[team, at] / self._tally.n}, team)
+        return self._teams.join(rows).reset_index(drop=True)
 
     def _so_far(self, stage: TableStage) -> Floats:
         """(3, n_teams): matches and points so far, and matches at the end, with those of tables that lead into this."""

@@ -12,6 +12,7 @@ from bayes_dc.errors import BayesDCError
 from bayes_dc.files import PathLike
 
 SHOWN = ["stage", "group", *MATCH, "neutral", *GOALS, "winner", "supposed"]
+LATER = ["after_extra_time", *SCORES[2:]]  # what came after 90 minutes
 TO_PRICE = ["stage", "group", *MATCH, "neutral", "competition"]
 # The columns that finding the season and placing its matches use. Any others are the user's, such as covariates.
 WORKING = {*SHOWN, *SCORES, *LABELS, "given", "played", "paired", "later_stage", "cancelled", "stage_number"}

@@ -91,7 +91,7 @@ class Simulation(Summarised):
         """For each team and event, whether it is "out", "certain" or still "open".
 
         The first two are proved by the results, where a chance of 0 or 1 is only what the runs showed.
-        Whatever depends on how rivals must share their points, or on a later stage's, stays "open".
+        A team that is out only through how its rivals must share their points stays "open".
         """
         certainty = self._competition.certainty
         events = self._competition.events.values()
@@ -177,8 +177,11 @@ class Simulation(Summarised):
         return pd.DataFrame(rows, columns=columns).astype({"feeds_from": "str"})
 
     def matches(self) -> pd.DataFrame:
-        """Every match that is played, or whose teams are known. `supposed` marks those that came from `results`."""
-        return self._matches[fixtures.SHOWN]
+        """Every match that is played, or whose teams are known. `supposed` marks those that came from `results`.
+
+        If any went to extra time or penalties, the columns for those follow.
+        """
+        return self._matches[fixtures.SHOWN].join(self._matches.filter(fixtures.LATER).dropna(axis=1, how="all"))
 
     def fixtures(self) -> pd.DataFrame:
         """The matches to come whose teams are known, at their venues and ready for `Fit.predict`.

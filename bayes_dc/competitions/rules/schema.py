@@ -1,5 +1,6 @@
 """A competition's rules, as its TOML file states them. docs/rules.md describes every key."""
 
+import os
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -20,6 +21,7 @@ MEASURES = [*GAINS, "away_goal_difference", "away_goals", "away_wins"]
 OVERALL = [*MEASURES, "opponents_points", "opponents_goal_difference", "opponents_goals"]
 CRITERIA = [*OVERALL, *(f"h2h_{name}" for name in ("points", *MEASURES))]
 CARRIED = ["rounding", "earlier_position"]  # the tie-breaks that come from the table before
+LEVEL_TIE_KEYS = ["away_goals", "extra_time", "decider"]
 # For each `carry`, how many halves of its points a team keeps, and the half that is added before rounding down.
 HALVES_KEPT = {"all": (2, 0), "half_up": (1, 1), "half_down": (1, 0), "none": (0, 0)}
 
@@ -29,11 +31,21 @@ type Places = Annotated[list[Name], Field(min_length=1)]
 type Carry = Literal["all", "half_up", "half_down", "none"]
 
 
+def _among(what: str, choices: list[str]) -> AfterValidator:
+    """Allow only these names. Unlike a Literal's, the error says what kind of thing is wanted."""
+
+    def check(name: str) -> str:
+        check_choice(what, name, choices)
+        return name
+
+    return AfterValidator(check)
+
+
 class BestRules(Section):
     """The best of the teams that finish in one place of their groups, such as the best thirds."""
 
     place: int = Field(ge=1)
-    tie_breaks: list[Literal[*OVERALL]]  # type: ignore[valid-type]
+    tie_breaks: list[Annotated[str, _among("tie-break across groups", OVERALL)]]
     slots: Places
     allocation: list[str] = []
 
@@ -52,8 +64,9 @@ class StageRules(Section):
     def _constrains_a_draw(self) -> Self:
         if self.apart and not self.draw:
             raise ValueError("apart needs a draw")
-        if not self.at_most.keys() <= self.apart.keys():
-            raise ValueError("at_most names a set that is not in apart")
+        for name in self.at_most:
+            if name not in self.apart:
+                raise ValueError(f"at_most names {name!r}, which is not in apart{did_you_mean(name, self.apart)}")
         return self
 
 
@@ -61,7 +74,7 @@ class TableRules(StageRules):
     """A stage that is played for points: one league table, or several groups."""
 
     name: Name = "table"
-    tie_breaks: list[Literal[*CRITERIA, *CARRIED]]  # type: ignore[valid-type]
+    tie_breaks: list[Annotated[str, _among("tie-break", [*CRITERIA, *CARRIED])]]
     reapply_h2h: bool = False
     win_points: int = Field(3, ge=2, le=10)
     groups: dict[Annotated[str, Field(pattern=r"^[A-Za-z]")], Places] = {}
@@ -233,13 +246,16 @@ class Rules(Section):
 
     def in_season(self, year: int) -> "Rules":
         """The rules of the season that starts in this year, if they are known."""
-        if not (self.first_season or year) <= year <= (self.last_season or year):
-            raise BayesDCError(
-                f"The rules of {self.name} are known only for seasons that start from {self.first_season or '...'} "
-                f"to {self.last_season or '...'}, and not in {year}. For that season, write rules of your own, "
-                "starting from dc.rules_text (bayes-dc rules)."
-            )
-        return self._in_season(year)
+        if self.first_season and year < self.first_season:
+            known = f"{self.first_season} or later"
+        elif self.last_season and year > self.last_season:
+            known = f"{self.last_season} or earlier"
+        else:
+            return self._in_season(year)
+        raise BayesDCError(
+            f"The rules of {self.name} are known only for seasons that start in {known}, and not in {year}. "
+            "For that season, write rules of your own, starting from dc.rules_text (bayes-dc rules)."
+        )
 
     def _in_season(self, year: int) -> "Rules":
         last = min((last for last in self.until if year <= int(last)), default=None)
@@ -254,7 +270,7 @@ class Rules(Section):
         stated = self.model_dump(exclude_unset=True, exclude={"until"})
         if self.table and isinstance(keys.get("table"), dict):
             keys["table"] = stated["table"] | keys["table"]
-        return validate(Rules, stated | keys, source)
+        return validate(Rules, stated | keys, source, _advice)
 
     def starting_on(self, day: date) -> "Rules":
         """These rules with another first day. A competition that is put off ends later too."""
@@ -287,6 +303,8 @@ def rules_text(name: str) -> str:
 
 def read_rules(competition: PathLike) -> Rules:
     """The rules of a built-in competition, or those in a TOML file."""
+    if not isinstance(competition, str | os.PathLike):
+        raise BayesDCError(f"competition must be a name or the path of a TOML file; got {type(competition).__name__}.")
     name = str(competition)
     path = BUILT_IN / f"{name}.toml" if name in built_in() else Path(competition).expanduser()
     if not path.is_file():
@@ -294,4 +312,11 @@ def read_rules(competition: PathLike) -> Rules:
             f"{name!r} is neither a file nor a built-in competition{did_you_mean(name, built_in())}. "
             f"Built in: {', '.join(built_in())}."
         )
-    return validate(Rules, {"name": path.stem} | read_toml(path, name), name)
+    return validate(Rules, {"name": path.stem} | read_toml(path, name), name, _advice)
+
+
+def _advice(fault: Any) -> str:
+    """For a mistake in a knockout round that may be an attempt to say how a level tie is settled."""
+    if "knockout" in fault["loc"] and ("unknown key" in fault["msg"] or fault["loc"][-1] in LEVEL_TIE_KEYS):
+        return '. A level tie goes by away_goals, extra_time, and decider = "shoot_out" or decider = "better_placed"'
+    return ""

@@ -38,6 +38,7 @@ class Slots:
         self.number = {team: number for number, team in enumerate(self.teams)}
         self.names = list(self.teams)
         self.moves: list[tuple[Ints, Ints]] = []  # in the order of play: slots, and those that their teams go on to
+        self.referred_to: set[int] = set()  # by a later stage or an event
         self._by_name: dict[str, int] = {}
         self._places: set[str] = set()  # the names that a later table may take over
         self._moved_on: list[int] = []
@@ -88,6 +89,7 @@ class Slots:
                     close = did_you_mean(name, [*self._by_name, *self.teams])
                     raise self.mistake(where, f"no earlier stage fills the slot {name!r}{close}")
                 slots.append(slot)
+        self.referred_to.update(slots)
         return np.array(slots, np.intp)
 
     def take(self, places: Iterable[str], where: str) -> Ints:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from bayes_dc.competitions.rules.schema import Rules
 from bayes_dc.competitions.season.formats import Format
+from bayes_dc.competitions.season.results import describe
 from bayes_dc.data.seasons.teams import appearances, either_among, regulars, teams_in
 from bayes_dc.errors import BayesDCError, DataError, did_you_mean, listing
 
@@ -34,17 +35,12 @@ def find_entrants(
     if not named:
         teams, notes = _infer_teams(size, matches, earlier, withdrawn)
         if (strays := (called_off | (behind & (counts <= usual / 2))) & counts.index.isin(teams)).any():
-            others = counts.index[~strays]
-            names = [f"{team!r} has {count}{did_you_mean(team, others)}" for team, count in counts[strays].items()]
-            raise DataError(
-                f"Most teams have {usual:.0f} matches in the season in hand, but {listing(names)}. Map a second "
-                "spelling with aliases= (--alias) when you read the file, or remove matches of other competitions. "
-                "If a club has withdrawn and its results are expunged, name the other teams with teams=[...] (--team)."
-            )
+            raise _stray_teams(matches, counts, counts[strays])
     if len(teams) < 2 or size not in (None, len(teams)):
+        fewest_first = counts.reindex(teams, fill_value=0).sort_values().index.tolist()
         raise BayesDCError(
             f"{rules.name} takes {size or 'at least 2'} teams, but the season in hand has {len(teams)}: "
-            f"{listing(teams, len(teams)) or 'none'}. {SAY_WHO} For another size, use 'league' or rules of your own."
+            f"{listing(fewest_first) or 'none'}. {SAY_WHO} For another size, use 'league' or rules of your own."
         )
     if withdrawn:
         notes.append(f"Withdrawn, and left out with all results: {listing(withdrawn)}.")
@@ -75,10 +71,27 @@ def _infer_teams(
         return last, [f"Yet to play, and taken to be in the season as nobody has replaced them: {listing(absent)}."]
     if size or len(teams) < 2:
         return teams, []  # to be refused for their number
-    has_just_begun = counts.median() < 2 and counts.sum() < len(teams) * (len(teams) - 1)
-    if has_just_begun or (early and len(teams) < len(last)):
+    if early and len(teams) < len(last):
         raise BayesDCError(
-            f"Only {len(teams)} teams have a match in the season in hand, and it is early, so some may be missing. "
-            f"{SAY_WHO}"
+            f"The season before had {len(last)} teams, and only {len(teams)} have a match in this one, so some may be "
+            f"missing. Absent: {listing(absent)}. New: {listing(new) or 'none'}. {SAY_WHO}"
         )
-    return teams, [f"The season before had {len(last)} teams, and this one has {len(teams)}."] if last else []
+    if counts.median() < 2 and counts.sum() < len(teams) * (len(teams) - 1):
+        raise BayesDCError(f"Most teams have no second match in the season in hand, so some may be missing. {SAY_WHO}")
+    if not last:
+        return teams, []
+    left = f" Taken to have left: {listing(absent)}." if absent else ""
+    return teams, [f"The season before had {len(last)} teams, and this one has {len(teams)}.{left}"]
+
+
+def _stray_teams(matches: pd.DataFrame, counts: pd.Series, strays: pd.Series) -> DataError:
+    """The error for teams with far fewer matches than the rest: second spellings, cup opponents or withdrawals."""
+    others = counts.index.difference(strays.index)
+    names = [f"{team!r} has {count}{did_you_mean(team, others)}" for team, count in strays.items()]
+    theirs = matches[either_among(matches, strays.index)].itertuples()
+    return DataError(
+        f"Most teams have {counts.median():.0f} matches in the season in hand, but {listing(names)}. "
+        f"No fixture fits {describe(theirs)}. Map a second spelling with aliases= (--alias) when you read the "
+        "file, or remove matches of other competitions. If a club has withdrawn and its results are expunged, "
+        "name the other teams with teams=[...] (--team)."
+    )

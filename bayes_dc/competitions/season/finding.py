@@ -5,12 +5,18 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from bayes_dc.competitions.rules.schema import Rules, TableRules
 from bayes_dc.competitions.season.entrants import BEHIND, find_entrants
-from bayes_dc.competitions.season.formats import Format, infer_meetings, is_known, last_whole_season
+from bayes_dc.competitions.season.formats import (
+    PLAY_OFF,
+    Format,
+    earlier_meetings,
+    infer_meetings,
+    is_known,
+    last_whole_season,
+)
 from bayes_dc.competitions.season.results import describe, drop_copies, drop_superseded
 from bayes_dc.competitions.season.tournaments import tournament_matches
 from bayes_dc.data.columns import TEAMS
@@ -18,12 +24,11 @@ from bayes_dc.data.seasons import leagues
 from bayes_dc.data.seasons.labels import label_leagues, leagues_of_teams
 from bayes_dc.data.seasons.seasons import HALF_YEAR, LONGEST_SEASON, lists_next_season, number_seasons
 from bayes_dc.data.seasons.teams import appearances, both_among, either_among, regulars, teams_in
-from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
+from bayes_dc.errors import BayesDCError, DataError, check_choice, listing, warn
 
 BREAK = pd.Timedelta(days=leagues.BREAK)
 LONGEST_BREAK = pd.Timedelta(days=120)
 LOOK_BACK = pd.Timedelta(days=4 * 365)  # for a whole earlier season
-PLAY_OFF = r"(?i)play.?(?:off|out)|final|barrage"  # in the name of a round
 
 
 class Season(NamedTuple):
@@ -200,24 +205,28 @@ def _with_format(season: Season, before: Format | None, as_of: pd.Timestamp) -> 
     """
     rules, groups, matches, division, notes = season
     assert rules.table
-    teams, own = groups[""], ~matches["given"]
-    inside = both_among(matches, teams)
+    teams, last_day, own = groups[""], matches["date"].max(), ~matches["given"]
+    inside, long_ago = both_among(matches, teams), last_day + LONGEST_BREAK < as_of
     if not rules.table.schedules:
-        long_ago = matches["date"].max() + LONGEST_BREAK < as_of
         meetings, note = infer_meetings(matches[inside], teams, before, division, long_ago)
         rules = rules.with_table(meetings=meetings) if meetings else rules.with_table(as_listed=True)
         notes = [note, *notes]
     assert rules.table
     size = _table_length(rules.table, len(teams))
+    if long_ago and rules.table.meetings and len(matches) < size and own.all() and not rules.start:
+        warn(
+            f"The season in hand stops unfinished on {last_day:%Y-%m-%d}, and it is the rest of it that is played. "
+            "For the next season, name its teams with teams=[...] (--team) and its first day with start= (--start)."
+        )
+
     play_offs = ~inside & (inside.cumsum() >= size) & (size > 0)  # against guests from another division
-    if rules.table.meetings and inside.sum() > size and not (rules.goes_on or rules.knockout):
+    if rules.table.meetings and not (rules.goes_on or rules.knockout):
         if (count := (inside & own).sum()) > size + len(teams):
             raise DataError(
                 f"The season in hand has {count} matches, and {rules.name} has {size} for {len(teams)} teams. "
                 "Set its first day with start= (--start), or write rules with more meetings."
             )
-        pairs = pd.DataFrame(np.sort(matches[TEAMS]), matches.index, TEAMS)
-        extra = pairs.groupby(TEAMS).cumcount() >= rules.table.meetings
+        extra = (earlier_meetings(matches) >= rules.table.meetings) & (inside.sum() > size)
         are_usual = bool(before and before.met.max() > before.meetings)
         marked = matches["round"].str.contains(PLAY_OFF) | matches["later_stage"] | ~matches["played"]
         play_offs |= extra & (marked | (own & are_usual))

@@ -38,13 +38,10 @@ def known_matches(
 def as_known(table: pd.DataFrame) -> pd.DataFrame:
     """A table of matches in date order, with every column that finding a season and placing its results reads."""
     table = table.reindex(columns=table.columns.union([*SCORES, "winner", *LABELS], sort=False))
-    table.attrs = {}  # which pandas would copy at every step
-    table[SCORES] = table[SCORES].astype(float)
-    table[LABELS] = table[LABELS].astype("str").fillna("")
+    table = table.astype(dict.fromkeys(SCORES, float) | dict.fromkeys(LABELS, "str")).fillna(dict.fromkeys(LABELS, ""))
     played, cancelled = table["home_goals"].notna(), marked(table, "cancelled")
     table = table.assign(date=pd.to_datetime(table["date"]), played=played, cancelled=cancelled)
-    # A copy has its columns in a few blocks, from which rows are quicker to pick.
-    return table.copy().sort_values("date", kind="stable", ignore_index=True)
+    return table.sort_values("date", kind="stable", ignore_index=True)
 
 
 def read_given(source: Source, aliases: Mapping[str, str], known: Collection[str] = ()) -> pd.DataFrame:

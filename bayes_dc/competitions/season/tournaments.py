@@ -3,13 +3,15 @@
 import pandas as pd
 
 from bayes_dc.competitions.rules.schema import Rules
+from bayes_dc.competitions.season.formats import is_known
 from bayes_dc.competitions.season.results import describe, drop_copies, drop_superseded
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.seasons.teams import both_among
 from bayes_dc.errors import warn
 
-# How far outside a tournament's dates a result under its label may be one of its own. They are often put off.
-EARLY, LATE = pd.Timedelta(days=30), pd.Timedelta(days=300)
+# How many days outside a tournament's dates a result may be one of its own: under its name, and under any other.
+NEAR_BY_NAME, NEAR = 300, 30
+LONGEST_TOURNAMENT = pd.Timedelta(days=60)
 
 
 def tournament_matches(rules: Rules, matches: pd.DataFrame, teams: list[str], labels: list[str]) -> pd.DataFrame:
@@ -19,15 +21,21 @@ def tournament_matches(rules: Rules, matches: pd.DataFrame, teams: list[str], la
     counted = among & matches["competition"].isin(labels) & matches["date"].between(first, last)
     kept = drop_copies(drop_superseded(matches[counted | matches["given"]]))
     met = set(map(frozenset, kept.loc[kept["played"], TEAMS].to_numpy()))
-    others = matches[among & ~counted & matches["played"] & ~matches["given"] & (matches["date"] >= first - EARLY)]
+    others = matches[among & ~counted & matches["played"] & ~matches["given"]]
     others = others.loc[[frozenset(pair) not in met for pair in others[TEAMS].to_numpy()]]
-    just_outside = others["competition"].isin(labels) & (others["date"] - LATE <= last)
-    mislabelled = others["date"].between(first, last) & (not met)
-    if len(near := others[just_outside | mislabelled]):
+    if pd.isna(first) or others.empty:
+        return kept
+
+    labelled = others["competition"].isin(labels)
+    outside = (others["date"] - others["date"].clip(first, last)).dt.days.abs()
+    # Results under a league's name are those of its season before, but a tournament has no edition so near.
+    by_name = (not rules.end or last - first < LONGEST_TOURNAMENT) and any(is_known(rules, name) for name in labels)
+    just_outside = labelled & (outside <= (NEAR_BY_NAME if by_name else NEAR))
+    if len(near := others[just_outside | ((outside == 0) & (not met))]):
+        dates = f"from {first:%Y-%m-%d}" + (f" to {last:%Y-%m-%d}" if rules.end else "")
         warn(
-            f"{rules.name} starts on {rules.start}. These results between its teams, labelled "
-            f"{near['competition'].iloc[0]!r}, are not counted, as they are outside its dates or have another label: "
-            f"{describe(near.itertuples())}. If they belong to it, give its first day with "
+            f"{rules.name} runs {dates}. These results between its teams, labelled {near['competition'].iloc[0]!r}, "
+            f"are not counted: {describe(near.itertuples())}. If they belong to it, give its first day with "
             "start= (--start) or its label with division= (--division), or pass them in results=."
         )
     return kept
