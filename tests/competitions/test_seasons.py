@@ -357,3 +357,11 @@ def test_fixtures_from_another_source_carry_the_season_on():
 def test_a_whole_new_list_ends_an_unfinished_season_of_the_same_clubs():
     weeks = rounds(CLUBS[:18], 2)
     assert size(found(dated(weeks[:31], "2024-09-14"), unplayed(weeks, "2025-07-26"))) == (18, 2, 0)
+
+
+@pytest.mark.filterwarnings("ignore::bayes_dc.BayesDCWarning")
+def test_a_full_list_shows_the_format_though_a_match_was_postponed():
+    matches = dc.example_league(teams=10, seasons=1).matches
+    matches.loc[7, ["home_goals", "away_goals"]] = pd.NA
+    fit = dc.fit(matches, as_of="2025-10-20", method="laplace", draws=10)
+    assert len(dc.simulate(fit, "league", n=100).matches()) == 90

@@ -102,7 +102,9 @@ def infer_meetings(
     may_go_on = (matches["played"] & ~matches["given"]).all() and not (is_over or long_ago)
     is_whole = has_list or (now.each.min() >= last.each.min() if last else now.meetings > 1 and not may_go_on)
     known = None if last else _rules_that_split(name)
-    if is_whole and not known and now.round_robin and now.met.min() == now.meetings <= MOST_MEETINGS:
+    # A list may lack a match or two that was postponed, and has no new date.
+    all_meet = now.met.min() == now.meetings or (has_list and now.meetings > 1)
+    if is_whole and not known and now.round_robin and all_meet and now.meetings <= MOST_MEETINGS:
         return now.meetings, f"Each pair meets {_times(now.meetings)}, as in its fixtures."
     if (split := last or now).splits:
         raise BayesDCError(
