@@ -37,30 +37,23 @@ def large_nuts():
     return timed(lambda: dc.fit(matches), 1)
 
 
-def one_rating(posterior, fixtures):
-    home, away = (xr.Variable("fixture", fixtures[side].to_numpy()) for side in ("home_team", "away_team"))
-    gap = posterior["rating"].sel(team=home) - posterior["rating"].sel(team=away)
-    advantage = posterior["advantage"] * xr.Variable("fixture", ~fixtures["neutral"])
-    return np.exp(posterior["level"] + advantage + gap), np.exp(posterior["level"] - gap)
-
-
 def imported_draws():
-    """`from_idata` at 300 teams, with a function for the rates"""
+    """`from_idata` at 300 teams"""
     league, rng = dc.example_league(300), np.random.default_rng(1)
 
     def around(mean, sd, *dims):
         return ("chain", "draw", *dims), rng.normal(mean, sd, (4, 1000, *np.shape(mean)))
 
-    strength = league.ratings[["attack", "defence"]].mean(axis=1).to_numpy()
-    scalars = {"level": around(0.15, 0.01), "advantage": around(0.25, 0.01), "rho": around(-0.06, 0.01)}
-    draws = xr.Dataset(scalars | {"rating": around(strength, 0.05, "team")}, {"team": list(league.ratings["team"])})
-    return timed(lambda: dc.Fit.from_idata(draws, league.matches, rates=one_rating), 1)
+    ratings = {name: around(league.ratings[name].to_numpy(), 0.05, "team") for name in ("attack", "defence")}
+    scalars = {"intercept": around(0.15, 0.01), "home_advantage": around(0.25, 0.01), "rho": around(-0.06, 0.01)}
+    draws = xr.Dataset(scalars | ratings, {"team": list(league.ratings["team"])})
+    return timed(lambda: dc.Fit.from_idata(draws, league.matches), 1)
 
 
 def home_grounds():
     """NUTS on 200 teams, with their own home advantages and a covariate"""
     matches = dc.example_league(200).matches
-    matches["rest_days"] = np.random.default_rng(1).integers(3, 10, len(matches))
+    matches["rest_days"] = np.random.default_rng(1).integers(3, 15, len(matches))
     warm_up()
     return timed(lambda: dc.fit(matches, dc.Model(team_home_advantage=True, match_covariates=("rest_days",))), 2)
 

@@ -5,8 +5,9 @@ import pytest
 
 import bayes_dc as dc
 
-# These compile PyMC models. Started first, they leave no worker running alone at the end.
-SLOWEST = ("test_notebooks.py", "test_docs.py", "test_from_idata.py")
+# The manual's first example compiles the model, while another worker reads files, which needs no model. The slowest
+# files come next, so that no worker is left running alone at the end.
+FIRST = ("test_docs.py", "tests/data/", "test_notebooks.py", "test_replay.py", "tests/structures/")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -20,7 +21,7 @@ def pytest_cmdline_main(config):
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.path.name not in SLOWEST)
+    items.sort(key=lambda item: [part not in item.nodeid for part in FIRST])
 
 
 @pytest.fixture(scope="session")

@@ -34,6 +34,12 @@ def test_identical_draws_leave_under_a_fifth_of_the_raw_width(copa_fit):
     assert widths(simulation).mean(axis=None) < np.diff(np.quantile(raw, [0.05, 0.95], axis=0), axis=0).mean() / 5
 
 
+def test_bands_barely_change_when_n_grows_tenfold(copa_fit):
+    few, many = (widths(dc.simulate(copa_fit, "copa-america-2024", n=n)) for n in (50_000, 500_000))
+    assert few.mean(axis=None) == pytest.approx(many.mean(axis=None), rel=0.03)
+    assert (few - many).abs().mean(axis=None) < 0.01
+
+
 def test_the_band_is_that_of_the_exact_chance_under_each_draw(rules):
     fit = uneven_fit("ABC", draws=4000, doubt=0.2)
     simulation = dc.simulate(fit, rules(FINAL))
@@ -76,7 +82,7 @@ def test_mc_error_is_the_scatter_about_the_exact_chance(rules, draws):
     assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(np.mean(stated), rel=0.25)
 
 
-@pytest.mark.parametrize("n", [1, 1001])
+@pytest.mark.parametrize("n", [1, 49, 1001])
 def test_every_band_holds_its_chance_however_few_the_runs(copa_fit, n):
     table = dc.simulate(copa_fit, "copa-america-2024", n=n).table()
     assert table.eval("0 <= lower <= probability <= upper <= 1").all()

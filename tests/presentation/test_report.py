@@ -131,7 +131,7 @@ def test_a_sound_fit_gets_a_quiet_report(nuts_fit, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [("draws", "more draws"), ("prior", "is that on home_advantage"), ("links", "2 groups of teams")],
+    [("draws", "more draws"), ("prior", "fight the prior on"), ("links", "2 groups of teams")],
 )
 def test_a_broken_fit_opens_with_the_alarm(fault, words, cases, tmp_path):
     matches = dc.example_league(seasons=1, rounds=19).matches
