@@ -35,7 +35,7 @@ def fit(matches, method, repeats):
 
 def backtest(matches):
     warm_up()
-    return timed(lambda: dc.backtest(matches, start=LAST_SEASON), 3)._replace(result=None)
+    return timed(lambda: dc.backtest(matches, start=LAST_SEASON), 5)._replace(result=None)
 
 
 def prices(path):

@@ -145,6 +145,7 @@ def backtest(
             n_tasks = math.ceil(len(refit_days) / size)
             for _, some in own.groupby(refit * n_tasks // len(refit_days)):
                 to_price = data.table.take(some["row"]).set_axis(some.index)
+                to_price.attrs = {}  # which pandas would copy at every step
                 tasks.append(Task(name, each, seen, sampler, to_price, some, ci_prob))
     # A third of a Laplace fit of our model releases the GIL, so a second thread gains. A user's code gets none.
     is_ours = is_laplace and not any(callable(task.model) or task.model.structure for task in tasks)

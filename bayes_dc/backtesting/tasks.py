@@ -66,7 +66,7 @@ class Task:
         fits = walk_forward(self.model, self.data, map(int, rows_by_day), self.sampler)
         with single_threaded_blas():
             for (day, rows), fit in zip(rows_by_day.items(), fits, strict=True):
-                # A day's matches stand together, and a slice of a wide table is much quicker than `take`.
+                # A day's matches stand together, and a slice is much quicker than `take`.
                 fixtures = as_fixtures(fit._data.match_covariates).iloc[rows[0] : rows[-1] + 1]
                 known, rated = set(fit.teams), rows
                 is_new = np.array([not known.issuperset(pair) for pair in teams[rows]])

@@ -41,7 +41,9 @@ def sum_matches(design: "Design") -> Arrays:
     # In this order neighbouring groups have different teams, so the gradient's additions need not queue.
     pairing = (history.away - history.home) % n_teams * n_teams + history.home
     keys = (kind * n_teams**2 + pairing) * n_contexts + contexts.home_row
-    _, match, group = np.unique(keys, return_index=True, return_inverse=True)  # one match stands for each group
+    distinct, group = np.unique(keys, return_inverse=True)
+    match = np.empty(len(distinct), np.intp)  # one match stands for each group
+    match[group] = np.arange(len(group))
 
     teams = np.array([history.home[match], history.away[match]])  # (2, n_groups)
     side_contexts = np.array([contexts.home_row[match], contexts.away_row[match]])

@@ -177,7 +177,7 @@ class Terms:
             for name, centre in self.covariate_centres.items()
         }
         values |= {name: within_limits(name, values[name]) for name in self.informed}
-        example, context = _distinct_rows([pairings.at_home, *facts.values(), *chain(*values.values())])
+        example, context = _distinct_rows([pairings.at_home.astype(np.intp), *facts.values(), *chain(*values.values())])
 
         at_home, labels = pairings.at_home[example], {scope: each[example] for scope, each in facts.items()}
         columns = [np.ones((2, len(example))), np.outer([self.hosts_share, self.hosts_share - 1], at_home)]

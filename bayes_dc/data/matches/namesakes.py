@@ -37,7 +37,7 @@ def part_teams(table: pd.DataFrame, known: Collection[str] = ()) -> pd.DataFrame
 
     `known` has the names in another table, such as a fit's. A longer name that is among them is used here too.
     """
-    suffixes = _suffixes(table)
+    suffixes = _suffixes(table, known)
     if not suffixes:
         return table
     parted, size = table.reset_index(drop=True), len(table)
@@ -78,7 +78,7 @@ def share_of_teams(table: pd.DataFrame, name: str) -> float:
     return len(countries.intersection(number_names(table, TEAMS)[0])) / max(len(countries), 1)
 
 
-def _suffixes(table: pd.DataFrame) -> dict[str, pd.Series]:
+def _suffixes(table: pd.DataFrame, known: Collection[str]) -> dict[str, pd.Series]:
     """What could be added to each name, by kind, for the home sides and then for the away sides.
 
     A suffix is "" for senior men, and missing where the table does not tell.
@@ -93,7 +93,7 @@ def _suffixes(table: pd.DataFrame) -> dict[str, pd.Series]:
             suffixes[kind] = stated.fillna(_each(named, suffix_of).mask(named.str.fullmatch(_FRIENDLY)))
     if {*COUNTRIES} <= {*table}:
         suffixes["team_country"] = _stack(table, COUNTRIES)
-    elif "country" in table and share_of_teams(table, "country") < 0.5:
+    elif "country" in table and (known or table["country"].nunique() > 1) and share_of_teams(table, "country") < 0.5:
         suffixes["country"] = pd.concat([_league_countries(table)] * 2, ignore_index=True).astype("str")
     if {*IDS} <= {*table}:
         ids = _each(_stack(table, IDS), cells.label)
