@@ -1,5 +1,6 @@
 """A backtest cut into tasks, each of some consecutive refits, which any executor can take."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -64,6 +65,7 @@ class Task:
         rows_by_day, quoted, done = self.plan.groupby("as_of").indices, self.plan["bets"].to_numpy(), []
         as_fixtures = cache(partial(without_scores, self.matches))  # cut once, and not on each day
         fits = walk_forward(self.model, self.data, map(int, rows_by_day), self.sampler)
+        for_grids, happened = [], []
         with single_threaded_blas():
             for (day, rows), fit in zip(rows_by_day.items(), fits, strict=True):
                 # A day's matches stand together, and a slice is much quicker than `take`.
@@ -77,12 +79,13 @@ class Task:
                 scores = fit._scores(without_later_motivation(fixtures, self.data.table, to_date(day)))
                 scores = replace(scores, threaded=False)
                 # A mean needs far fewer draws than the ends of a band do. Every tenth keeps Laplace's mirrored pairs.
-                grids = scores.thin(GRID_STEP if scores.draws >= MANY_DRAWS else 1).grids()
+                thinned = scores.thin(GRID_STEP if scores.draws >= MANY_DRAWS else 1)
+                for_grids.append(replace(thinned, parameters=thinned.parameters.copy()))  # which frees the other draws
+                happened.append(goals[rated])
                 figures = (
                     scores.prices(CORE_BETS, self.ci_prob)[..., :3].reshape(len(rated), -1),
                     *scores.expected_goals().mean(axis=2),
                     is_new,
-                    list(map(exact_score_rules, *goals[rated].T, grids)),
                 )
                 done.append(
                     DayOfForecasts(
@@ -95,7 +98,17 @@ class Task:
                         is_doubtful=bool(fit.convergence and fit.convergence.problems()),
                     )
                 )
-        return done
+        grids = _mean_grids(for_grids)
+        rules = ([exact_score_rules(*score, next(grids)) for score in scores] for scores in happened)
+        return [day._replace(matches=np.hstack([day.matches, own])) for day, own in zip(done, rules, strict=True)]
+
+
+def _mean_grids(days: list[ScoreDistribution]) -> Iterator[Floats]:
+    """Each fixture's mean grid, day after day. Days of Dixon-Coles scores are joined, as each has few fixtures."""
+    if len(days) > 1 and all(type(day) is ScoreDistribution for day in days):
+        game_states = [day.game_state for day in days for _ in range(len(day))]
+        days = [replace(days[0], parameters=np.hstack([day.parameters for day in days]), game_states=game_states)]
+    return chain(*(day.map_grids(lambda grids: grids.mean) for day in days))
 
 
 def _price_quotes(scores: ScoreDistribution, quoted: list[list[Bet]], ci_prob: float) -> Floats:

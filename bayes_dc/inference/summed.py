@@ -36,6 +36,11 @@ def sum_matches(design: "Design") -> Arrays:
     history, evidence = design.history, design.evidence
     contexts = design.terms.contexts(history)
     n_teams, n_contexts = len(history.teams), len(contexts.columns)
+    # Rows that are alike count once, as the visitors' do whatever the hosts' own home advantage.
+    first_like: dict[bytes, int] = {}
+    like = [first_like.setdefault(row.tobytes(), at) for at, row in enumerate(contexts.columns)]
+    columns = contexts.columns[list(first_like.values())]
+    match_contexts = np.searchsorted(list(first_like.values()), like)[np.array([contexts.home_row, contexts.away_row])]
     x, y = history.goals.T.astype(np.intp)
     kind = np.where((x < 2) & (y < 2) & (evidence.score_weight > 0), 2 * x + y, HIGH)
     # In this order neighbouring groups have different teams, so the gradient's additions need not queue.
@@ -46,13 +51,12 @@ def sum_matches(design: "Design") -> Arrays:
     match[group] = np.arange(len(group))
 
     teams = np.array([history.home[match], history.away[match]])  # (2, n_groups)
-    side_contexts = np.array([contexts.home_row[match], contexts.away_row[match]])
-    attackers, attacker = np.unique(side_contexts * n_teams + teams, return_inverse=True)
+    attackers, attacker = np.unique(match_contexts[:, match] * n_teams + teams, return_inverse=True)
     weight, n_low = np.bincount(group, evidence.weight), np.count_nonzero(kind[match] < HIGH)
     low, high = slice(n_low), slice(n_low, None)
     home_goals, away_goals = evidence.goals.T
     # Where each team has a home advantage of its own, nearly all of the design matrix is 0.
-    entry_context, entry_term = contexts.columns.nonzero()
+    entry_context, entry_term = columns.nonzero()
 
     indices = {
         "entry_context": entry_context,
@@ -67,10 +71,10 @@ def sum_matches(design: "Design") -> Arrays:
         "low_away": teams[1, low],
     }
     values = {
-        "entry_value": contexts.columns[entry_context, entry_term],
+        "entry_value": columns[entry_context, entry_term],
         "goals_for": history.by_team(home_goals, away_goals),
         "goals_against": history.by_team(away_goals, home_goals),
-        "context_goals": np.bincount(np.append(contexts.home_row, contexts.away_row), evidence.goals.T.ravel()),
+        "context_goals": np.bincount(match_contexts.ravel(), evidence.goals.T.ravel()),
         "high_weight": np.append(weight[high], weight[high]),
         "low_weight": weight[low],
         "low_score_weight": np.bincount(group, evidence.score_weight)[low],
