@@ -99,7 +99,7 @@ class Task:
                     )
                 )
         grids = _mean_grids(for_grids)
-        rules = ([exact_score_rules(*score, next(grids)) for score in scores] for scores in happened)
+        rules = ([exact_score_rules(home, away, next(grids)) for home, away in scores] for scores in happened)
         return [day._replace(matches=np.hstack([day.matches, own])) for day, own in zip(done, rules, strict=True)]
 
 
