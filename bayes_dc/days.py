@@ -10,6 +10,8 @@ from bayes_dc.errors import BayesDCError
 
 type DateLike = str | date | np.datetime64
 
+DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(days=7)
+
 
 def to_day(when: DateLike, name: str = "as_of") -> int:
     """A date as days since 1970. Text must be in ISO order, since 01/02/2025 can be read two ways."""
@@ -22,6 +24,11 @@ def to_day(when: DateLike, name: str = "as_of") -> int:
 def to_date(day: int) -> pd.Timestamp:
     """The date that `to_day` numbers."""
     return pd.Timestamp(np.datetime64(int(day), "D").astype("datetime64[us]"))
+
+
+def read_date(when: DateLike, name: str = "as_of") -> pd.Timestamp:
+    """A user's date, checked as by `to_day`, without its time."""
+    return to_date(to_day(when, name))
 
 
 def days_of(table: pd.DataFrame) -> NDArray[np.intp]:

@@ -1,10 +1,11 @@
-"""The errors that a user can mend, and the one kind of warning."""
+"""The errors that a user can mend, the one kind of warning, and the checks and phrases that they share."""
 
 import re
 import warnings
 from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 
 class BayesDCError(ValueError):
@@ -36,6 +37,11 @@ def warn(message: str) -> None:
     warnings.warn(message, BayesDCWarning, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
+def without_warnings() -> warnings.catch_warnings:
+    """A context that drops our warnings, for work whose warnings the user has had or can do nothing about."""
+    return warnings.catch_warnings(action="ignore", category=BayesDCWarning)
+
+
 def nearest(name: str, choices: Iterable[str], most: int = 3) -> list[str]:
     """The choices that `name` may be a misspelling or short form of, best first."""
     from rapidfuzz import fuzz, process, utils
@@ -60,6 +66,25 @@ def check_choice(what: str, value: object, choices: Iterable[str], suggest: bool
     if value not in choices:
         close = did_you_mean(str(value), choices) if suggest else ""
         raise BayesDCError(f"Unknown {what} {value!r}{close}. Choose from: {', '.join(choices)}.")
+
+
+def check_choices(what: str, values: object, choices: Collection[str]) -> list[str]:
+    """One name or several, as a list. Each must be among the choices, and there must be one."""
+    names = as_list(values)
+    for name in names or [""]:
+        check_choice(what, name, choices)
+    return names
+
+
+def check_type(value: object, kind: Any, wanted: str) -> None:
+    """Refuse a value of another type, with a clause that says what is `wanted`."""
+    if not isinstance(value, kind):
+        raise BayesDCError(f"{wanted}; got {type(value).__name__}.")
+
+
+def as_list(values: Any) -> list[Any]:
+    """An argument that takes one value or several, as a list."""
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def check_switches(**switches: object) -> None:

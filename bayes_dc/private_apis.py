@@ -13,7 +13,6 @@ from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 
 # nutpie calls our two C functions blindly, so with other arguments it would crash and not raise. It is used
@@ -91,6 +90,8 @@ def use_cache(dispatcher: Any, read: Callable[[Any], bytes | None], write: Calla
 @_relying_on("Numba")
 def compile_c_function(function: Callable[..., Any], signature: Any) -> bytes:
     """The machine code of `numba.cfunc(signature)(function)`, which needs none of the modules that lent to it."""
+    import numba
+
     c_function = numba.cfunc(signature, error_model="numpy")(function)
     return pickle.dumps((c_function.native_name, c_function._library.serialize_using_object_code()))
 

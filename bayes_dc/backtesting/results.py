@@ -14,9 +14,10 @@ from bayes_dc.betting.settings import BettingSettings
 from bayes_dc.betting.support import RECENT_DAYS, BettingHistory
 from bayes_dc.data.seasons import label
 from bayes_dc.display import Summarised, View
-from bayes_dc.errors import BayesDCError, check_choice, listing
+from bayes_dc.errors import BayesDCError, as_list, check_choice, listing
 from bayes_dc.files import PathLike
 from bayes_dc.fits import storage
+from bayes_dc.limits import check_count
 from bayes_dc.maths.scoring_rules import RULES
 
 _KEYS = ["model", "fixture"]
@@ -100,6 +101,7 @@ class Backtest(BettingHistory, Summarised):
 
     def calibration(self, bins: int = 10) -> pd.DataFrame:
         """How often 1X2 outcomes happened, in equal bins of the probability that they were given."""
+        check_count("bins", bins)
         return calibration(self.predictions, bins, self.ci_prob)
 
     def coverage(self) -> pd.DataFrame:
@@ -150,7 +152,7 @@ class Backtest(BettingHistory, Summarised):
         `by` splits the record by one or several of "market", "selection", "bookmaker", "league", "season" and
         "derived". `rule` keeps one rule alone.
         """
-        keys = list(by) if isinstance(by, list | tuple) else [str(by)]
+        keys = as_list(by)
         for key in keys:
             check_choice("grouping", key, GROUPINGS)
         rows = []

@@ -12,14 +12,15 @@ from bayes_dc.betting.open_bets import bank_for
 from bayes_dc.betting.quotes import add_forecast, on_matches
 from bayes_dc.betting.settings import BettingSettings, Commission
 from bayes_dc.betting.staking import KELLY_FRACTION, MAX_STAKE, MAX_TOTAL
-from bayes_dc.betting.support import BettingHistory, last_days, teams_in
+from bayes_dc.betting.support import BettingHistory, last_days
 from bayes_dc.bookmakers.books import Names, with_kick_offs
 from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, marked
 from bayes_dc.data.matches import Source, as_fixtures, as_matches, part_teams
 from bayes_dc.data.odds import as_odds, read_odds
 from bayes_dc.data.odds.taken import read_bets
 from bayes_dc.data.seasons import label, league_of_fixtures
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.data.seasons.teams import both_among, teams_in
+from bayes_dc.days import DateLike, read_date
 from bayes_dc.display import PAGE_ROWS, View
 from bayes_dc.errors import BayesDCError, DataError, did_you_mean, listing
 from bayes_dc.fits.estimation import fit
@@ -139,7 +140,7 @@ def card(
         if model and "odds" in model.evidence:
             evidence = earlier_prices[earlier_prices["home_team"].isin(played["home_team"].unique())]
         fitted = fit(played, model, as_of=day, odds=evidence, covariates=covariates, method="laplace", seed=seed)
-        new_teams = sorted(teams_in(own).difference(fitted.teams))
+        new_teams = [team for team in teams_in(own) if team not in fitted.teams]
         forecast = fitted.predict(own, new_teams=new_teams)
         about, supported = list(fitted._notes), None
         if hints := [team + did_you_mean(team, fitted.teams) for team in new_teams]:
@@ -180,7 +181,7 @@ def _coming(
         where = listing(others.get("competition", others["home_team"]).dropna().unique(), 12)
         notes.append(f"{len(others)} fixtures are left out, as the results do not cover them: {where}.")
 
-    day = ours["date"].min() if as_of is None else to_date(to_day(as_of))
+    day = ours["date"].min() if as_of is None else read_date(as_of)
     coming = ours[(ours["date"] - day).dt.days.between(0, days - 1)].reset_index(drop=True)
     span = f"the {days} days from {day.date()}"
     if coming.empty:
@@ -199,7 +200,7 @@ def _how_far_behind(league: pd.DataFrame, listed: pd.DataFrame, day: pd.Timestam
     scored = league[league["home_goals"].notna() & (league["date"] < day)]
     last = scored["date"].max()
     teams = teams_in(last_days(scored, RECENT_DAYS))
-    known = pd.concat([league[~marked(league, "cancelled")], listed[listed[TEAMS].isin(teams).all(axis=1)]])
+    known = pd.concat([league[~marked(league, "cancelled")], listed[both_among(listed, teams)]])
     # Another source may date the last results a day later.
     missed = known[known["date"].between(last + pd.Timedelta(days=DAYS_APART), day, inclusive="neither")]
     if (count := len(missed.drop_duplicates(TEAMS))) > len(teams) / 4:

@@ -18,7 +18,7 @@ from bayes_dc.data.columns import MATCH
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
 from bayes_dc.display import PAGE_ROWS, Summarised, View
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, check_type
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
@@ -158,8 +158,7 @@ def compare(
         The most of a bankroll to risk on one bet, and on all of them together.
     """
     tails(ci_prob)
-    if not isinstance(forecast, Forecast | Simulation):
-        raise BayesDCError(f"compare takes what fit.predict or simulate returns; got {type(forecast).__name__}.")
+    check_type(forecast, Forecast | Simulation, "compare takes what fit.predict or simulate returns")
     prices = as_odds(odds)
     settings = BettingSettings.of(
         prices, bookmaker, reference, offered, commission, margin_method, kelly_fraction, max_stake, max_total

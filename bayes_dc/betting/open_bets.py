@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.betting.staking import Bank, check_bankroll
-from bayes_dc.betting.support import teams_in
 from bayes_dc.bookmakers import books
 from bayes_dc.data.columns import TEAMS, marked, other_side
 from bayes_dc.data.matches import Source
 from bayes_dc.data.odds.taken import COLUMNS, OWN_RESULT, read_bets
+from bayes_dc.data.seasons.teams import teams_in
 from bayes_dc.display import match_headings, match_names
 from bayes_dc.errors import BayesDCError, count, did_you_mean, listing
 

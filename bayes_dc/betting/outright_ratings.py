@@ -1,6 +1,5 @@
 """Moving a fit's ratings towards those that the bookmakers' outright prices imply."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from bayes_dc.competitions.rules.schema import Rules
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.matches import Source, read_aliases
 from bayes_dc.data.odds import as_odds
-from bayes_dc.errors import BayesDCWarning, DataError, listing, warn
+from bayes_dc.errors import DataError, listing, warn, without_warnings
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.margins import remove_margin
@@ -79,7 +78,7 @@ def adjust_to_outrights(
     # Robbins and Monro's method: steps that shrink as 1 / k settle whether the chances move much or little.
     target, start = _standing(market, market["probability"]), _standing(market, _chances(simulation))
     strength = FIRST_STEP * (target - start)
-    with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # the first simulation gave them
+    with without_warnings():  # the first simulation gave them
         for k in range(2, ROUNDS + 1):
             reached = _standing(market, _chances(simulate(shifted(strength), competition, **options)))
             strength += FIRST_STEP / k * (target - reached)

@@ -20,7 +20,7 @@ from bayes_dc.data.odds import as_odds
 from bayes_dc.data.odds.problems import check_bets
 from bayes_dc.data.odds.taken import COLUMNS, OWN_RESULT, read_bets
 from bayes_dc.display import PAGE_ROWS, Summarised, View
-from bayes_dc.errors import BayesDCError, check_choice, count, listing, warn
+from bayes_dc.errors import BayesDCError, as_list, check_choice, count, listing, warn
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.margins import DEFAULT_METHOD
 
@@ -55,7 +55,7 @@ class Settlement(Summarised):
 
     def totals(self, by: str | Sequence[str] = ()) -> pd.DataFrame:
         """The figures of `Backtest.betting`, for all settled bets or `by` "market", "bookmaker" or "side"."""
-        keys = [by] if isinstance(by, str) else list(by)
+        keys = as_list(by)
         for key in keys:
             check_choice("grouping", key, GROUPINGS)
         return pd.DataFrame(record.summarise_by(self._settled(), keys, self.ci_prob), columns=[*keys, *record.FIGURES])

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bayes_dc.betting.settings import BettingSettings, PlainModel
-from bayes_dc.data.columns import TEAMS
+from bayes_dc.data.seasons.teams import teams_in
 from bayes_dc.errors import BayesDCError, listing
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.model.spec import Model
@@ -138,11 +138,6 @@ def _in_words(value: object) -> str:
     return "chosen from the data" if value is None else f"= {value}"
 
 
-def teams_in(matches: pd.DataFrame) -> set[str]:
-    """Every home and away side."""
-    return set(matches[TEAMS].to_numpy().flat)
-
-
 def last_days(table: pd.DataFrame, days: int) -> pd.DataFrame:
     """The rows that are dated less than `days` before the last."""
     return table[(table["date"].max() - table["date"]).dt.days < days]
@@ -151,7 +146,7 @@ def last_days(table: pd.DataFrame, days: int) -> pd.DataFrame:
 def _other_league(past: pd.DataFrame, fixtures: pd.DataFrame) -> str | None:
     """A sentence if a record's last year lacks half of the fixtures' teams. Neighbouring divisions share a few."""
     teams = teams_in(fixtures)
-    known = len(teams & teams_in(last_days(past, RECENT_DAYS + 1)))
+    known = len(set(teams).intersection(teams_in(last_days(past, RECENT_DAYS + 1))))
     if 2 * known > len(teams):
         return None
     some = f"only {known} of the forecast's {len(teams)}" if known else "none of the forecast's"

@@ -13,7 +13,8 @@ from bayes_dc.data.columns import DAYS_APART, MATCH, TEAMS, other_side
 from bayes_dc.data.layouts.price_headers import bookmaker_name
 from bayes_dc.data.matches import part_teams
 from bayes_dc.data.odds.problems import ZONES_APART, current_prices, kick_offs, number_groups
-from bayes_dc.errors import BayesDCError, check_choice, did_you_mean, nearest, warn
+from bayes_dc.data.seasons.teams import teams_in
+from bayes_dc.errors import BayesDCError, as_list, check_choice, did_you_mean, nearest, warn
 from bayes_dc.maths.margins import DEFAULT_METHOD
 from bayes_dc.maths.markets import Bet, mirror
 
@@ -38,7 +39,7 @@ def spell_bookmakers(names: Names, odds: pd.DataFrame, one_is_needed: bool = Tru
     """
     if names is None:
         return ()
-    given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    given = as_list(names)
     if not given or not all(isinstance(name, str) for name in given):
         raise BayesDCError(f"Name a bookmaker, or give a list of names; got {names!r}.")
     listed = list(odds["bookmaker"].unique())
@@ -120,7 +121,7 @@ def join(
     is one match in the odds. Without `one_listing`, a fixture takes every listing that it is the nearest to.
     """
     odds = odds.assign(listing=number_groups(odds, *MATCH)).dropna(subset="home_team")
-    listed = part_teams(odds.drop_duplicates("listing"), known=set(fixtures[TEAMS].to_numpy().flat))
+    listed = part_teams(odds.drop_duplicates("listing"), known=teams_in(fixtures))
     straight = listed[["listing", *MATCH]].rename(columns={"date": "listed_on"}).assign(swapped=False)
     swapped = straight.rename(columns=other_side).assign(swapped=True)
     pairs = fixtures[MATCH].assign(fixture=np.arange(len(fixtures))).merge(pd.concat([straight, swapped]))

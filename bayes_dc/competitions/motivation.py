@@ -10,7 +10,6 @@ which is 0 while much is at stake or before the run-in, and -1 in a last match t
 
 import math
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import chain
 
@@ -30,7 +29,7 @@ from bayes_dc.data.matches import Source, as_matches
 from bayes_dc.data.pairings import both_sides
 from bayes_dc.data.seasons import label
 from bayes_dc.data.seasons.teams import appearances, both_among, teams_in
-from bayes_dc.errors import BayesDCError, BayesDCWarning, check_choice, listing, warn
+from bayes_dc.errors import BayesDCError, check_choice, listing, warn, without_warnings
 from bayes_dc.files import PathLike
 from bayes_dc.fits.hindsight import start_of_round
 from bayes_dc.maths.scores import Floats
@@ -84,7 +83,7 @@ def with_motivation(
     for name, rows, so_far in _seasons(known, rules, is_plain):
         first_day = rows["date"].min()
         try:
-            with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # they are about forecasts
+            with without_warnings():  # they are about forecasts
                 season = _last_season(rules.in_season(first_day.year), so_far, is_plain)
                 _fill(values, season, of_season(penalties, first_day, so_far["date"]))
         except BayesDCError as error:

@@ -19,8 +19,8 @@ from bayes_dc.competitions.season.formats import with_meetings
 from bayes_dc.competitions.season.results import known_matches
 from bayes_dc.data.matches import Aliases, Source, read_aliases
 from bayes_dc.data.seasons.teams import either_among, teams_in
-from bayes_dc.days import DateLike, to_date, to_day
-from bayes_dc.errors import BayesDCError, did_you_mean, listing, warn
+from bayes_dc.days import DateLike, read_date
+from bayes_dc.errors import BayesDCError, as_list, check_type, did_you_mean, listing, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.fixture_checks import team_names
@@ -85,13 +85,12 @@ def simulate(
         The standard deviation of a team's change in strength over a year, drawn afresh in each run. 0 holds the
         ratings still. By default it is what past seasons show, and each team also starts a little off its rating.
     """
-    if not isinstance(fit, Fit):
-        raise BayesDCError(f"simulate takes a fit from `fit` or `load` first; got {type(fit).__name__}.")
+    check_type(fit, Fit, "simulate takes a fit from `fit` or `load` first")
     limits.check_count("n", n, limits.SIMULATIONS)
     seed = choose_seed(seed)
     renamed = read_aliases(aliases)
     drift, at_start = choose_drift(fit, drift)
-    first_day = None if start is None else to_date(to_day(start, "start"))
+    first_day = None if start is None else read_date(start, "start")
 
     # 1. The rules.
     rules = competition if isinstance(competition, Rules) else read_rules(competition)
@@ -167,7 +166,7 @@ def _spelt(names: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
 def _with_events(rules: Rules, events: Mapping[str, str | Sequence[str]]) -> Rules:
     if not isinstance(events, Mapping):
         raise BayesDCError(f"events must give each event its places, such as {{'promoted': '1..2'}}; got {events!r}.")
-    stated = {name: [places] if isinstance(places, str) else places for name, places in events.items()}
+    stated = {name: as_list(places) for name, places in events.items()}
     return rules.changed("the events given", events=rules.events | stated)
 
 

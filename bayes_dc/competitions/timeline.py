@@ -1,6 +1,5 @@
 """A competition's chances as they stood after each round."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,16 +7,15 @@ import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.competitions import views
-from bayes_dc.competitions.play.drift import DAY
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.season.results import read_given
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.columns import MATCH
 from bayes_dc.data.matches import read_aliases
 from bayes_dc.data.seasons.teams import teams_in
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.days import DAY, DateLike, read_date, to_day
 from bayes_dc.display import Summarised, View
-from bayes_dc.errors import BayesDCError, BayesDCWarning
+from bayes_dc.errors import BayesDCError, without_warnings
 from bayes_dc.files import PathLike
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.walk import Fitter, walk_forward
@@ -100,13 +98,12 @@ def chances_over_time(
     if dates is None:
         days = earlier_rounds(latest)
     else:
-        days = sorted({to_date(to_day(day, "dates")) for day in dates} - {fit.as_of})
+        days = sorted({read_date(day, "dates") for day in dates} - {fit.as_of})
         if days and days[-1] > fit.as_of:
             raise BayesDCError(f"dates must not be later than the fit's own day, {fit.as_of:%Y-%m-%d}.")
     simulations = []
     # Nothing can be done about a warning on an earlier day.
-    ignoring = warnings.catch_warnings(action="ignore", category=BayesDCWarning)
-    with ignoring, progress_bar("Refitting", len(days), progress) as show:
+    with without_warnings(), progress_bar("Refitting", len(days), progress) as show:
         for _, earlier in simulate_earlier(fit, latest, days, options, fitter):
             simulations.append(earlier)
             show(len(simulations))

@@ -1,6 +1,6 @@
 """The tables in which a simulation and a timeline are shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -11,6 +11,7 @@ from bayes_dc.display import Cell, CellTable, Columns, as_chance, banded, event_
 
 LEAST_SWING = 0.01  # in a chance, for a match to be listed as one that matters
 MOST_OPEN = 48  # teams, beyond which a page folds the table of chances
+LONGEST_GROUP = 10  # matches
 CONTENDERS = 5  # teams in a table of chances over time
 
 
@@ -36,6 +37,17 @@ def _points(standings: pd.DataFrame) -> Columns:
     }
 
 
+def is_season(standings: pd.DataFrame) -> bool:
+    """Whether a table is that of a whole season, whose final points are worth showing, and not of a few groups."""
+    return "group" not in standings or standings["matches"].median() > LONGEST_GROUP
+
+
+def from_the_title_down(events: Iterable[str], rounds: Sequence[str]) -> list[str]:
+    """Some events with those that matter most first, where a narrow screen shows them."""
+    listed = list(events)
+    return [event for event in dict.fromkeys(["champion", *reversed(rounds), *listed]) if event in listed]
+
+
 def _teams(table: pd.DataFrame) -> Columns:
     groups = figures(table["group"]) if "group" in table else repeat("")
     return {"Team": map(Cell, table["team"], (f"Group {name}" if len(name) == 1 else name for name in groups))}
@@ -47,10 +59,9 @@ def chances(table: pd.DataFrame, standings: pd.DataFrame | None, rounds: Sequenc
     points: Columns = {}
     if standings is not None:
         teams = teams.merge(standings, how="left")
-        if "group" not in standings or standings["matches"].median() > 10:  # a season, not a few group matches
+        if is_season(standings):
             points = _points(teams)
-    # From the title down, so that a narrow screen shows the events that matter most.
-    events = dict.fromkeys(["champion", *reversed(rounds), *table["event"]])
+    events = from_the_title_down(table["event"], rounds)
     caption = (
         f"With each chance is its {ci_prob:.0%} band, in percent: how far it depends on ratings that are not known "
         "exactly. <0.1% is still possible; out and safe mean that results have ruled it out."

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, check_type
 from bayes_dc.fits.fit import Fit
 from bayes_dc.forecasting.likelihood import Likelihood
 from bayes_dc.forecasting.rates import Rates
@@ -20,8 +20,7 @@ BLOCK_VALUES = 500_000  # matches times draws at a time, so that memory does not
 
 def check_has_draws(fit: Fit) -> None:
     """Refuse what is not a fit with draws to check."""
-    if not isinstance(fit, Fit):
-        raise BayesDCError(f"Expected a fit, from dc.fit or dc.load; got {type(fit).__name__}.")
+    check_type(fit, Fit, "Expected a fit, from dc.fit or dc.load")
     if fit.method == "mode":
         raise BayesDCError("The mode is one point, and has no draws to check. Use the fit that it came from.")
 

@@ -6,7 +6,7 @@ import pandas as pd
 from bayes_dc.data.columns import GOALS, TEAMS
 from bayes_dc.data.seasons import label
 from bayes_dc.data.seasons.seasons import text
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.days import DateLike, read_date
 from bayes_dc.errors import BayesDCError, DataError, check_choice, listing
 from bayes_dc.forecasting.distribution import ScoreDistribution
 from bayes_dc.maths.bands import band
@@ -43,7 +43,7 @@ def season_so_far(matches: pd.DataFrame, start: DateLike | None, division: str |
     elif len(leagues := labels["league"].unique()) > 1 and stated.nunique() > 1:
         raise BayesDCError(f"The fit holds several competitions: {listing(leagues)}. Choose one with division=.")
     if start is not None:
-        labels = labels.loc[results["date"] >= to_date(to_day(start, "start"))]
+        labels = labels.loc[results["date"] >= read_date(start, "start")]
     if labels.empty:
         raise DataError("This fit has no results in that season. Give an earlier start.")
     season = labels.groupby("league")["season"].transform("last" if start is None else "first")

@@ -14,9 +14,9 @@ from bayes_dc import limits
 from bayes_dc.data.columns import marked
 from bayes_dc.data.matches import Source
 from bayes_dc.data.pairings import Pairings
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.days import DateLike, read_date, to_day
 from bayes_dc.display import Summarised, View
-from bayes_dc.errors import BayesDCError, warn
+from bayes_dc.errors import BayesDCError, as_list, check_type, warn
 from bayes_dc.files import PathLike
 from bayes_dc.fits import collapse, fixture_checks, refitting, saving, team_news, views
 from bayes_dc.fits.adjustments import NO_ADJUSTMENTS, Adjustments, Shifts
@@ -210,7 +210,7 @@ class Fit(Summarised):
                 "model, odds and covariates are for draws of build_model, priced as we price them. For a model or "
                 "rates of your own, leave them out, and give weights= and game_state= if you need to."
             )
-        ignored, model = [ignore] if isinstance(ignore, str) else list(ignore), as_model(model)
+        ignored, model = as_list(ignore), as_model(model)
         data = TrainingData.read(matches, model, odds, covariates)
         day = data.day_of_fit(as_of)
         if is_ours:
@@ -370,8 +370,7 @@ class Fit(Summarised):
         Both are measured against the average of the teams that they share. `change_in_sd` is the move in
         standard deviations of the earlier rating. It has no band, because the two fits share most of their data.
         """
-        if not isinstance(earlier, Fit):
-            raise BayesDCError(f"changes_since takes another fit; got {type(earlier).__name__}.")
+        check_type(earlier, Fit, "changes_since takes another fit")
         shared = sorted(set(self.teams).intersection(earlier.teams))
         if len(shared) < 2:
             raise BayesDCError("These two fits do not have two teams in common, so there is nothing to compare.")
@@ -403,7 +402,7 @@ class Fit(Summarised):
         `until` is the last day on which the shifts hold: a fixture on that day takes them, and a later one does not.
         A fixture with no date is on the fit's own day. Call it again for shifts with another end; they add up.
         """
-        last_day = None if until is None else f"{to_date(to_day(until, 'until')):%Y-%m-%d}"
+        last_day = None if until is None else f"{read_date(until, 'until'):%Y-%m-%d}"
         shifts = self._shifts.plus("attack", attack, last_day).plus("defence", defence, last_day)
         self._check_teams(shifts.teams, [*self._shifts.teams, *fixture_checks.team_names(new_teams)])
         if last_day and to_day(last_day) < to_day(self.as_of):

@@ -13,7 +13,7 @@ from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.matches import Source, as_fixtures, clean_name, part_teams
 from bayes_dc.data.pairings import Pairings, positions
 from bayes_dc.data.seasons.leagues import plain
-from bayes_dc.errors import BayesDCError, UnknownTeamError, check_choice, did_you_mean, listing, warn
+from bayes_dc.errors import BayesDCError, UnknownTeamError, as_list, check_choice, did_you_mean, listing, warn
 from bayes_dc.fits.fitted_data import FittedData, covariate_columns
 from bayes_dc.maths.scores import Bools
 from bayes_dc.model.history import History
@@ -81,8 +81,7 @@ def team_names(teams: str | Iterable[str] | None) -> list[str]:
     """One name, several or none, as a list spelt as the readers spell them."""
     if teams is None:
         return []
-    named = teams if isinstance(teams, Iterable) and not isinstance(teams, str) else [teams]
-    return list(dict.fromkeys(clean_name(str(team)) for team in named))
+    return list(dict.fromkeys(clean_name(str(team)) for team in as_list(teams)))
 
 
 def check_teams(teams: Iterable[str], rated: list[str], new_teams: Iterable[str]) -> None:

@@ -31,10 +31,8 @@ from bayes_dc.model.evidence import Evidence
 from bayes_dc.model.families import Normal
 from bayes_dc.model.spec import Model, is_known_after_kick_off
 from bayes_dc.model.training import TrainingData
+from bayes_dc.private_apis import NUTS_STATISTICS
 
-# Each statistic of NUTS that a fit keeps, under PyMC's name, and nutpie's where that differs.
-STATISTICS = ("diverging", "energy", "lp", "n_steps", "step_size", "tree_depth", "acceptance_rate")
-NUTPIE_NAMES = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}
 STANDARD_NAMES = {"attack": "team", "defence": "team", "intercept": None, "home_advantage": None, "rho": None}
 ONLY_OURS = {"match_effect", "attack_base"}
 UNCHECKED = (
@@ -85,8 +83,9 @@ def _require(draws: xr.Dataset, dim_of: Settings, advice: str) -> None:
 def _sampler_record(idata: Any, draws: xr.Dataset) -> Settings:
     """The fields of a `Posterior` that describe the run. Under nutpie, `pm.sample` does not measure convergence."""
     shape = draws["rho"].shape
-    found = {NUTPIE_NAMES.get(str(name), name): each.to_numpy() for name, each in group(idata, "sample_stats").items()}
-    statistics = {name: each for name, each in found.items() if name in STATISTICS and each.shape == shape}
+    renamed = {by_nutpie: name for name, by_nutpie in NUTS_STATISTICS.items()}
+    found = {renamed.get(str(name), str(name)): each.to_numpy() for name, each in group(idata, "sample_stats").items()}
+    statistics = {name: each for name, each in found.items() if name in NUTS_STATISTICS and each.shape == shape}
     convergence = Convergence.measure(by_variable(draws), int(np.sum(statistics.get("diverging", 0))))
     return {"method": IMPORTED, "chains": shape[0], "sample_stats": statistics, "convergence": convergence}
 

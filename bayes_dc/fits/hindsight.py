@@ -7,9 +7,8 @@ import pandas as pd
 
 from bayes_dc.data.columns import SIDES, TEAMS
 from bayes_dc.data.pairings import both_sides
+from bayes_dc.days import WEEK
 from bayes_dc.model.informed import informed_prior
-
-WEEK = pd.Timedelta(days=7)
 
 
 def start_of_round(dates: pd.Series) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The recipe of a model with a structure, and sampling such a model. Importing this brings PyMC."""
+"""The recipe of a model with a structure, and opening a saved one. Importing this brings PyMC."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

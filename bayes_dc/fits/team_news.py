@@ -8,8 +8,9 @@ import pandas as pd
 
 from bayes_dc.data.columns import TEAMS
 from bayes_dc.data.pairings import both_sides
+from bayes_dc.days import WEEK
 from bayes_dc.fits.fitted_data import FittedData, covariate_columns
-from bayes_dc.fits.hindsight import WEEK, our_columns
+from bayes_dc.fits.hindsight import our_columns
 from bayes_dc.forecasting.forecast import Forecast
 from bayes_dc.forecasting.views import change_columns
 from bayes_dc.maths.scores import Floats

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from bayes_dc.data.columns import MATCH
-from bayes_dc.days import to_date
-from bayes_dc.errors import BayesDCError, DataError, listing
+from bayes_dc.days import DAY, to_date
+from bayes_dc.errors import BayesDCError, DataError, check_type, listing
 from bayes_dc.fits.fit import Fit
 from bayes_dc.fits.sampling import sample_parts
 from bayes_dc.inference.sampler import Sampler
@@ -50,7 +50,7 @@ def refuse_undated(covariates: pd.DataFrame | None, names: tuple[str, ...], as_o
         return
     undated = covariates[covariates["date"].isna()] if "date" in covariates else covariates
     if numbers := list(undated.filter(names).select_dtypes(["number", "bool"]).dropna(axis=1, how="all")):
-        before = f"{as_of - pd.Timedelta(days=1):%Y-%m-%d}"
+        before = f"{as_of - DAY:%Y-%m-%d}"
         raise DataError(
             f"The team covariates have no date for {listing(numbers)}, so a fit as of {as_of:%Y-%m-%d} could learn "
             "from them what came later. Give their table or file a date column, with the day on which each row became "
@@ -62,11 +62,8 @@ def _call(fitter: Fitter, earlier: TrainingData, as_of: pd.Timestamp) -> Fit:
     """A user's fit of the earlier results, with the later rows as fixtures. It is refused if it may have seen them."""
     table = earlier.table
     fit = fitter(table.take(np.sort(earlier.history.row)).reset_index(drop=True).infer_objects(), as_of)
-    if not isinstance(fit, Fit):
-        raise BayesDCError(
-            f"The fitting function must return a Fit, as dc.fit and dc.Fit.from_idata do; got {type(fit).__name__}."
-        )
-    last_seen = max(fit._data.last_result, fit.as_of - pd.Timedelta(days=1))
+    check_type(fit, Fit, "The fitting function must return a Fit, as dc.fit and dc.Fit.from_idata do")
+    last_seen = max(fit._data.last_result, fit.as_of - DAY)
     if last_seen >= as_of:
         raise BayesDCError(
             f"Asked for a fit as of {as_of:%Y-%m-%d}, the fitting function returned one that may have seen "

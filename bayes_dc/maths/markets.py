@@ -16,9 +16,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import is_list_like
 
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.errors import BayesDCError, as_list, check_choice
 from bayes_dc.limits import check_limit
 from bayes_dc.maths.scores import Floats, Tensor
 
@@ -192,7 +191,7 @@ def parse_markets(markets: str | Iterable[str]) -> tuple[Bet, ...]:
     A handicap is the home side's. A market named without a line gives its usual lines. One selection is
     named last, as in "1x2:home" or "total:2.5:over". Markets joined by "&" must all win.
     """
-    texts = list(markets) if is_list_like(markets) else [markets]
+    texts = as_list(markets)
     if not texts:
         raise BayesDCError("Name at least one market, such as '1x2', or 'all'.")
     return tuple(dict.fromkeys(bet for text in texts for bet in _parse(str(text))))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayes_dc.data.pairings import linked
 from bayes_dc.data.seasons.leagues import OFF_SEASON
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.days import DAY, DateLike, read_date
 from bayes_dc.errors import DataError
 from bayes_dc.maths.scores import Floats, Ints
 from bayes_dc.model.history import History
@@ -35,7 +35,7 @@ def decay_weights(dates: Any, *, half_life_days: float, as_of: DateLike | None =
             "dates must be a column of dates, such as matches.date, or text such as '2025-03-01'."
         ) from None
     days = stamps.normalize()
-    end = days.max() + pd.Timedelta(days=1) if as_of is None else to_date(to_day(as_of))
+    end = days.max() + DAY if as_of is None else read_date(as_of)
     age = np.nan_to_num((end - days).days).clip(0)
     return np.where(age > 0, time_decay(age, half_life), 0)
 

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
 from bayes_dc.data.tables import column_name
-from bayes_dc.errors import BayesDCError, check_choice, check_switches
+from bayes_dc.errors import BayesDCError, as_list, check_choice, check_switches, check_type
 from bayes_dc.maths.game_state import GameState, read_setting
 from bayes_dc.model.evidence_kinds import BUILT_IN, GOALS, MOST_WEIGHT, REGISTRY, EvidenceKind, built_in_kind, own_kind
 from bayes_dc.model.priors import Priors
@@ -202,12 +202,11 @@ class Model:
         return from_table(cls, settings, "model setting")
 
 
-def as_model(model: object) -> Model:
+def as_model(model: Model | None) -> Model:
     """The argument as a plain `Model`, by default `Model()`. A fit's model counts as set by hand in every setting."""
     if model is None:
         return Model()
-    if not isinstance(model, Model):
-        raise BayesDCError(f"model must be a Model, such as Model(half_life_days=365); got {type(model).__name__}.")
+    check_type(model, Model, "model must be a Model, such as Model(half_life_days=365)")
     return model if type(model) is Model else Model(**model.settings())
 
 
@@ -224,9 +223,7 @@ _RANGES = {
 
 def _listed(value: Any) -> list[Any]:
     """A setting that takes several values, given as a collection, as one value or as text with commas."""
-    if isinstance(value, str):
-        return value.split(",")
-    return list(value) if isinstance(value, Iterable) else [value]
+    return value.split(",") if isinstance(value, str) else as_list(value)
 
 
 def _names(value: Any) -> tuple[str, ...]:

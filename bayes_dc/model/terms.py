@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_dc.data.pairings import Names, Pairings, positions
+from bayes_dc.data.pairings import Names, Pairings, number_rows, positions
 from bayes_dc.data.seasons.leagues import place, plain, without_season
 from bayes_dc.days import days_of
 from bayes_dc.errors import BayesDCError, DataError, check_choice
@@ -177,7 +177,9 @@ class Terms:
             for name, centre in self.covariate_centres.items()
         }
         values |= {name: within_limits(name, values[name]) for name in self.informed}
-        example, context = _distinct_rows([pairings.at_home.astype(np.intp), *facts.values(), *chain(*values.values())])
+        context = number_rows(pairings.at_home.astype(np.intp), *facts.values(), *chain(*values.values()))
+        example = np.empty(context.max(initial=-1) + 1, np.intp)  # one match stands for each context
+        example[context] = np.arange(len(context))
 
         at_home, labels = pairings.at_home[example], {scope: each[example] for scope, each in facts.items()}
         columns = [np.ones((2, len(example))), np.outer([self.hosts_share, self.hosts_share - 1], at_home)]
@@ -245,17 +247,6 @@ def _standardised(shape: Prior) -> list[float]:
     """A distribution's table of quantiles, moved and stretched to the median and middle 68% of a standard normal."""
     table = as_table(shape)
     return ((table - at_z(table, 0)) * 2 / (at_z(table, 1) - at_z(table, -1))).tolist()
-
-
-def _distinct_rows(columns: list[Any]) -> tuple[Ints, Ints]:
-    """The position of one example of each distinct row of these columns, and the number of each row's example."""
-    key, keys = pd.factorize(columns[0])
-    for column in columns[1:]:
-        codes, distinct = pd.factorize(column)
-        key, keys = pd.factorize(key * len(distinct) + codes)
-    example = np.empty(len(keys), np.intp)
-    example[key] = np.arange(len(key))
-    return example, key
 
 
 def _name_competitions(history: History, weights: Floats, leagues: Leagues) -> tuple[dict[str, str], list[str]]:

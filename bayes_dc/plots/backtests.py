@@ -8,9 +8,11 @@ from bayes_dc.backtesting.results import Backtest
 from bayes_dc.backtesting.views import RULE_NAMES
 from bayes_dc.betting.record import BANKROLL_RULES, FIGURES, summarise
 from bayes_dc.betting.settlement import Settlement
+from bayes_dc.days import DAY
 from bayes_dc.errors import BayesDCError
 from bayes_dc.maths.bands import normal_reach
 from bayes_dc.plots.style import GREY, RED, WIDTH, add_key, as_dates, as_percent, canvas, draw_curve
+from bayes_dc.plots.subjects import check_subject
 
 FEWEST_IN_BIN = 10
 MOSTLY = 0.95  # of the bets must have a closing price for its line to be drawn
@@ -18,6 +20,7 @@ MOSTLY = 0.95  # of the bets must have a closing price for its line to be drawn
 
 def _one_model(backtest: Backtest, model: str | None) -> tuple[Backtest, str]:
     """The backtest of one model, by default the first, and a prefix that names it if there are several."""
+    check_subject(backtest, Backtest)
     model = model or backtest.models[0]
     return backtest.select(model=model), f"{model}: " if len(backtest.models) > 1 else ""
 
@@ -63,6 +66,7 @@ def bankroll(settlement: Settlement, start: float | None = None, *, width: float
 
     A bet that states no promise counts as promising its value at the close, or else nothing.
     """
+    check_subject(settlement, Settlement)
     bets = settlement._settled().dropna(subset="date")
     if bets.empty:
         raise BayesDCError("No bet with a date is settled yet, so there is nothing to plot.")
@@ -80,7 +84,7 @@ def _running_profit(
     sums = returns.mul(bets["stake"], axis=0).groupby([bets["date"], bets["fixture"]]).sum()
     # Bets on one match share their luck, so its variance is taken over matches.
     days = sums.assign(variance=(sums["profit"] - sums["promised"]) ** 2).groupby("date").sum().cumsum()
-    days = days.reindex(days.index.insert(0, days.index[0] - pd.Timedelta(days=1)), fill_value=0)
+    days = days.reindex(days.index.insert(0, days.index[0] - DAY), fill_value=0)
     luck = normal_reach(ci_prob) * np.sqrt(days.pop("variance"))
     days = start + days.assign(lower=days["promised"] - luck, upper=days["promised"] + luck)
 

@@ -11,7 +11,7 @@ from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.display import as_chance, event_name
 from bayes_dc.errors import BayesDCError, check_choice
 from bayes_dc.plots.style import GREY, LIGHT, SHADES, WIDTH, canvas, short
-from bayes_dc.plots.subjects import scope
+from bayes_dc.plots.subjects import check_subject, scope
 
 COLUMN, GAP = 1.38, 0.16  # inches: the least for a round, and what its lines take of that
 WHOLE_WIDTH = 10.5  # inches, with room for every round of a World Cup
@@ -25,6 +25,7 @@ def bracket(simulation: Simulation, first_round: str | None = None, *, width: fl
 
     It starts from `first_round`, and by default shows as many of the last rounds as there is room for.
     """
+    check_subject(simulation, Simulation)
     if (table := simulation.bracket()).empty:
         raise BayesDCError(f"{simulation.name} has no knockout round to draw.")
     # Ties between losers, such as the match for third place, are left out.

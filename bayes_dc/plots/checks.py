@@ -23,6 +23,7 @@ from bayes_dc.plots.style import (
     rows_canvas,
     short,
 )
+from bayes_dc.plots.subjects import check_subject
 
 PRIOR_DRAWS, TRACE_DRAWS, DENSITY_BINS = 8000, 250, 128
 SMOOTHING = np.hanning(25)  # the weights of neighbouring bins
@@ -41,6 +42,7 @@ def _headline(fit: Fit, team: str | None) -> dict[str, Floats]:
 
 
 def _strongest(fit: Fit) -> str:
+    check_subject(fit, Fit)
     return str(fit.ratings()["team"][0])
 
 
@@ -89,6 +91,7 @@ def traces(fit: Fit, *, width: float = WIDTH) -> Figure:
 def predictive(fit: Fit | Diagnosis, *, width: float = WIDTH) -> Figure:
     """The real goals, results and low scores against those of matches replayed from the fit."""
     diagnosis = fit.diagnose() if isinstance(fit, Fit) else fit
+    check_subject(diagnosis, Diagnosis)
     if "goals" not in diagnosis:
         raise BayesDCError("This fit has too few draws for predictive checks. Fit again with more.")
     table = pd.concat([diagnosis[name].table for name in GROUPS], ignore_index=True)

@@ -24,7 +24,7 @@ from bayes_dc.plots.style import (
     rows_canvas,
     short,
 )
-from bayes_dc.plots.subjects import first
+from bayes_dc.plots.subjects import check_subject, first
 
 MOST_GOALS = 6  # the last row and column of a grid hold this many or more
 SIDE_COLOURS = {1: [BLUE], 2: [BLUE, ORANGE], 3: [BLUE, GREY, ORANGE]}
@@ -33,6 +33,7 @@ MARKS = {"within band": "Market, inside", "disagreement": "Market, outside"}
 
 def one_fixture(forecast: Forecast, fixture: int) -> tuple[Forecast, str, str]:
     """The forecast of the fixture at this position alone, and its two teams."""
+    check_subject(forecast, Forecast)
     match = forecast.take([fixture])
     host, guest = match.fixtures[TEAMS].iloc[0]
     return match, short(host), short(guest)
@@ -78,6 +79,7 @@ def prices(
     forecast: Forecast, market: str = "1x2", *, top: int = 10, ci_prob: float = CI_PROB, width: float = WIDTH
 ) -> Figure:
     """The bands on one market of two or three selections, for the first `top` fixtures."""
+    check_subject(forecast, Forecast)
     shown = forecast.take(first(range(len(forecast)), top))
     table = shown.prices(market, ci_prob)
     table["row"] = table.index // (len(table) // len(shown))
@@ -100,6 +102,7 @@ def comparison(
     `market` is a value of the comparison's own column, such as "1x2", "total" or "champion". Where a
     fixture has several lines, the first is shown.
     """
+    check_subject(comparison, Comparison)
     table = comparison.table()
     markets = plottable_markets(table)
     market = market or [*markets, ""][0]

@@ -11,7 +11,7 @@ from bayes_dc.competitions import views
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.competitions.timeline import Timeline
 from bayes_dc.display import as_chance, event_name
-from bayes_dc.errors import BayesDCError, check_choice
+from bayes_dc.errors import BayesDCError, check_choice, check_choices
 from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.plots.style import (
     BLUE,
@@ -36,7 +36,7 @@ from bayes_dc.plots.style import (
     short,
     title_panel,
 )
-from bayes_dc.plots.subjects import Named, chosen_teams, first, scope
+from bayes_dc.plots.subjects import Named, check_subject, chosen_teams, first, scope
 
 LEAST_SHOWN = 0.005
 PANEL = 0.95  # inches: the least for an event
@@ -59,10 +59,7 @@ def _events(simulation: Simulation, events: Named, most: int) -> list[str]:
             return ladder[-min(most, 3) :]  # more would leave the bands too short to read
         *others, last = simulation.events  # in a league, the title comes first and relegation last
         return [*others[: max(most - 1, 1)], last][:most]
-    named = [events] if isinstance(events, str) else list(events)
-    for event in named or [""]:
-        check_choice("event", event, simulation.events)
-    return named
+    return check_choices("event", events, simulation.events)
 
 
 def _draw_chances(ax: Axes, rows: pd.DataFrame) -> None:
@@ -87,6 +84,7 @@ def chances(
     width: float = WIDTH,
 ) -> Figure:
     """Each team's chance of some events, with bands. By default a tournament's last rounds, or a league's prizes."""
+    check_subject(simulation, Simulation)
     table = simulation.table(ci_prob).merge(simulation.status())
     names = chosen_teams(table["team"], teams, top)
     labels = list(map(short, names))
@@ -106,6 +104,7 @@ def positions(
     simulation: Simulation, teams: Named = None, *, stage: str | None = None, top: int | None = 48, width: float = WIDTH
 ) -> Figure:
     """The chance of each final position, in the league or in the team's group."""
+    check_subject(simulation, Simulation)
     table = simulation.positions(stage=stage)
     names = chosen_teams(table["team"], teams, top)
     grid = table.pivot_table("probability", "team", "position", fill_value=0).loc[names]
@@ -134,6 +133,7 @@ def chances_over_time(
     width: float = WIDTH,
 ) -> Figure:
     """Some teams' chance of an event after each round, with bands. By default the title, and its `top` contenders."""
+    check_subject(timeline, Timeline)
     event = event or timeline._main_event
     check_choice("event", event, timeline.events)
     names = chosen_teams(timeline.teams, teams, top)
@@ -160,6 +160,7 @@ def importance(
     simulation: Simulation, events: Named = None, teams: Named = None, *, top: int = 10, width: float = WIDTH
 ) -> Figure:
     """How far each side's coming match can move its chances: the `top` largest swings, one for each team."""
+    check_subject(simulation, Simulation)
     table = simulation.importance(events)
     table = table[table["team"].isin(chosen_teams(simulation.teams, teams))]
     if table.empty:

@@ -4,10 +4,15 @@ from collections.abc import Iterable
 
 from bayes_dc import limits
 from bayes_dc.competitions.questions.simulation import Simulation
-from bayes_dc.errors import UnknownTeamError, did_you_mean
+from bayes_dc.errors import UnknownTeamError, as_list, check_type, did_you_mean
 from bayes_dc.fits.fit import Fit
 
 type Named = str | Iterable[str] | None
+
+
+def check_subject(subject: object, kind: type) -> None:
+    """Refuse what is not the kind of result that a plot draws."""
+    check_type(subject, kind, f"This plot takes a {kind.__name__}")
 
 
 def first[T](items: Iterable[T], top: int | None) -> list[T]:
@@ -21,7 +26,7 @@ def chosen_teams(ranked: Iterable[str], teams: Named, top: int | None = None) ->
     """The teams that are named, or else the first few, in the order of `ranked`."""
     if teams is None:
         return first(ranked, top)
-    ranked, named = first(ranked, None), [teams] if isinstance(teams, str) else list(teams)
+    ranked, named = first(ranked, None), as_list(teams)
     for team in named or [""]:
         if team not in ranked:
             raise UnknownTeamError(f"{team!r} is not among the teams{did_you_mean(team, ranked)}.")

@@ -25,7 +25,7 @@ from bayes_dc.plots.style import (
     short,
     text_width,
 )
-from bayes_dc.plots.subjects import Named, chosen_teams, scope
+from bayes_dc.plots.subjects import Named, check_subject, chosen_teams, scope
 
 MOST_PANELS = 24
 NAME_SIZE, NAME_GAP = 8.0, 4.0  # points: the text beside a mark, and its distance from it
@@ -33,6 +33,7 @@ NAME_SIZE, NAME_GAP = 8.0, 4.0  # points: the text beside a mark, and its distan
 
 def _chosen(fit: Fit, teams: Named, top: int | None, ci_prob: float = CI_PROB) -> pd.DataFrame:
     """The ratings of the named teams, or else of the strongest current ones."""
+    check_subject(fit, Fit)
     table = fit.ratings(ci_prob)
     if teams is None:
         table = table[table["current"]]

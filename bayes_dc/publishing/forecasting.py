@@ -15,6 +15,8 @@ from bayes_dc.competitions.season.finding import LONGEST_BREAK
 from bayes_dc.competitions.simulating import simulate
 from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, TEAMS, has_90_minute_score
 from bayes_dc.data.matches import clean_name
+from bayes_dc.data.seasons.teams import both_among, teams_in
+from bayes_dc.days import DAY
 from bayes_dc.errors import warn
 from bayes_dc.fits.estimation import fit as fit_model
 from bayes_dc.fits.fit import Fit
@@ -26,7 +28,6 @@ from bayes_dc.reports.outlook import match_chances
 from bayes_dc.settings.reading import CompetitionSettings, Files
 from bayes_dc.settings.schema import Adjustment
 
-DAY = pd.Timedelta(days=1)
 MISDATED_BY = 14 * DAY  # how early an opening match may have been dated; less than any close season
 
 
@@ -61,7 +62,7 @@ def _drawn_ties(matches: pd.DataFrame, fit: Fit, simulation: Simulation) -> pd.D
     That is no secret while the data is of the forecast's own day. Data with a later result is not, and gives none.
     """
     is_current = not (matches["home_goals"].notna() & (matches["date"] > fit.as_of)).any()
-    fixtures = fit.fixtures[fit.fixtures[TEAMS].isin(simulation.teams).all(axis=1)]
+    fixtures = fit.fixtures[both_among(fit.fixtures, simulation.teams)]
     if not (is_current and any(stage.pots for stage in simulation._competition.rounds)):
         return fixtures[:0]
     if "competition" in fixtures:
@@ -91,7 +92,7 @@ class Forecaster:
         fit = fit_model(
             matches, settings.model, as_of=day, odds=evidence, covariates=settings.covariates(files), progress=False
         )
-        adjustments, new_teams = [], [*keys.new_teams, *fit.fixtures[TEAMS].stack().unique()]
+        adjustments, new_teams = [], [*keys.new_teams, *teams_in(fit.fixtures)]
         for each in keys.adjustments:
             if each.date <= day.date() <= (each.until or day.date()):
                 team = settings.aliases.get(clean_name(each.team), clean_name(each.team))

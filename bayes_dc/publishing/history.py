@@ -1,14 +1,14 @@
 """A season's earlier forecasts, for its pages: those in the record, and those worked out for days that it lacks."""
 
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 
 import pandas as pd
 
 from bayes_dc.competitions.timeline import earlier_rounds, simulate_earlier
-from bayes_dc.errors import BayesDCError, BayesDCWarning, DataError
-from bayes_dc.publishing.forecasting import DAY, Forecaster
+from bayes_dc.days import DAY
+from bayes_dc.errors import BayesDCError, DataError, without_warnings
+from bayes_dc.publishing.forecasting import Forecaster
 from bayes_dc.publishing.record import FORECASTS, Record, Tables, parse
 from bayes_dc.reports.outlook import match_chances
 
@@ -36,7 +36,7 @@ def work_out(forecaster: Forecaster, kept: Record, saved: Mapping[str, bytes]) -
     done = parts["seasons"][0]["as_of"].tolist()
     options = forecaster.options | {"n": min(EARLIER_RUNS, simulation.n)}
     # Nothing can be done about an earlier day, and one that cannot be fitted only shortens the charts.
-    with warnings.catch_warnings(action="ignore", category=BayesDCWarning), suppress(BayesDCError):
+    with without_warnings(), suppress(BayesDCError):
         for fit, season in simulate_earlier(latest, simulation, [day for day in rounds if day not in done], options):
             for name, rows in forecaster.rows(fit, season, match_chances(fit, season), inputs[fit.as_of]).items():
                 parts[name].append(rows)

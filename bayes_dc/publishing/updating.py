@@ -11,7 +11,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.days import DateLike, read_date
 from bayes_dc.display import Summarised, View
 from bayes_dc.errors import BayesDCError, BayesDCWarning, listing, warn
 from bayes_dc.files import PathLike
@@ -72,7 +72,7 @@ def update(settings: PathLike = "forecasts.toml", as_of: DateLike | None = None)
         If a competition failed. By then the others are published, and its last pages are marked as old.
     """
     stated = read_settings(settings)
-    day = to_date(to_day(pd.Timestamp.today() if as_of is None else as_of))
+    day = read_date(pd.Timestamp.today() if as_of is None else as_of)
     site, record = stated.folder(stated.keys.site), stated.folder(stated.keys.record)
     if record.is_relative_to(site) or stated.path.resolve().is_relative_to(site) or site.is_file():
         raise BayesDCError(

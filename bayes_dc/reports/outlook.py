@@ -1,7 +1,6 @@
 """The figures of a competition's forecast, which `outlook.html.jinja` sets out for a report and for a site."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,18 +9,18 @@ import pandas as pd
 from bayes_dc.competitions import views
 from bayes_dc.competitions.questions.simulation import Simulation
 from bayes_dc.data.columns import MATCH, TEAMS
+from bayes_dc.days import DAY, WEEK
 from bayes_dc.display import PAGE_ROWS
-from bayes_dc.errors import BayesDCWarning
+from bayes_dc.errors import without_warnings
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.bands import CI_PROB
 from bayes_dc.reports import charts
 
 RESULTS = ["p_home", "p_draw", "p_away"]
 HISTORY = ["as_of", "team", "event", "status", "probability", "lower", "upper"]
-WEEK, NEXT_DAYS = pd.Timedelta(days=7), pd.Timedelta(days=8)
+NEXT_DAYS = 8 * DAY
 MAIN_EVENTS = ("champion", "promoted", "relegated", "last")
 MOST_THAT_MATTER, LEAST_SWING = 6, 0.03
-LONGEST_GROUP = 10  # matches; any more make a season, whose final points are worth showing
 
 
 def match_chances(fit: Fit, simulation: Simulation) -> pd.DataFrame:
@@ -32,7 +31,7 @@ def match_chances(fit: Fit, simulation: Simulation) -> pd.DataFrame:
     fixtures = simulation.fixtures()
     table = fixtures.reindex(columns=[*MATCH, "kick_off", "neutral", *RESULTS])
     if len(fixtures):
-        with warnings.catch_warnings(action="ignore", category=BayesDCWarning):  # the simulation has warned
+        with without_warnings():  # the simulation has warned
             prices = fit.predict(fixtures, new_teams=simulation.teams).prices()
         table[RESULTS] = prices["probability"].to_numpy().reshape(-1, 3)
     # A simulation gives no date to a match whose day has passed, but a reader should be told when it was due.
@@ -90,8 +89,7 @@ class Outlook:
         self.chances = today.assign(change=today["probability"] - then["probability"])
         self.chance_of = {(row.team, row.event): row for row in self.chances.itertuples()}
 
-        ordered = dict.fromkeys(["champion", *reversed(simulation.rounds), *simulation.events])
-        events = [event for event in ordered if event in simulation.events]
+        events = views.from_the_title_down(simulation.events, simulation.rounds)
         self.events = sorted(events, key=lambda event: event in ("relegated", "last"))
         self.main_events = [event for event in MAIN_EVENTS if event in events] or self.events[:1]
 
@@ -103,7 +101,7 @@ class Outlook:
             self.table = table = simulation.league_table().merge(final)
             rows = table.assign(to_play=table["matches"] - table["played"]).itertuples()
             self.standing = {row.team: row for row in rows}
-            self.is_season = "group" not in table or table["matches"].median() > LONGEST_GROUP
+            self.is_season = views.is_season(table)
             self.has_split = any(stage.teams is not None for stage in simulation._league_stages[1:])
 
         played = simulation.matches().dropna(subset=["home_goals", "winner"], how="all")

@@ -16,7 +16,7 @@ from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
 from bayes_dc.diagnostics.views import checks
 from bayes_dc.display import View
-from bayes_dc.errors import BayesDCError
+from bayes_dc.errors import BayesDCError, check_type
 from bayes_dc.files import PathLike, check_replaceable, write_atomically
 from bayes_dc.fits.fit import Fit
 from bayes_dc.forecasting.forecast import Forecast
@@ -34,7 +34,7 @@ def report(
     odds: Source | Comparison | None = None,
     simulation: Simulation | None = None,
     timeline: Timeline | None = None,
-    questions: Sequence[pd.DataFrame] = (),
+    questions: Sequence[pd.DataFrame] | pd.DataFrame = (),
     backtest: Backtest | None = None,
     reference: Names = None,
     offered: Names = None,
@@ -67,10 +67,15 @@ def report(
     force
         Replace a file at `path` even if it is not an earlier report.
     """
+    check_type(fit, Fit, "report takes a fit first")
+    for part, kind in (forecast, Forecast), (simulation, Simulation), (timeline, Timeline), (backtest, Backtest):
+        check_type(part, kind | None, f"{kind.__name__.lower()} must be a {kind.__name__}")
     check_replaceable(path, "report", force)
+    if isinstance(questions, pd.DataFrame):
+        questions = [questions]
     if timeline and not simulation:
         simulation = timeline.simulations[-1]
-    if len(questions) and not simulation:
+    if questions and not simulation:
         raise BayesDCError("questions are answers from simulation.chance(...), and need simulation= too.")
     further = [sections.matches(forecast, ci_prob)] if forecast else []
     if isinstance(odds, Comparison):

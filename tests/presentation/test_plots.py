@@ -196,3 +196,9 @@ def test_a_figure_shows_itself_in_jupyter(usual):
 def test_bad_options_are_explained(usual, name, options, message):
     with pytest.raises(dc.BayesDCError, match=message):
         draw(name, usual, **options)
+
+
+@pytest.mark.parametrize("name", sorted(set(dc.plots.__all__) - {"canvas"}))
+def test_a_plot_of_the_wrong_thing_says_what_it_takes(name):
+    with pytest.raises(dc.BayesDCError, match=r"This plot takes a \w+; got str"):
+        getattr(dc.plots, name)("fit.nc")

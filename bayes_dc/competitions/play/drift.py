@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from bayes_dc.competitions.play.competition import Competition
+from bayes_dc.days import DAY
 from bayes_dc.errors import BayesDCError
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.random_scores import Singles
@@ -27,7 +28,6 @@ AT_START = 0.05
 AT_START_WITH_MORE_EVIDENCE = 0.07  # larger, as evidence beyond goals makes the posterior narrower
 MOST_DRIFT = 1.0
 OFF_SEASON = pd.Timedelta(days=40)  # without a result
-DAY = pd.Timedelta(days=1)
 YEAR = 365
 RECENT_DAYS = 140  # over which a kind of evidence must cover most matches to count
 GOLDEN_RATIO = 0.618033988749895

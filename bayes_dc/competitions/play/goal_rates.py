@@ -12,12 +12,13 @@ import pandas as pd
 
 from bayes_dc import limits
 from bayes_dc.competitions.play.competition import Competition
-from bayes_dc.competitions.play.drift import DAY, Drift
+from bayes_dc.competitions.play.drift import Drift
 from bayes_dc.competitions.play.kernels import Counts
 from bayes_dc.competitions.play.score_tables import ScoreTables
 from bayes_dc.competitions.play.stage import Fixture, Stage
 from bayes_dc.competitions.rules.slots import HOME, NEUTRAL
 from bayes_dc.data.pairings import Pairings
+from bayes_dc.days import DAY
 from bayes_dc.fits.fit import Fit
 from bayes_dc.maths.random_scores import Singles
 from bayes_dc.maths.scores import Bools, Floats

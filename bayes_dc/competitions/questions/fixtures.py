@@ -7,7 +7,7 @@ from bayes_dc.competitions.rules.schema import read_rules
 from bayes_dc.competitions.season.results import LABELS, SCORES, as_known
 from bayes_dc.data.columns import DATE_TYPE, GOALS, MATCH, TEAMS
 from bayes_dc.data.matches import Aliases, read_aliases
-from bayes_dc.days import DateLike, to_date, to_day
+from bayes_dc.days import DateLike, read_date
 from bayes_dc.errors import BayesDCError
 from bayes_dc.files import PathLike
 
@@ -37,7 +37,7 @@ def competition_fixtures(
     """
     rules = read_rules(competition)
     if start is not None:
-        rules = rules.in_season(to_date(to_day(start, "start")).year)
+        rules = rules.in_season(read_date(start, "start").year)
     if not rules.groups:
         raise BayesDCError(f"{rules.name} takes its teams from the data. Use simulate(fit, ...).fixtures().")
     edition = Competition(rules, rules.groups, read_aliases(aliases), *rules.known_as[:1])

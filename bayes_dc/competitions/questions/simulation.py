@@ -20,7 +20,7 @@ from bayes_dc.competitions.questions.importance import choose_matches, importanc
 from bayes_dc.competitions.questions.league_table import league_table
 from bayes_dc.competitions.questions.tally import Tally
 from bayes_dc.display import Summarised, View
-from bayes_dc.errors import BayesDCError, check_choice, check_switches
+from bayes_dc.errors import BayesDCError, check_choice, check_choices, check_switches
 from bayes_dc.maths.bands import CI_PROB, tails
 from bayes_dc.maths.scores import Ints
 
@@ -238,9 +238,7 @@ class Simulation(Summarised):
         all_teams
             Whether to include the teams that are not playing in the match.
         """
-        names = self.events if events is None else [events] if isinstance(events, str) else list(events)
-        for event in names or [""]:
-            check_choice("event", event, self.events)
+        names = self.events if events is None else check_choices("event", events, self.events)
         check_switches(all_teams=all_teams)
         chosen = choose_matches(self._competition, matches)
         return importance(self._simulator, chosen, names, all_teams, self._conditions)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from bayes_dc.data.matches import clean_name
-from bayes_dc.errors import BayesDCError, check_choice, did_you_mean
+from bayes_dc.errors import BayesDCError, check_choice, check_type, did_you_mean
 from bayes_dc.files import PathLike
 from bayes_dc.toml_files import Section, read_toml, validate
 
@@ -303,8 +303,7 @@ def rules_text(name: str) -> str:
 
 def read_rules(competition: PathLike) -> Rules:
     """The rules of a built-in competition, or those in a TOML file."""
-    if not isinstance(competition, str | os.PathLike):
-        raise BayesDCError(f"competition must be a name or the path of a TOML file; got {type(competition).__name__}.")
+    check_type(competition, str | os.PathLike, "competition must be a name or the path of a TOML file")
     name = str(competition)
     path = BUILT_IN / f"{name}.toml" if name in built_in() else Path(competition).expanduser()
     if not path.is_file():

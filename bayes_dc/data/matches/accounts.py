@@ -7,7 +7,7 @@ import pandas as pd
 from bayes_dc.data.columns import MATCH
 from bayes_dc.data.seasons import describe_labels
 from bayes_dc.data.tables.sheets import Sheet
-from bayes_dc.errors import BayesDCError, count, listing
+from bayes_dc.errors import check_type, count, listing
 
 ACCOUNT = "account"  # its key in a table's attrs
 
@@ -22,8 +22,7 @@ def account(table: pd.DataFrame) -> str:
     >>> account(read_matches("results.csv"))
     'Read 3 rows: 2 results, 1 unplayed fixture.'
     """
-    if not isinstance(table, pd.DataFrame):
-        raise BayesDCError(f"account takes the table from read_matches or read_odds; got {type(table).__name__}.")
+    check_type(table, pd.DataFrame, "account takes the table from read_matches or read_odds")
     if "odds" in table and "home_goals" not in table:
         return str(table.attrs.get(ACCOUNT) or account_of_odds(table))
     if not {*MATCH, "home_goals"} <= {*table} or table["date"].dtype.kind != "M":

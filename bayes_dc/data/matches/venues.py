@@ -19,7 +19,7 @@ from bayes_dc.data.matches.namesakes import share_of_teams
 from bayes_dc.data.matches.phrases import says
 from bayes_dc.data.pairings import linked, number_names
 from bayes_dc.data.tables.grids import Array
-from bayes_dc.errors import BayesDCError, DataError, did_you_mean, listing, warn
+from bayes_dc.errors import BayesDCError, DataError, as_list, did_you_mean, listing, warn
 
 type Hosts = str | Collection[str] | Mapping[int, str | Collection[str]] | None
 
@@ -40,10 +40,7 @@ def read_hosts(hosts: Hosts) -> dict[int, list[str]]:
         return {}
     by_year = hosts if isinstance(hosts, Mapping) else {ANY_YEAR: hosts}
     try:
-        return {
-            int(year): [clean_name(name) for name in ([names] if isinstance(names, str) else names)]
-            for year, names in by_year.items()
-        }
+        return {int(year): [clean_name(name) for name in as_list(names)] for year, names in by_year.items()}
     except (TypeError, ValueError):
         raise BayesDCError(f'hosts must be teams, as in ["Brazil"] or {{2014: "Brazil"}}; got {hosts!r}.') from None
 

@@ -5,6 +5,8 @@ import pandas as pd
 
 from bayes_dc.data.columns import DATE_TYPE, MATCH
 from bayes_dc.data.odds.notation import AMERICAN, FRACTIONAL, LONG_SHOT, PERCENTAGE
+from bayes_dc.data.pairings import number_rows
+from bayes_dc.days import DAY
 from bayes_dc.errors import warn
 from bayes_dc.maths.markets import MARKETS, is_bet, valid_lines
 from bayes_dc.maths.scores import Bools, Floats, Ints
@@ -25,12 +27,8 @@ ZONES_APART = np.timedelta64(12, "h")  # about the furthest that a local clock i
 
 
 def number_groups(table: pd.DataFrame, *keys: str | np.ndarray) -> Ints:
-    """A number for each row, shared by the rows with the same keys. It is `groupby(keys).ngroup()` in half the time."""
-    number = np.zeros(len(table), int)
-    for key in keys:
-        codes, distinct = pd.factorize(table[key].array if isinstance(key, str) else key)
-        number, _ = pd.factorize(number * (len(distinct) + 1) + codes)  # a missing key has the code -1
-    return number
+    """A number for each row, shared by the rows with the same keys, each a column's name or an array."""
+    return number_rows(*(table[key].array if isinstance(key, str) else key for key in keys))
 
 
 def home_line(odds: pd.DataFrame) -> Floats:
@@ -132,7 +130,7 @@ def _check_moments(odds: pd.DataFrame) -> pd.DataFrame:
     if "taken_at" not in odds:
         return odds
     kick_off = kick_offs(odds)
-    deadline = kick_off.fillna(odds["date"] + pd.Timedelta(days=1))
+    deadline = kick_off.fillna(odds["date"] + DAY)
     late = ((odds["taken_at"] >= deadline) & odds["home_team"].notna()) | (odds["problem"] == IN_PLAY)
 
     # A price with no stamp comes before all that have one.
