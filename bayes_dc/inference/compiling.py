@@ -110,12 +110,13 @@ def _compile(types: ArrayTypes) -> bytes:
             except Exception:  # C has no exceptions
                 value, gradient = np.array(np.nan), point
             values[row] = value.item()
+            in_z = np.zeros(n_whitened, np.float32)  # by the chain rule, `gradient @ scale`
+            for i in range(n_whitened):
+                slope, sums, scale_row = np.float32(gradient[i]), in_z[i:], scale[i, i:]
+                for j in range(len(sums)):
+                    sums[j] += slope * scale_row[j]
             for i in range(size):
-                gradients[row, i] = 0.0 if n_whitened else gradient[i]
-            for i in range(n_whitened):  # by the chain rule, `gradient @ scale`
-                slope, in_z, scale_row = gradient[i], gradients[row, i:], scale[i, i:]
-                for j in range(len(in_z)):
-                    in_z[j] += slope * scale_row[j]
+                gradients[row, i] = in_z[i] if n_whitened else gradient[i]
         return 0 if np.isfinite(values[0] + gradients[0].sum()) else private_apis.NUTPIE_DIVERGENCE
 
     return private_apis.compile_c_function(log_density, int64(int64, voidptr, voidptr, voidptr, voidptr))

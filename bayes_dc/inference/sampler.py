@@ -71,7 +71,10 @@ class Sampler:
         with progress_bar("Sampling", steps, progress and self.method == "nuts") as report:
             density = Density(design)
             with single_threaded_blas():
-                approximation = approximate(density, warm_start.approximation if warm_start else None)
+                approximation = warm_start.approximation if warm_start else None
+                is_rerun = warm_start is not None and warm_start.design is design
+                if approximation is None or not is_rerun:
+                    approximation = approximate(density, approximation)
                 if self.method == "nuts":
                     run = nuts.NutsRun(self.draws * self.thin, self.tune, self.chains, self.seed, report)
                     points, stats, fallback = nuts.sample(density, approximation, run, self.target_accept, self.thin)

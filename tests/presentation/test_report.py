@@ -65,7 +65,7 @@ def test_a_tournament_leads_its_page_and_its_ratings_are_its_own(usual, tmp_path
     played = pd.DataFrame({"home_team": [first], "away_team": second, "home_goals": 0, "away_goals": 1})
     cup = dc.simulate(fit, usual.cup.rules, played, n=500)
     question = cup.chance(f"{others[0]} champion", given=f"{others[0]} wins")
-    page = Page(dc.report(fit, tmp_path / "cup.html", simulation=cup, questions=[question]))
+    page = Page(dc.report(fit, tmp_path / "cup.html", simulation=cup, questions=question))
     assert page.texts["h1"] == ["Cup"]
     assert page.texts["h2"][:6] == [
         "Chances",
@@ -161,6 +161,10 @@ def test_bad_input_is_explained_and_nothing_is_written(usual, tmp_path):
     path = tmp_path / "report.html"
     with pytest.raises(dc.BayesDCError, match="needs a simulation"):
         dc.report(usual.fit, path, odds=pd.DataFrame({"team": usual.fit.teams, "odds": 18.0}))
+    with pytest.raises(dc.BayesDCError, match="forecast must be a Forecast; got DataFrame"):
+        dc.report(usual.fit, path, forecast=usual.fit.fixtures)
+    with pytest.raises(dc.BayesDCError, match="takes a fit first"):
+        dc.report(usual.simulation, path)
     assert not path.exists()
 
 
