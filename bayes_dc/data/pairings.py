@@ -16,6 +16,7 @@ from bayes_dc.maths.scores import Bools, Floats, Ints
 
 type Names = NDArray[np.object_]
 
+FEW_ROWS = 50  # which Python numbers in less time than it takes to call Arrow
 _LISTS_OF_NAMES = ("teams", "competitions", "leagues", "countries")
 _COUNTRIES = ["home_country", "away_country"]
 
@@ -54,6 +55,10 @@ def number_names(table: pd.DataFrame, columns: list[str]) -> tuple[Names, Ints]:
         return np.empty(0, object), np.full((len(columns), len(table)), -1)
     texts = [table[column] for column in columns]
     arrays = [pa.array((text if text.dtype == "str" else text.astype("str")).array) for text in texts]
+    if len(table) < FEW_ROWS:
+        cells = [array.to_pylist() for array in arrays]
+        names = sorted(filter(None, set().union(*cells)))
+        return np.array(names, object), np.array([positions(column, names) for column in cells])
     chunks = [chunk for array in arrays for chunk in getattr(array, "chunks", [array])]
     coded = pa.chunked_array(chunks, pa.large_string()).combine_chunks().dictionary_encode(null_encoding="encode")
     found = coded.dictionary.to_pylist()
