@@ -24,12 +24,12 @@ LIMIT = 10  # times the bare read
 
 
 def invented(matches):
-    """A long history in which no team plays twice on one day."""
+    """A long history in which no team plays on two days in a row, as a name that stands for two teams would."""
     rng = np.random.default_rng(1)
     names = dc.example_league(teams=700, seasons=1, rounds=1).ratings["team"].to_numpy()
     daily = matches // DAYS
     home, away = np.concatenate([rng.permutation(names)[: 2 * daily] for _ in range(DAYS)]).reshape(-1, 2).T
-    dates = pd.date_range("2000-01-01", periods=DAYS).repeat(daily)
+    dates = pd.date_range("2000-01-01", periods=DAYS, freq="2D").repeat(daily)
     return pd.DataFrame(
         {
             "date": dates,

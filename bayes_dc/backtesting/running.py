@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import pairwise
 
@@ -32,7 +32,7 @@ from bayes_dc.maths.margins import DEFAULT_METHOD
 from bayes_dc.maths.pricing import STAKE_COLUMNS
 from bayes_dc.model.spec import Model, as_model
 from bayes_dc.model.training import TrainingData
-from bayes_dc.runtime import choose_seed, cores, progress_bar, single_threaded_blas
+from bayes_dc.runtime import choose_seed, progress_bar, single_threaded_blas
 from bayes_dc.settings.reading import is_settings, read_settings
 
 LAPLACE_FITS_PER_TASK = 40  # at most. Each starts from the one before; any other fit is slow enough to be a task
@@ -147,10 +147,7 @@ def backtest(
                 to_price = data.table.take(some["row"]).set_axis(some.index)
                 to_price.attrs = {}  # which pandas would copy at every step
                 tasks.append(Task(name, each, seen, sampler, to_price, some, ci_prob))
-    # A third of a Laplace fit of our model releases the GIL, so a second thread gains. A user's code gets none.
-    is_ours = is_laplace and not any(callable(task.model) or task.model.structure for task in tasks)
-    with ThreadPoolExecutor(min(2, cores())) as threads:
-        days = _run(tasks, executor or (threads if is_ours else None), progress)
+    days = _run(tasks, executor, progress)
 
     tested, evidence, left_out = _what_was_tested(models, days, len(plan))
     predictions, quotes = _gather(days, played.filter(CARRIED).assign(as_of=as_of), quotes)

@@ -6,6 +6,7 @@ Backtests, tuning, chances over time and ratings over time all come through here
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import batched
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ from bayes_dc.model.training import TrainingData
 
 type Fitter = Callable[[pd.DataFrame, pd.Timestamp], Fit]
 
+DAYS_AT_ONCE = 10  # designs are made quicker one after another, while their code is in the processor's cache
+
 
 def walk_forward(model: Model | Fitter, data: TrainingData, days: Iterable[int], sampler: Sampler) -> Iterator[Fit]:
     """Fit a model, or call a user's fitting function, as of each day.
@@ -28,17 +31,18 @@ def walk_forward(model: Model | Fitter, data: TrainingData, days: Iterable[int],
     Both see the same results. Each fit then holds the later rows as fixtures, with their dates and covariates and
     without their scores.
     """
+    if callable(model):
+        yield from (_call(model, data, day) for day in days)
+        return
     sample = None
-    for day in days:
-        earlier = data._replace(history=data.history.between(-math.inf, day))
-        if callable(model):
-            yield _call(model, earlier, to_date(day))
-            continue
-        refuse_undated(data.covariates, model.team_covariates, to_date(day))
-        # A day's seed depends on nothing else. The day before's sample only shortens the search for the mode.
-        seeded = replace(sampler, seed=int(np.random.SeedSequence([sampler.seed, day % 2**32]).generate_state(1)[0]))
-        parts, sample = sample_parts(earlier.design(model, day), earlier, day, seeded, warm_start=sample)
-        yield Fit(*parts)
+    for some_days in batched(days, DAYS_AT_ONCE):
+        refuse_undated(data.covariates, model.team_covariates, to_date(some_days[0]))
+        designs = {day: data.design(model, day) for day in some_days}  # each from the results before its day
+        for day, design in designs.items():
+            # A day's seed depends on nothing else. The day before's sample only shortens the search for the mode.
+            seed = int(np.random.SeedSequence([sampler.seed, day % 2**32]).generate_state(1)[0])
+            parts, sample = sample_parts(design, data, day, replace(sampler, seed=seed), warm_start=sample)
+            yield Fit(*parts)
 
 
 def refuse_undated(covariates: pd.DataFrame | None, names: tuple[str, ...], as_of: pd.Timestamp) -> None:
@@ -58,10 +62,10 @@ def refuse_undated(covariates: pd.DataFrame | None, names: tuple[str, ...], as_o
         )
 
 
-def _call(fitter: Fitter, earlier: TrainingData, as_of: pd.Timestamp) -> Fit:
+def _call(fitter: Fitter, data: TrainingData, day: int) -> Fit:
     """A user's fit of the earlier results, with the later rows as fixtures. It is refused if it may have seen them."""
-    table = earlier.table
-    fit = fitter(table.take(np.sort(earlier.history.row)).reset_index(drop=True).infer_objects(), as_of)
+    table, as_of, earlier = data.table, to_date(day), data.history.between(-math.inf, day)
+    fit = fitter(table.take(np.sort(earlier.row)).reset_index(drop=True).infer_objects(), as_of)
     check_type(fit, Fit, "The fitting function must return a Fit, as dc.fit and dc.Fit.from_idata do")
     last_seen = max(fit._data.last_result, fit.as_of - DAY)
     if last_seen >= as_of:
@@ -75,5 +79,5 @@ def _call(fitter: Fitter, earlier: TrainingData, as_of: pd.Timestamp) -> Fit:
     is_fitted = pd.MultiIndex.from_frame(table[MATCH]).isin(pd.MultiIndex.from_frame(fit.matches[MATCH]))
     results = pd.concat([fit.matches, table[(table["date"] < as_of) & ~is_fitted]], ignore_index=True)
     history = replace(fit._history, row=np.arange(len(fit.matches)))
-    data = replace(fit._data, table=results, history=history, schedule=table, as_of=as_of, follows_today=False)
-    return replace(fit, _data=data)
+    fitted = replace(fit._data, table=results, history=history, schedule=table, as_of=as_of, follows_today=False)
+    return replace(fit, _data=fitted)
