@@ -29,7 +29,7 @@ def invented(matches):
     names = dc.example_league(teams=700, seasons=1, rounds=1).ratings["team"].to_numpy()
     daily = matches // DAYS
     home, away = np.concatenate([rng.permutation(names)[: 2 * daily] for _ in range(DAYS)]).reshape(-1, 2).T
-    dates = pd.date_range("2000-01-01", periods=DAYS, freq="2D").repeat(daily)
+    dates = pd.date_range("1980-01-01", periods=DAYS, freq="2D").repeat(daily)
     return pd.DataFrame(
         {
             "date": dates,

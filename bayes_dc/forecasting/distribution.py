@@ -21,7 +21,7 @@ from bayes_dc.maths.ties import EXTRA_TIME
 from bayes_dc.runtime import map_threads, single_threaded_blas
 
 LEAST_RATE = 1e-9  # so that no result is impossible
-BATCH = 4096  # fixtures times draws at a time: enough to hide NumPy's overhead, yet within the processor's cache
+BATCH = 8192  # fixtures times draws at a time: enough to hide NumPy's overhead, yet within the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
