@@ -20,7 +20,7 @@ TAIL = 1e-9  # the probability that it aims to leave out
 VANISHED = 1e-12  # a step that adds less than this share ends it too, as rounding may keep the sum short of 1
 TOLERANCE = 1e-6  # how far from 1 the sum may be
 MOST_COUNTS = {True: 200, False: 100}  # by whether the sides are independent, and so need only two vectors
-SMALL = 12 * BATCH  # fixtures times draws whose grids are kept for the next question, as of a day in a backtest
+SMALL = 6 * BATCH  # fixtures times draws whose grids are kept for the next question, as of a day in a backtest
 HALVES_LEFT_OUT = (
     "Odds on first goals and halves are left out for a model whose scores are not Dixon-Coles, as it has no clock."
 )

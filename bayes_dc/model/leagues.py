@@ -141,6 +141,8 @@ def group_teams(history: History, is_international: bool, table: pd.DataFrame | 
     names, league_of_match, later_stage = find_leagues(history, history.day)
     is_regular = (league_of_match >= 0) & ~later_stage
     leagues, plays, between = NO_LEAGUES, everyone, no_match
+    if np.ptp(history.competition):  # even a lone league may go by several labels
+        leagues = leagues._replace(of_competition=leagues_of_labels(history, names, league_of_match))
     if has_countries or len(names) > 1:
         last_match = history.latest(np.arange(len(history)), is_regular)
         gathered = _gather_clubs(history, names, league_of_match, last_match)

@@ -215,3 +215,11 @@ def test_a_division_whose_results_stop_keeps_the_calendar_of_the_one_above(leagu
     upper[380:] = upper[380:].replace("Aldervik", "Aldervik Town")
     alike = {"model": dc.Model(off_season_days=120)}
     assert weights_of("Lower", upper, lower, **alike) == pytest.approx(weights_of("Upper", upper, lower, **alike)[:380])
+
+
+def test_a_lone_league_that_changes_its_name_is_fitted_as_if_it_had_not(league, league_fit):
+    is_earlier = league.matches["date"] < "2025-07-01"
+    matches = league.matches.assign(competition=np.where(is_earlier, "Old Sponsor League", "New Sponsor League"))
+    fit = dc.fit(matches, as_of=league_fit.as_of, method="laplace")
+    pd.testing.assert_frame_equal(fit.effects(), league_fit.effects())
+    pd.testing.assert_frame_equal(fit.ratings(), league_fit.ratings())
