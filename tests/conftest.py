@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import bayes_dc as dc
 
 # The manual's first example compiles the model, while another worker reads files, which needs no model. The slowest
 # files come next, so that no worker is left running alone at the end.
-FIRST = ("test_docs.py", "tests/data/", "test_notebooks.py", "test_replay.py", "tests/structures/")
+FIRST = ("test_docs.py", "tests/data/", "tests/maths/", "test_notebooks.py", "test_replay.py", "tests/structures/")
+FITS_TOO = ("test_files.py", "test_misread_results.py", "test_game_state.py", "test_order_of_goals.py")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -18,10 +20,17 @@ def pytest_cmdline_main(config):
     if whole_suite and not is_worker and getattr(config.option, "numprocesses", 0) is None and not config.option.usepdb:
         config.option.numprocesses, config.option.maxprocesses = "logical", 4
         config.option.dist, config.option.loadscopereorder = "loadfile", False
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers fill the cores already
+
+
+def pytest_configure():
+    # PyTensor notes where each variable was made, for its error messages, and that is slow.
+    os.environ["PYTENSOR_FLAGS"] = f"traceback__limit=0,{os.environ.get('PYTENSOR_FLAGS', '')}"
+    gc.set_threshold(50_000, 20, 20)  # a full collection goes through every object of PyMC, pandas and Matplotlib
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: [part not in item.nodeid for part in FIRST])
+    items.sort(key=lambda item: [item.path.name in FITS_TOO, *(part not in item.nodeid for part in FIRST)])
 
 
 @pytest.fixture(scope="session")
