@@ -9,6 +9,7 @@ import bayes_dc as dc
 # The manual's first example compiles the model, while another worker reads files, which needs no model. The slowest
 # files come next, so that no worker is left running alone at the end.
 FIRST = ("test_docs.py", "tests/data/", "tests/maths/", "test_notebooks.py", "test_replay.py", "tests/structures/")
+# These files of those folders do need the model, so they go last, by when it is compiled.
 FITS_TOO = ("test_files.py", "test_misread_results.py", "test_game_state.py", "test_order_of_goals.py")
 
 

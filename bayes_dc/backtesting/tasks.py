@@ -68,20 +68,20 @@ class Task:
         days_at_once = math.ceil(FIXTURES_AT_ONCE * self.plan["as_of"].nunique() / len(self.plan))
         done, for_grids, happened = [], [], []
         with single_threaded_blas():
-            for rows, scores, is_new, day in chain.from_iterable(batched(self._refits(), days_at_once)):
+            for rows, scores, is_new, record in chain.from_iterable(batched(self._refits(), days_at_once)):
                 # A mean needs far fewer draws than the ends of a band do. Every tenth keeps Laplace's mirrored pairs.
                 thinned = scores.thin(GRID_STEP if scores.draws >= MANY_DRAWS else 1)
                 for_grids.append(replace(thinned, parameters=thinned.parameters.copy()))  # which frees the other draws
                 happened.append(goals[rows])
                 bands = scores.prices(CORE_BETS, self.ci_prob)[..., :3].reshape(len(rows), -1)
                 figures = np.column_stack([bands, *scores.expected_goals().mean(axis=2), is_new])
-                done.append(day(matches=figures, quotes=_price_quotes(scores, quoted[rows], self.ci_prob)))
+                done.append(record(matches=figures, quotes=_price_quotes(scores, quoted[rows], self.ci_prob)))
         grids = _mean_grids(for_grids)
         rules = ([exact_score_rules(home, away, next(grids)) for home, away in scores] for scores in happened)
         return [day._replace(matches=np.hstack([day.matches, own])) for day, own in zip(done, rules, strict=True)]
 
     def _refits(self) -> Iterator[tuple[Ints, ScoreDistribution, Bools, Callable[..., DayOfForecasts]]]:
-        """For each refit: the rows that it can rate, their scores, which have a new team, and its unpriced record."""
+        """By refit: the rows that it can rate, their scores, which have a new team, and its record, less the prices."""
         teams, rows_by_day = self.matches[TEAMS].to_numpy(), self.plan.groupby("as_of").indices
         as_fixtures = cache(partial(without_scores, self.matches))  # cut once, and not on each day
         fits = walk_forward(self.model, self.data, map(int, rows_by_day), self.sampler)

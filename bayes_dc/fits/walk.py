@@ -37,8 +37,8 @@ def walk_forward(model: Model | Fitter, data: TrainingData, days: Iterable[int],
     sample = None
     for some_days in batched(days, DAYS_AT_ONCE):
         refuse_undated(data.covariates, model.team_covariates, to_date(some_days[0]))
-        designs = {day: data.design(model, day) for day in some_days}  # each from the results before its day
-        for day, design in designs.items():
+        designs = [data.design(model, day) for day in some_days]  # each from the results before its day
+        for day, design in zip(some_days, designs, strict=True):
             # A day's seed depends on nothing else. The day before's sample only shortens the search for the mode.
             seed = int(np.random.SeedSequence([sampler.seed, day % 2**32]).generate_state(1)[0])
             parts, sample = sample_parts(design, data, day, replace(sampler, seed=seed), warm_start=sample)

@@ -16,7 +16,7 @@ from bayes_dc.data.matches import Source
 from bayes_dc.data.odds import as_odds
 from bayes_dc.diagnostics.views import checks
 from bayes_dc.display import View
-from bayes_dc.errors import BayesDCError, check_type
+from bayes_dc.errors import BayesDCError, as_list, check_type
 from bayes_dc.files import PathLike, check_replaceable, write_atomically
 from bayes_dc.fits.fit import Fit
 from bayes_dc.forecasting.forecast import Forecast
@@ -75,7 +75,8 @@ def report(
         questions = [questions]
     if timeline and not simulation:
         simulation = timeline.simulations[-1]
-    if questions and not simulation:
+    are_answers = all(isinstance(each, pd.DataFrame) and "question" in each for each in as_list(questions))
+    if questions and not (simulation and are_answers):
         raise BayesDCError("questions are answers from simulation.chance(...), and need simulation= too.")
     further = [sections.matches(forecast, ci_prob)] if forecast else []
     if isinstance(odds, Comparison):

@@ -165,6 +165,9 @@ def test_bad_input_is_explained_and_nothing_is_written(usual, tmp_path):
         dc.report(usual.fit, path, forecast=usual.fit.fixtures)
     with pytest.raises(dc.BayesDCError, match="takes a fit first"):
         dc.report(usual.simulation, path)
+    for not_an_answer in ("Corvane champion", ["Corvane champion"], usual.fit.ratings()):
+        with pytest.raises(dc.BayesDCError, match="answers from simulation"):
+            dc.report(usual.fit, path, simulation=usual.simulation, questions=not_an_answer)
     assert not path.exists()
 
 
